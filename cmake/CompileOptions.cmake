@@ -1,0 +1,23 @@
+# The language level, warnings and code generation of every target in this project.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The kernels are vectorized by hand, so -O3 would only add build time and size.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# With a section for each function, the linker drops the kernels that no op reaches.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections
+                    -fdata-sections -fno-math-errno)
+add_link_options(LINKER:--gc-sections)
+
+if(TAPER_SANITIZE)
+  add_compile_options(-fsanitize=${TAPER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(TAPER_SANITIZED)
+  add_link_options(-fsanitize=${TAPER_SANITIZE})
+endif()

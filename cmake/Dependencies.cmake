@@ -1,0 +1,9 @@
+# Finds what the library needs, as the target taper_dependencies.
+
+find_package(Threads REQUIRED)
+# Only Highway's headers are used, so that taper links statically.
+find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
+
+add_library(taper_dependencies INTERFACE)
+target_include_directories(taper_dependencies SYSTEM INTERFACE ${HWY_INCLUDE_DIR})
+target_link_libraries(taper_dependencies INTERFACE Threads::Threads)

@@ -1,0 +1,90 @@
+// Element types, and the rules that combine them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "taper/api.h"
+#include "taper/half.h"
+
+namespace taper {
+
+// The numbers are PyTorch's, because TorchScript files store them.
+enum class ScalarType : int8_t {
+  Byte = 0,
+  Char = 1,
+  Short = 2,
+  Int = 3,
+  Long = 4,
+  Half = 5,
+  Float = 6,
+  Double = 7,
+  Bool = 11,
+  BFloat16 = 15,
+};
+using Dtype = ScalarType;
+
+inline constexpr Dtype kBool = Dtype::Bool;
+inline constexpr Dtype kByte = Dtype::Byte, kUInt8 = kByte;
+inline constexpr Dtype kChar = Dtype::Char, kInt8 = kChar;
+inline constexpr Dtype kShort = Dtype::Short, kInt16 = kShort;
+inline constexpr Dtype kInt = Dtype::Int, kInt32 = kInt;
+inline constexpr Dtype kLong = Dtype::Long, kInt64 = kLong;
+inline constexpr Dtype kHalf = Dtype::Half, kFloat16 = kHalf;
+inline constexpr Dtype kBFloat16 = Dtype::BFloat16;
+inline constexpr Dtype kFloat = Dtype::Float, kFloat32 = kFloat;
+inline constexpr Dtype kDouble = Dtype::Double, kFloat64 = kDouble;
+
+constexpr size_t elementSize(ScalarType type) {
+  if (type == kLong || type == kDouble) return 8;
+  if (type == kInt || type == kFloat) return 4;
+  return type == kShort || type == kHalf || type == kBFloat16 ? 2 : 1;
+}
+
+constexpr bool isFloatingType(ScalarType type) {
+  return type == kFloat || type == kDouble || type == kHalf || type == kBFloat16;
+}
+
+constexpr bool isIntegralType(ScalarType type, bool include_bool) {
+  return type == kBool ? include_bool : !isFloatingType(type);
+}
+
+// Whether a result of type `from` may be written into a tensor of type `to`.
+constexpr bool canCast(ScalarType from, ScalarType to) {
+  if (isFloatingType(from)) return isFloatingType(to);
+  return from == kBool || to != kBool;
+}
+
+TAPER_API ScalarType promoteTypes(ScalarType a, ScalarType b);
+
+// The name that Python uses, such as "float32".
+TAPER_API const char* dtype_name(ScalarType type);
+
+template <class T>
+constexpr ScalarType dtype_of() {
+  if constexpr (std::is_same_v<T, bool>)
+    return kBool;
+  else if constexpr (std::is_same_v<T, uint8_t>)
+    return kByte;
+  else if constexpr (std::is_same_v<T, int8_t>)
+    return kChar;
+  else if constexpr (std::is_same_v<T, int16_t>)
+    return kShort;
+  else if constexpr (std::is_same_v<T, int32_t>)
+    return kInt;
+  else if constexpr (std::is_same_v<T, int64_t>)
+    return kLong;
+  else if constexpr (std::is_same_v<T, Half>)
+    return kHalf;
+  else if constexpr (std::is_same_v<T, BFloat16>)
+    return kBFloat16;
+  else if constexpr (std::is_same_v<T, float>)
+    return kFloat;
+  else {
+    static_assert(std::is_same_v<T, double>, "no tensor has this element type");
+    return kDouble;
+  }
+}
+
+}  // namespace taper

@@ -1,0 +1,14 @@
+// Ops that make new tensors.
+#pragma once
+
+#include "taper/tensor_base.h"
+
+namespace taper {
+
+template <class T>
+class FactoryMethods {
+ private:
+  const T& self() const { return static_cast<const T&>(*this); }
+};
+
+}  // namespace taper

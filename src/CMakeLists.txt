@@ -1,0 +1,41 @@
+# Compiles each source once, for both libtaper.so and libtaper.a.
+
+function(taper_object_library name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PRIVATE taper_dependencies)
+  set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB simd_sources CONFIGURE_DEPENDS backends/cpu/simd/*.cpp)
+list(REMOVE_ITEM sources ${simd_sources})
+taper_object_library(taper_portable ${sources})
+set_source_files_properties(core/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TAPER_VERSION="${PROJECT_VERSION}")
+
+# Each instruction set of backends/cpu/isa.h is a static Highway target of its own.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(TAPER_ISAS neon)
+  set(highway_targets HWY_NEON)
+else()
+  set(TAPER_ISAS avx512 avx2 sse4)
+  set(highway_targets HWY_AVX3 HWY_AVX2 HWY_SSE4)
+endif()
+set(TAPER_ISAS ${TAPER_ISAS} PARENT_SCOPE)
+foreach(isa highway_target IN ZIP_LISTS TAPER_ISAS highway_targets)
+  taper_object_library(taper_${isa} ${simd_sources})
+  target_compile_definitions(
+    taper_${isa} PRIVATE TAPER_ISA=${isa} HWY_BASELINE_TARGETS=${highway_target}
+                         HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
+endforeach()
+
+add_library(taper SHARED ${objects})
+add_library(taper_static STATIC ${objects})
+set_target_properties(taper_static PROPERTIES OUTPUT_NAME taper)
+foreach(library taper taper_static)
+  add_library(taper::${library} ALIAS ${library})
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(${library} PUBLIC cxx_std_17)
+  target_link_libraries(${library} PRIVATE taper_dependencies)
+endforeach()

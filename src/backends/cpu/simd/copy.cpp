@@ -1,0 +1,2 @@
+// The vectorized parts of copies.
+#include "backends/cpu/simd/vector.h"

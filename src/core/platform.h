@@ -1,0 +1,32 @@
+// Every call to the operating system that core makes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace taper::platform {
+
+inline constexpr size_t kHugePageBytes = size_t{2} << 20;
+
+// Fresh pages, huge where the system allows. Null when memory runs out.
+void* map_memory(size_t bytes);
+void unmap_memory(void* data, size_t bytes);
+
+// The physical cores that this process may use, given its affinity and its cgroup's quota.
+int usable_cores();
+
+// The second-level cache of one core.
+int64_t l2_cache_bytes();
+
+void call_in_forked_child(void (*function)());
+
+// Tells the processor that this thread is waiting in a loop.
+inline void spin_pause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+}  // namespace taper::platform

@@ -1,0 +1,135 @@
+// Primitives: the calls that reach a kernel, and the observer that hears of each.
+//
+// A primitive is a plain struct that holds an op's attributes:
+//
+//   struct Softmax {
+//     static constexpr PrimitiveTraits kTraits{.name = "softmax"};
+//     int64_t dim;
+//     void run(Operands inputs, Operands outputs) const;
+//     double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
+//     std::string label() const;                              // optional; for profiles
+//   };
+//
+// The op checks its arguments, makes the outputs, and calls `launch`. The planner may change the
+// strides of any operand but never its sizes, so `run` must be right for all strides, and an
+// attribute must not be derived from one. `run` is not called when all outputs are empty.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/operand.h"
+#include "taper/tensor.h"
+
+namespace taper {
+
+// The strides that the planner should give a primitive's outputs.
+enum class LayoutPreference : uint8_t {
+  kAsRecorded,
+  kLikeInput,     // the order of dimensions of the largest input with the same rank
+  kChannelsLast,  // dimension 1 innermost
+};
+
+struct PrimitiveTraits {
+  std::string_view name;
+  LayoutPreference layout = LayoutPreference::kAsRecorded;
+  // It reads its outputs or leaves some of their elements alone, as a scatter does.
+  bool updates_outputs = false;
+  // Equal inputs do not give equal outputs, so it is never folded or dropped.
+  bool is_random = false;
+};
+
+// Any primitive. Only observers need this form, so an unobserved op allocates none.
+class Primitive {
+ public:
+  virtual ~Primitive() = default;
+  virtual const PrimitiveTraits& traits() const = 0;
+  virtual void run(Operands inputs, Operands outputs) const = 0;
+  virtual double flops(Operands inputs, Operands outputs) const = 0;
+  virtual std::string label() const = 0;
+
+  // The struct, if it is a P. This names no kernel, so it keeps none in the binary.
+  template <class P>
+  const P* as() const {
+    return &traits() == &P::kTraits ? static_cast<const P*>(attributes()) : nullptr;
+  }
+
+ private:
+  virtual const void* attributes() const = 0;
+};
+
+using PrimitivePtr = std::shared_ptr<const Primitive>;
+
+template <class P>
+class PrimitiveOf final : public Primitive {
+ public:
+  explicit PrimitiveOf(P primitive) : primitive_(std::move(primitive)) {}
+  const PrimitiveTraits& traits() const override { return P::kTraits; }
+  void run(Operands inputs, Operands outputs) const override { primitive_.run(inputs, outputs); }
+
+  double flops([[maybe_unused]] Operands inputs, [[maybe_unused]] Operands outputs) const override {
+    if constexpr (requires { &P::flops; }) return primitive_.flops(inputs, outputs);
+    return 0;
+  }
+
+  std::string label() const override {
+    if constexpr (requires { &P::label; }) return primitive_.label();
+    return std::string(P::kTraits.name);
+  }
+
+ private:
+  const void* attributes() const override { return &primitive_; }
+
+  P primitive_;
+};
+
+template <class P>
+PrimitivePtr make_primitive(P primitive) {
+  return PrimitivePtr(new PrimitiveOf<P>(std::move(primitive)));
+}
+
+// Hears of every primitive that its thread launches.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void observe(PrimitivePtr primitive, TensorList inputs, TensorList outputs) = 0;
+  // If true, no kernel runs and new tensors are shape-only.
+  virtual bool defers_kernels() const = 0;
+
+  static Observer* current();
+};
+
+// Makes `observer`, which may be null, the thread's observer until the scope ends.
+class ObserverScope {
+ public:
+  explicit ObserverScope(Observer* observer);
+  ~ObserverScope();
+  ObserverScope(const ObserverScope&) = delete;
+  ObserverScope& operator=(const ObserverScope&) = delete;
+
+ private:
+  Observer* previous_;
+};
+
+namespace detail {
+void run_on_tensors(void (*run)(const void*, Operands, Operands), const void* primitive,
+                    TensorList inputs, TensorList outputs);
+}
+
+// An input may be undefined, which the kernel sees as an absent operand.
+template <class P>
+void launch(const P& primitive, TensorList inputs, TensorList outputs) {
+  if (Observer* observer = Observer::current()) {
+    observer->observe(make_primitive(primitive), inputs, outputs);
+    if (observer->defers_kernels()) return;
+  }
+  const auto run = [](const void* erased, Operands in, Operands out) {
+    static_cast<const P*>(erased)->run(in, out);
+  };
+  detail::run_on_tensors(run, &primitive, inputs, outputs);
+}
+
+}  // namespace taper

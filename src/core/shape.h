@@ -1,0 +1,48 @@
+// Arithmetic on sizes and strides. Strides count elements and are never negative.
+#pragma once
+
+#include <cstdint>
+
+#include "core/dims.h"
+#include "taper/options.h"
+
+namespace taper {
+
+constexpr int64_t ceil_div(int64_t value, int64_t step) { return (value + step - 1) / step; }
+constexpr int64_t round_up(int64_t value, int64_t step) { return ceil_div(value, step) * step; }
+
+// Resolves a negative dimension, or throws. A 0-d tensor accepts 0 and -1, as in PyTorch.
+int64_t wrap_dim(int64_t dim, int64_t rank);
+
+// Throws for a negative size, and for a shape whose bytes could overflow.
+int64_t element_count(IntArrayRef sizes);
+
+// How many elements lie from a view's first to its last, inclusive. Throws on overflow.
+int64_t extent(IntArrayRef sizes, IntArrayRef strides);
+
+Dims contiguous_strides(IntArrayRef sizes);
+// Dimension 1 innermost, and the others in order. Needs at least two dimensions.
+Dims channels_last_strides(IntArrayRef sizes);
+// For any format but Preserve. Throws when the rank does not suit the format.
+Dims format_strides(IntArrayRef sizes, MemoryFormat format);
+
+// The dimensions from outermost to innermost. A broadcast dimension (stride 0) keeps its place.
+Dims dimension_order(IntArrayRef sizes, IntArrayRef strides);
+// Strides without gaps, with the dimensions in the given order from outermost to innermost.
+Dims ordered_strides(IntArrayRef sizes, IntArrayRef order);
+// Strides without gaps that order the dimensions as `like` does.
+Dims dense_strides_like(IntArrayRef sizes, IntArrayRef like);
+
+// Whether both strides place every element alike; those of a dimension of size 1 do not matter.
+bool same_layout(IntArrayRef sizes, IntArrayRef a, IntArrayRef b);
+bool is_contiguous(IntArrayRef sizes, IntArrayRef strides);
+// Contiguous after some permutation: no gaps and no overlap.
+bool is_dense(IntArrayRef sizes, IntArrayRef strides);
+
+// NumPy's broadcasting rule. Throws, naming both shapes.
+Dims broadcast_sizes(IntArrayRef a, IntArrayRef b);
+
+// The offset of the element that is number `index` in row-major order.
+int64_t offset_at(IntArrayRef sizes, IntArrayRef strides, int64_t index);
+
+}  // namespace taper

@@ -1,0 +1,76 @@
+// Storage: the bytes that a tensor and its views share.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "core/memory.h"
+#include "taper/error.h"
+
+namespace taper {
+
+// Thrown on reading a shape-only storage: what is being recorded depends on a tensor's values.
+class ValueNeeded : public Error {
+ public:
+  ValueNeeded() : Error("the values of a tensor were needed while only its shape was known") {}
+};
+
+class Storage {
+ public:
+  // Writes the original bytes of a storage that gave up its memory.
+  using Rebuild = std::function<void(std::byte*)>;
+
+  // With no memory, the storage is shape-only.
+  Storage(size_t bytes, Memory memory);
+
+  size_t bytes() const { return bytes_; }
+  bool is_shape_only() const { return shape_only_; }
+
+  const std::byte* read() {
+    std::byte* data = data_.load(std::memory_order_acquire);
+    return data != nullptr ? data : restore();
+  }
+
+  // For a write that is over when the current op returns.
+  std::byte* write() {
+    writes_.fetch_add(1, std::memory_order_relaxed);
+    return const_cast<std::byte*>(read());
+  }
+
+  // For writes at any later time, which nobody can count.
+  std::byte* expose() {
+    exposed_.store(true, std::memory_order_relaxed);
+    return write();
+  }
+
+  // Plans compare this with what it was when they took the storage as a constant.
+  uint64_t writes() const { return writes_.load(std::memory_order_relaxed); }
+  bool is_exposed() const { return exposed_.load(std::memory_order_relaxed); }
+
+  // Shares the memory, which keeps `surrender` from taking it.
+  Memory pin();
+
+  // Hands over the memory, so that a packed form can stand in for the original, and `rebuild`
+  // brings the original back if it is read again. Gives null if the storage was pinned or exposed.
+  // Nothing may read the storage meanwhile.
+  Memory surrender(Rebuild rebuild);
+
+ private:
+  std::byte* restore();
+
+  size_t bytes_;
+  bool shape_only_;
+  bool pinned_ = false;
+  std::atomic<bool> exposed_{false};
+  std::atomic<uint64_t> writes_{0};
+  std::atomic<std::byte*> data_;
+  Memory memory_;
+  Rebuild rebuild_;
+};
+
+using StoragePtr = std::shared_ptr<Storage>;
+
+}  // namespace taper

@@ -1,0 +1,95 @@
+// TensorBase's properties, and the making of tensors.
+#include "core/check.h"
+#include "core/dispatch.h"
+#include "core/primitive.h"
+#include "core/shape.h"
+#include "core/tensor_impl.h"
+
+namespace taper {
+
+Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
+  const int64_t reach = extent(geometry.sizes, geometry.strides);
+  const auto capacity = static_cast<int64_t>(storage->bytes() / elementSize(dtype));
+  TAPER_CHECK(geometry.offset >= 0 && (reach == 0 || geometry.offset <= capacity - reach),
+              "a view with shape ", geometry.sizes, ", strides ", geometry.strides, " and offset ",
+              geometry.offset, " does not fit in a storage of ", capacity, " elements");
+  // An empty view points at nothing, so its offset may not lead outside the storage either.
+  geometry.offset = std::min(geometry.offset, capacity);
+  return Tensor(
+      std::make_shared<TensorImpl>(TensorImpl{std::move(storage), std::move(geometry), dtype}));
+}
+
+Tensor make_view(const Tensor& base, Geometry geometry) {
+  return tensor_on(base.impl().storage, base.scalar_type(), std::move(geometry));
+}
+
+Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
+  const size_t bytes = extent(sizes, strides) * elementSize(options.dtype());
+  const Observer* observer = Observer::current();
+  const bool shape_only = observer != nullptr && observer->defers_kernels();
+  auto storage = std::make_shared<Storage>(bytes, shape_only ? nullptr : allocate(bytes));
+  return Tensor(std::make_shared<TensorImpl>(
+      TensorImpl{std::move(storage), {sizes, strides}, options.dtype()}));
+}
+
+Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options) {
+  return new_tensor(sizes, contiguous_strides(sizes), options);
+}
+
+TensorImpl& TensorBase::impl() const {
+  TAPER_CHECK(defined(), "expected a tensor, got an undefined one");
+  return *impl_;
+}
+
+bool TensorBase::is_alias_of(const TensorBase& other) const {
+  return impl().storage == other.impl().storage;
+}
+
+IntArrayRef TensorBase::sizes() const { return impl().geometry.sizes; }
+IntArrayRef TensorBase::strides() const { return impl().geometry.strides; }
+int64_t TensorBase::dim() const { return static_cast<int64_t>(sizes().size()); }
+int64_t TensorBase::numel() const { return element_count(sizes()); }
+int64_t TensorBase::storage_offset() const { return impl().geometry.offset; }
+ScalarType TensorBase::scalar_type() const { return impl().dtype; }
+
+Device TensorBase::device() const {
+  impl();
+  return kCPU;
+}
+
+int64_t TensorBase::size(int64_t dim) const {
+  TAPER_CHECK(this->dim() > 0, "asked for the size of dimension ", dim, " of a 0-d tensor");
+  return sizes()[wrap_dim(dim, this->dim())];
+}
+
+int64_t TensorBase::stride(int64_t dim) const {
+  TAPER_CHECK(this->dim() > 0, "asked for the stride of dimension ", dim, " of a 0-d tensor");
+  return strides()[wrap_dim(dim, this->dim())];
+}
+
+bool TensorBase::is_contiguous(MemoryFormat format) const {
+  if (format == MemoryFormat::Contiguous || format == MemoryFormat::Preserve) {
+    return taper::is_contiguous(sizes(), strides());
+  }
+  return dim() == (format == MemoryFormat::ChannelsLast ? 4 : 5) &&
+         same_layout(sizes(), strides(), channels_last_strides(sizes()));
+}
+
+const void* TensorBase::const_data_ptr() const {
+  return impl().storage->read() + storage_offset() * element_size();
+}
+
+void* TensorBase::data_ptr() const {
+  return impl().storage->expose() + storage_offset() * element_size();
+}
+
+Scalar TensorBase::item() const {
+  TAPER_CHECK(numel() == 1, "item: expected a tensor with one element, got ", *this);
+  return with_dtype(scalar_type(), [&]<class T>() { return Scalar(*const_data_ptr<T>()); });
+}
+
+void TensorBase::check_dtype(ScalarType expected) const {
+  TAPER_CHECK(scalar_type() == expected, "asked for ", expected, " elements of ", *this);
+}
+
+}  // namespace taper

@@ -1,0 +1,36 @@
+// What a tensor is inside, and the three ways to make one.
+#pragma once
+
+#include "core/dims.h"
+#include "core/storage.h"
+#include "taper/tensor.h"
+
+namespace taper {
+
+// Where a tensor's elements lie in its storage. Strides and the offset count elements.
+struct Geometry {
+  Dims sizes;
+  Dims strides;
+  int64_t offset = 0;
+
+  friend bool operator==(const Geometry&, const Geometry&) = default;
+};
+
+struct TensorImpl {
+  StoragePtr storage;
+  Geometry geometry;
+  ScalarType dtype;
+};
+
+// Throws unless every element lies inside the storage.
+Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry);
+
+// Another view of the storage of `base`. Every view op ends here.
+Tensor make_view(const Tensor& base, Geometry geometry);
+
+// An uninitialised tensor, contiguous unless strides are given. While a plan is being recorded it
+// is shape-only, so an op must fill it through `launch` and never through a pointer.
+Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options);
+Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options);
+
+}  // namespace taper

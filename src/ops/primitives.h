@@ -1,0 +1,41 @@
+// The primitives that move and combine elements, which the planner knows by type.
+#pragma once
+
+#include <string>
+
+#include "backends/cpu/copy.h"
+#include "backends/cpu/elementwise.h"
+#include "core/primitive.h"
+
+namespace taper {
+
+// One input to one output of the same sizes. Their strides and dtypes may differ.
+struct Copy {
+  static constexpr PrimitiveTraits kTraits{.name = "copy"};
+
+  static void run(Operands inputs, Operands outputs) { cpu::copy(inputs[0], outputs[0]); }
+};
+
+// Inputs are expanded to the sizes of the one output. An op launches a chain of one step or a few,
+// and the planner joins them.
+struct Elementwise {
+  static constexpr PrimitiveTraits kTraits{.name = "elementwise",
+                                           .layout = LayoutPreference::kLikeInput};
+  cpu::Chain chain;
+
+  void run(Operands inputs, Operands outputs) const { cpu::run_chain(chain, inputs, outputs[0]); }
+
+  double flops(Operands /*inputs*/, Operands outputs) const {
+    return double(outputs[0].numel()) * double(chain.steps.size());
+  }
+
+  std::string label() const {
+    std::string names;
+    for (const cpu::Chain::Step& step : chain.steps) {
+      names.append(names.empty() ? "" : " + ").append(step.kernel->name);
+    }
+    return names.empty() ? "convert" : names;
+  }
+};
+
+}  // namespace taper

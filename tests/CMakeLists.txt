@@ -1,0 +1,24 @@
+# One GoogleTest program for each folder. They link the static library, to reach its internals.
+
+find_package(GTest REQUIRED)
+
+foreach(folder core kernels ops formats plan)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${folder}_test ${sources})
+  target_include_directories(${folder}_test PRIVATE ${PROJECT_SOURCE_DIR}/src .)
+  target_link_libraries(${folder}_test PRIVATE taper_static taper_dependencies GTest::gmock_main)
+  target_compile_options(${folder}_test PRIVATE -O1)
+  target_precompile_headers(${folder}_test PRIVATE <gmock/gmock.h>)
+  if(folder STREQUAL kernels)
+    foreach(isa IN LISTS TAPER_ISAS)
+      add_test(NAME kernels_${isa} COMMAND kernels_test)
+      set_tests_properties(kernels_${isa} PROPERTIES ENVIRONMENT TAPER_ISA=${isa}
+                           SKIP_REGULAR_EXPRESSION "TAPER_ISA: this processor runs")
+    endforeach()
+  else()
+    add_test(NAME ${folder} COMMAND ${folder}_test)
+  endif()
+endforeach()
