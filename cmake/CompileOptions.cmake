@@ -12,7 +12,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # With a section for each function, the linker drops the kernels that no op reaches.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections
                     -fdata-sections -fno-math-errno)
 add_link_options(LINKER:--gc-sections)
 
