@@ -1,0 +1,9 @@
+// The whole public API.
+#pragma once
+
+#include "taper/error.h"
+#include "taper/ivalue.h"
+#include "taper/module.h"
+#include "taper/npy.h"
+#include "taper/runtime.h"
+#include "taper/tensor.h"

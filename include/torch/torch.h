@@ -1,0 +1,4 @@
+// The header that most libtorch programs include.
+#pragma once
+
+#include "torch/script.h"

@@ -1,0 +1,65 @@
+// Reading and writing files. Errors leave out the path, which `about_file` adds once.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/check.h"
+
+namespace taper::formats {
+
+// Replaces control characters and broken UTF-8 with "?", so that text from a file is safe to print.
+std::string printable(std::string_view text);
+
+// The same, shortened and in double quotes.
+std::string quoted(std::string_view text);
+
+// Calls `function`, and turns an Error that it throws into "ACTION PATH: reason".
+template <class Function>
+decltype(auto) about_file(const char* action, const std::string& path, const Function& function) {
+  try {
+    return function();
+  } catch (const Error& error) {
+    fail(action, " ", printable(path), ": ", printable(error.what()));
+  }
+}
+
+using FileHandle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+// A regular file. Any number of threads may read it at once.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  uint64_t size() const { return size_; }
+
+  // Throws unless the file has that many bytes from `offset` on.
+  void check_range(uint64_t offset, uint64_t bytes) const;
+
+  void read(uint64_t offset, size_t bytes, void* destination) const;
+
+  // Gives fewer bytes where the file ends first.
+  std::string read_up_to(uint64_t offset, size_t bytes) const;
+
+ private:
+  FileHandle handle_;
+  uint64_t size_ = 0;
+};
+
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+
+  void write(const void* data, size_t bytes);
+
+  // A full disk may show only here.
+  void close();
+
+ private:
+  FileHandle handle_;
+};
+
+}  // namespace taper::formats
