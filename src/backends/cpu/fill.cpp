@@ -1,0 +1,50 @@
+#include "backends/cpu/fill.h"
+
+#include <array>
+
+#include "backends/cpu/copy.h"
+#include "core/dispatch.h"
+
+namespace taper::cpu {
+namespace {
+
+// Element i becomes `value(i)`, converted from T.
+template <class T, class Value>
+void tabulate(const Operand& output, const Value& value) {
+  const Staged staged(output, Staged::kWrite, dtype_of<T>());
+  T* data = staged->as<T>();
+  const int64_t count = output.numel();
+  for (int64_t i = 0; i < count; ++i) data[i] = value(i);
+  staged.commit();
+}
+
+}  // namespace
+
+void fill(const Scalar& value, const Operand& output) {
+  alignas(double) std::array<std::byte, sizeof(double)> element{};
+  with_dtype(output.dtype, [&]<class T>() { new (element.data()) T(value.to<T>()); });
+  const Dims broadcast(output.sizes.size(), 0);
+  copy({element.data(), output.dtype, output.sizes, broadcast}, output);
+}
+
+void arange(const Scalar& start, const Scalar& step, const Operand& output) {
+  if (isFloatingType(output.dtype)) {
+    tabulate<double>(output,
+                     [&](int64_t i) { return start.toDouble() + double(i) * step.toDouble(); });
+    return;
+  }
+  // Unsigned, since the product can overflow even where the sum does not.
+  const auto first = static_cast<uint64_t>(start.toLong());
+  const auto stride = static_cast<uint64_t>(step.toLong());
+  tabulate<int64_t>(output, [&](uint64_t i) { return static_cast<int64_t>(first + i * stride); });
+}
+
+void linspace(double start, double end, const Operand& output) {
+  const int64_t last = output.numel() - 1;
+  const double step = last == 0 ? 0 : (end - start) / double(last);
+  tabulate<double>(output, [&](int64_t i) {
+    return 2 * i < last || last == 0 ? start + step * double(i) : end - step * double(last - i);
+  });
+}
+
+}  // namespace taper::cpu

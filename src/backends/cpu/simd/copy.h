@@ -1,0 +1,13 @@
+// The vectorized parts of copies.
+#pragma once
+
+#include "backends/cpu/copy.h"
+#include "backends/cpu/isa.h"
+
+namespace taper::cpu {
+
+// As `load_floats`, for a block that has elements. False, with nothing written, if no vectorized
+// loop suits its dtype and strides.
+TAPER_SIMD_DECLARE(bool try_load_floats(const Block& from, float* to, int64_t to_row_stride);)
+
+}  // namespace taper::cpu

@@ -1,0 +1,145 @@
+// Copying, converting and filling.
+#include <limits>
+
+#include "backends/cpu/fill.h"
+#include "core/check.h"
+#include "core/tensor_impl.h"
+#include "ops/geometry.h"
+#include "ops/primitives.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using Format = std::optional<MemoryFormat>;
+
+struct Fill {
+  static constexpr PrimitiveTraits kTraits{.name = "fill"};
+  Scalar value;
+
+  void run(Operands /*inputs*/, Operands outputs) const { cpu::fill(value, outputs[0]); }
+};
+
+// As in PyTorch, uint8 takes a negative number and wraps it.
+bool fits(const Scalar& value, ScalarType dtype) {
+  if (!isIntegralType(dtype, /*include_bool=*/false)) return true;
+  const int64_t number = value.toLong();
+  if (dtype == kByte) return number >= -255 && number <= 255;
+  const int64_t most = std::numeric_limits<int64_t>::max() >> (64 - 8 * elementSize(dtype));
+  return number >= -most - 1 && number <= most;
+}
+
+Tensor to_copy(const Tensor& self, TensorOptions options, bool /*non_blocking*/, Format format) {
+  Tensor result = empty_like(self, options, format);
+  launch(Copy{}, self, result);
+  return result;
+}
+
+}  // namespace
+
+Tensor& copy_(Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+  TAPER_CHECK(!overlaps_itself(self), "cannot write to ", self, " with strides ", self.strides(),
+              ", whose elements share memory; clone it first");
+  Tensor source = src.sizes() == self.sizes() ? src : src.expand_as(self);
+  if (may_overlap(self, src)) {
+    if (source.impl().geometry == self.impl().geometry && src.dtype() == self.dtype()) return self;
+    source = src.clone().expand_as(self);
+  }
+  launch(Copy{}, source, self);
+  return self;
+}
+
+Tensor copy(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+  return empty_like(self).copy_(src);
+}
+
+Tensor clone(const Tensor& self, Format memory_format) {
+  return to_copy(self, {}, /*non_blocking=*/false, memory_format);
+}
+
+Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
+  if (self.is_contiguous(memory_format)) return self;
+  TAPER_CHECK(memory_format != MemoryFormat::Preserve,
+              "expected a format to make the tensor contiguous in, got preserve_format");
+  return self.clone(memory_format);
+}
+
+Tensor to(const Tensor& self, TensorOptions options, bool non_blocking, bool copy,
+          Format memory_format) {
+  const MemoryFormat format = memory_format.value_or(MemoryFormat::Preserve);
+  const bool unchanged = options.dtype_opt().value_or(self.dtype()) == self.dtype() &&
+                         options.device_opt().value_or(self.device()) == self.device() &&
+                         (format == MemoryFormat::Preserve || format == suggested_format(self));
+  return unchanged && !copy ? self : to_copy(self, options, non_blocking, format);
+}
+
+Tensor to(const Tensor& self, ScalarType dtype, bool non_blocking, bool copy,
+          Format memory_format) {
+  return self.to(TensorOptions(dtype), non_blocking, copy, memory_format);
+}
+
+Tensor to(const Tensor& self, Device device, ScalarType dtype, bool non_blocking, bool copy,
+          Format memory_format) {
+  return self.to(TensorOptions(dtype).device(device), non_blocking, copy, memory_format);
+}
+
+Tensor to(const Tensor& self, const Tensor& other, bool non_blocking, bool copy,
+          Format memory_format) {
+  return self.to(other.options(), non_blocking, copy, memory_format);
+}
+
+Tensor type_as(const Tensor& self, const Tensor& other) { return self.to(other); }
+
+Tensor& fill_(Tensor& self, const Scalar& value) {
+  TAPER_CHECK(fits(value, self.dtype()), "expected a value that fits in ", self.dtype(), ", got ",
+              value);
+  launch(Fill{value}, {}, without_broadcast(self));
+  return self;
+}
+
+Tensor& fill_(Tensor& self, const Tensor& value) {
+  TAPER_CHECK(value.dim() == 0, "expected a 0-d tensor to fill with, got ", value);
+  without_broadcast(self).copy_(value);
+  return self;
+}
+
+Tensor fill(const Tensor& self, const Scalar& value) { return empty_like(self).fill_(value); }
+Tensor fill(const Tensor& self, const Tensor& value) { return empty_like(self).fill_(value); }
+Tensor& zero_(Tensor& self) { return self.fill_(0); }
+
+namespace {
+
+template <class... Target>
+using To = Tensor(const Tensor&, Target..., bool, bool, Format);
+
+constexpr std::array kRows{
+    op<copy_>("aten::copy_", "self!, src, non_blocking=False"),
+    op<copy>("aten::copy", "self, src, non_blocking=False"),
+    op<clone>("aten::clone", "self, *, memory_format=None"),
+    op<contiguous>("aten::contiguous", "self, *, memory_format=contiguous_format"),
+    op<To<TensorOptions>, to>(
+        "aten::to.dtype_layout",
+        "self, *, options, non_blocking=False, copy=False, memory_format=None"),
+    op<To<ScalarType>, to>("aten::to.dtype",
+                           "self, dtype, non_blocking=False, copy=False, memory_format=None"),
+    op<To<Device, ScalarType>, to>(
+        "aten::to.device",
+        "self, device, dtype, non_blocking=False, copy=False, memory_format=None"),
+    op<To<const Tensor&>, to>("aten::to.other",
+                              "self, other, non_blocking=False, copy=False, memory_format=None"),
+    op<to_copy>("aten::_to_copy", "self, *, options, non_blocking=False, memory_format=None"),
+    op<type_as>("aten::type_as", "self, other"),
+    op("aten::lift_fresh_copy", "self",
+       [](const Tensor& self) { return self.clone(MemoryFormat::Contiguous); }),
+    op<Tensor&(Tensor&, const Scalar&), fill_>("aten::fill_.Scalar", "self!, value"),
+    op<Tensor&(Tensor&, const Tensor&), fill_>("aten::fill_.Tensor", "self!, value"),
+    op<Tensor(const Tensor&, const Scalar&), fill>("aten::fill.Scalar", "self, value"),
+    op<Tensor(const Tensor&, const Tensor&), fill>("aten::fill.Tensor", "self, value"),
+    op<zero_>("aten::zero_", "self!"),
+};
+
+}  // namespace
+
+OpList copies_ops() { return kRows; }
+
+}  // namespace taper

@@ -1,0 +1,211 @@
+// New tensors.
+#include <cmath>
+
+#include "backends/cpu/fill.h"
+#include "core/check.h"
+#include "core/primitive.h"
+#include "core/tensor_impl.h"
+#include "ops/geometry.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using Format = std::optional<MemoryFormat>;
+
+struct Arange {
+  static constexpr PrimitiveTraits kTraits{.name = "arange"};
+  Scalar start;
+  Scalar step;
+
+  void run(Operands /*inputs*/, Operands outputs) const { cpu::arange(start, step, outputs[0]); }
+};
+
+struct Linspace {
+  static constexpr PrimitiveTraits kTraits{.name = "linspace"};
+  double start;
+  double end;
+
+  void run(Operands /*inputs*/, Operands outputs) const { cpu::linspace(start, end, outputs[0]); }
+};
+
+// Takes from `defaults` what `options` does not set.
+TensorOptions merged(TensorOptions options, TensorOptions defaults) {
+  return TensorOptions(options.dtype_opt().value_or(defaults.dtype()))
+      .device(options.device_opt().value_or(defaults.device()));
+}
+
+// Exact for whole numbers, which a double would round beyond 2^53.
+double range_length(const Scalar& start, const Scalar& end, const Scalar& step) {
+  int64_t distance = 0;
+  if (start.isFloatingPoint() || end.isFloatingPoint() || step.isFloatingPoint() ||
+      __builtin_sub_overflow(end.toLong(), start.toLong(), &distance)) {
+    return std::ceil((end.toDouble() - start.toDouble()) / step.toDouble());
+  }
+  if (step.toLong() == -1) return -double(distance);
+  const int64_t whole_steps = distance / step.toLong();
+  return double(whole_steps) + (distance % step.toLong() != 0 ? 1 : 0);
+}
+
+}  // namespace
+
+Tensor empty(IntArrayRef size, TensorOptions options, Format memory_format) {
+  return new_tensor(size, format_strides(size, memory_format.value_or(MemoryFormat::Contiguous)),
+                    options);
+}
+
+Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options) {
+  return new_tensor(size, stride, options);
+}
+
+Tensor zeros(IntArrayRef size, TensorOptions options) { return empty(size, options).fill_(0); }
+Tensor ones(IntArrayRef size, TensorOptions options) { return empty(size, options).fill_(1); }
+
+Tensor full(IntArrayRef size, const Scalar& fill_value, TensorOptions options) {
+  const ScalarType natural = fill_value.isFloatingPoint() ? kFloat : fill_value.type();
+  return empty(size, merged(options, natural)).fill_(fill_value);
+}
+
+Tensor scalar_tensor(const Scalar& value, TensorOptions options) {
+  return empty({}, options).fill_(value);
+}
+
+Tensor empty_like(const Tensor& self, TensorOptions options, Format memory_format) {
+  return new_tensor(self.sizes(), strides_like(self, memory_format),
+                    merged(options, self.options()));
+}
+
+Tensor zeros_like(const Tensor& self, TensorOptions options, Format memory_format) {
+  return full_like(self, 0, options, memory_format);
+}
+
+Tensor ones_like(const Tensor& self, TensorOptions options, Format memory_format) {
+  return full_like(self, 1, options, memory_format);
+}
+
+Tensor full_like(const Tensor& self, const Scalar& fill_value, TensorOptions options,
+                 Format memory_format) {
+  return empty_like(self, options, memory_format).fill_(fill_value);
+}
+
+Tensor new_empty(const Tensor& self, IntArrayRef size, TensorOptions options) {
+  return empty(size, merged(options, self.options()));
+}
+
+Tensor new_zeros(const Tensor& self, IntArrayRef size, TensorOptions options) {
+  return self.new_full(size, 0, options);
+}
+
+Tensor new_ones(const Tensor& self, IntArrayRef size, TensorOptions options) {
+  return self.new_full(size, 1, options);
+}
+
+Tensor new_full(const Tensor& self, IntArrayRef size, const Scalar& fill_value,
+                TensorOptions options) {
+  return self.new_empty(size, options).fill_(fill_value);
+}
+
+Tensor arange(const Scalar& end, TensorOptions options) { return arange(0, end, 1, options); }
+
+Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options) {
+  return arange(start, end, 1, options);
+}
+
+Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
+  const bool is_real = start.isFloatingPoint() || end.isFloatingPoint() || step.isFloatingPoint();
+  options = merged(options, is_real ? kFloat : kLong);
+  TAPER_CHECK(options.dtype() != kBool, "expected a numeric dtype, got bool");
+  const double distance = end.toDouble() - start.toDouble();
+  TAPER_CHECK(step.toDouble() != 0 && distance / step.toDouble() >= 0,
+              "expected a step that leads from ", start, " to ", end, ", got ", step);
+  const double length = range_length(start, end, step);
+  TAPER_CHECK(length < 0x1p62, "the range from ", start, " to ", end, " by ", step, " is too long");
+  Tensor result = empty(static_cast<int64_t>(length), options);
+  launch(Arange{start, step}, {}, result);
+  return result;
+}
+
+Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options) {
+  TAPER_CHECK(options.dtype() != kBool, "expected a numeric dtype, got bool");
+  const auto as_element = [&](const Scalar& bound) {
+    return isFloatingType(options.dtype()) ? bound.toDouble() : double(bound.toLong());
+  };
+  Tensor result = empty(steps, options);
+  launch(Linspace{as_element(start), as_element(end)}, {}, result);
+  return result;
+}
+
+Tensor eye(int64_t n, TensorOptions options) { return eye(n, n, options); }
+
+Tensor eye(int64_t n, int64_t m, TensorOptions options) {
+  Tensor result = zeros({n, m}, options);
+  result.diagonal().fill_(1);
+  return result;
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options) {
+  return from_blob(data, sizes, contiguous_strides(sizes), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptions options) {
+  return from_blob(data, sizes, strides, nullptr, options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, std::function<void(void*)> deleter,
+                 TensorOptions options) {
+  return from_blob(data, sizes, contiguous_strides(sizes), std::move(deleter), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
+                 std::function<void(void*)> deleter, TensorOptions options) {
+  const size_t element = elementSize(options.dtype());
+  const size_t bytes = extent(sizes, strides) * element;
+  TAPER_CHECK(data != nullptr || bytes == 0, "from_blob: expected memory for the shape ", sizes,
+              ", got a null pointer");
+  TAPER_CHECK(reinterpret_cast<uintptr_t>(data) % element == 0,
+              "from_blob: expected an address that is a multiple of ", element, " for ",
+              options.dtype());
+  if (!deleter) deleter = [](void* /*data*/) {};
+  Memory memory(static_cast<std::byte*>(data), std::move(deleter));
+  // An empty container gives a null pointer, which a storage would take to mean shape-only.
+  if (data == nullptr) memory = allocate(0);
+  auto storage = std::make_shared<Storage>(bytes, std::move(memory));
+  storage->expose();
+  return tensor_on(std::move(storage), options.dtype(), {sizes, strides});
+}
+
+namespace {
+
+template <class... Arguments>
+using Factory = Tensor(Arguments..., TensorOptions);
+using Number = const Scalar&;
+
+constexpr std::array kRows{
+    op<empty>("aten::empty.memory_format", "size, *, options, memory_format=None"),
+    op<empty_strided>("aten::empty_strided", "size, stride, *, options"),
+    op<zeros>("aten::zeros", "size, *, options"),
+    op<ones>("aten::ones", "size, *, options"),
+    op<full>("aten::full", "size, fill_value, *, options"),
+    op<scalar_tensor>("aten::scalar_tensor", "s, *, options"),
+    op<empty_like>("aten::empty_like", "self, *, options, memory_format=None"),
+    op<zeros_like>("aten::zeros_like", "self, *, options, memory_format=None"),
+    op<ones_like>("aten::ones_like", "self, *, options, memory_format=None"),
+    op<full_like>("aten::full_like", "self, fill_value, *, options, memory_format=None"),
+    op<new_empty>("aten::new_empty", "self, size, *, options"),
+    op<new_zeros>("aten::new_zeros", "self, size, *, options"),
+    op<new_ones>("aten::new_ones", "self, size, *, options"),
+    op<new_full>("aten::new_full", "self, size, fill_value, *, options"),
+    op<Factory<Number>, arange>("aten::arange", "end, *, options"),
+    op<Factory<Number, Number>, arange>("aten::arange.start", "start, end, *, options"),
+    op<Factory<Number, Number, Number>, arange>("aten::arange.start_step",
+                                                "start, end, step=1, *, options"),
+    op<linspace>("aten::linspace", "start, end, steps, *, options"),
+    op<Factory<int64_t>, eye>("aten::eye", "n, *, options"),
+    op<Factory<int64_t, int64_t>, eye>("aten::eye.m", "n, m, *, options"),
+};
+
+}  // namespace
+
+OpList factories_ops() { return kRows; }
+
+}  // namespace taper

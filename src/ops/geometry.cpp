@@ -1,0 +1,70 @@
+#include "ops/geometry.h"
+
+#include <algorithm>
+
+#include "core/check.h"
+#include "core/shape.h"
+
+namespace taper {
+
+Dims distinct_dims(IntArrayRef dims, int64_t rank) {
+  Dims wrapped;
+  for (const int64_t dim : dims) {
+    TAPER_CHECK(std::ranges::count(wrapped, wrap_dim(dim, rank)) == 0,
+                "expected distinct dimensions, got ", dims);
+    wrapped.push_back(wrap_dim(dim, rank));
+  }
+  return wrapped;
+}
+
+MemoryFormat suggested_format(const Tensor& tensor) {
+  const int64_t rank = tensor.dim();
+  if ((rank != 4 && rank != 5) || tensor.numel() == 0 || tensor.stride(1) == 0) {
+    return MemoryFormat::Contiguous;
+  }
+  int64_t reach = tensor.size(1) * tensor.stride(1);
+  for (int64_t dim = rank - 1; dim > 1; --dim) {
+    if (tensor.stride(dim) < reach) return MemoryFormat::Contiguous;
+    reach = tensor.size(dim) * tensor.stride(dim);
+  }
+  // With one element in each image, the strides fit both formats.
+  if (tensor.stride(0) < reach || reach == tensor.stride(1)) return MemoryFormat::Contiguous;
+  return rank == 4 ? MemoryFormat::ChannelsLast : MemoryFormat::ChannelsLast3d;
+}
+
+Dims strides_like(const Tensor& like, std::optional<MemoryFormat> format) {
+  if (format && *format != MemoryFormat::Preserve) return format_strides(like.sizes(), *format);
+  if (is_dense(like.sizes(), like.strides())) return like.strides();
+  return dense_strides_like(like.sizes(), like.strides());
+}
+
+Tensor without_broadcast(const Tensor& tensor) {
+  Tensor result = tensor;
+  for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
+    if (tensor.stride(dim) == 0) result = result.slice(dim, 0, 1);
+  }
+  return result;
+}
+
+bool overlaps_itself(const Tensor& tensor) {
+  if (tensor.is_contiguous()) return false;
+  const IntArrayRef sizes = tensor.sizes();
+  const IntArrayRef strides = tensor.strides();
+  const Dims order = dimension_order(sizes, strides);
+  int64_t reach = 0;
+  for (size_t i = order.size(); i-- > 0;) {
+    if (sizes[order[i]] > 1 && strides[order[i]] <= reach) return true;
+    reach += (sizes[order[i]] - 1) * strides[order[i]];
+  }
+  return false;
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  const auto end = [](const Tensor& tensor) {
+    return tensor.storage_offset() + extent(tensor.sizes(), tensor.strides());
+  };
+  return a.is_alias_of(b) &&
+         std::max(a.storage_offset(), b.storage_offset()) < std::min(end(a), end(b));
+}
+
+}  // namespace taper

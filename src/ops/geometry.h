@@ -1,0 +1,29 @@
+// PyTorch's rules on dimensions, layouts and overlap that several families of ops follow.
+#pragma once
+
+#include <optional>
+
+#include "core/dims.h"
+#include "taper/tensor.h"
+
+namespace taper {
+
+// Resolves negative dimensions, and refuses one that comes twice.
+Dims distinct_dims(IntArrayRef dims, int64_t rank);
+
+// The format that the order of the strides suggests, whether or not the tensor has gaps.
+MemoryFormat suggested_format(const Tensor& tensor);
+
+// The strides of a new tensor that takes after `like`. The default format is Preserve.
+Dims strides_like(const Tensor& like, std::optional<MemoryFormat> format);
+
+// The view in which each broadcast dimension has shrunk to one element.
+Tensor without_broadcast(const Tensor& tensor);
+
+// Whether two of its elements may be one in memory, as after `expand` or `unfold`.
+bool overlaps_itself(const Tensor& tensor);
+
+// Whether the spans of memory from each tensor's first element to its last meet.
+bool may_overlap(const Tensor& a, const Tensor& b);
+
+}  // namespace taper
