@@ -1,0 +1,18 @@
+// A model's flattened arguments, read from the user's files or made up.
+#pragma once
+
+#include <vector>
+
+#include "options.h"
+#include "taper/module.h"
+
+namespace taper::cli {
+
+// The picture goes to the first input that takes one, and the .npy files to the others in order.
+// Numbers that were fixed at export are either all given, as 0-d arrays, or all left out.
+std::vector<IValue> read_inputs(const ModelInfo& model, const Options& options);
+
+// The same on every run: normal floats, and integers that are valid as token ids and as masks.
+std::vector<IValue> random_inputs(const ModelInfo& model);
+
+}  // namespace taper::cli

@@ -1,0 +1,59 @@
+// The `taper` command: picks what to do, and turns every failure into a message and a status.
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "commands.h"
+#include "files.h"
+#include "taper/runtime.h"
+#include "text.h"
+
+namespace taper::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadUsage = 2;
+
+void execute(const Options& options) {
+  if (options.device != "cpu") {
+    fail("this build has no {} back end; use --device cpu", options.device);
+  }
+  if (options.method != "forward") {
+    fail(R"(expected the method "forward", an exported model's only one, got "{}")",
+         options.method);
+  }
+  if (options.threads) set_num_threads(*options.threads);
+  switch (options.command) {
+    case Command::Run: run_command(options); break;
+    case Command::Bench: bench_command(options); break;
+    case Command::Inspect: inspect_command(options); break;
+  }
+}
+
+int report(const char* message, int status) {
+  std::fprintf(stderr, "taper: %s\n", printable(message, Lines::Many).c_str());
+  if (status == kBadUsage) std::fputs("See taper --help.\n", stderr);
+  return status;
+}
+
+}  // namespace
+}  // namespace taper::cli
+
+int main(int argc, char** argv) {
+  using namespace taper::cli;
+  // A closed pipe or a limit on file size is then a failed write like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    if (const auto options = parse_options(argc, argv)) execute(*options);
+    flush_standard_output();
+    return 0;
+  } catch (const UsageError& error) {
+    return report(error.what(), kBadUsage);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", kFailure);
+  } catch (const std::exception& error) {
+    return report(error.what(), kFailure);
+  }
+}

@@ -1,0 +1,105 @@
+// The grammar of the command line. CLI11 is slow to compile, so only this file includes it.
+#include "options.h"
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+
+#include "taper/runtime.h"
+
+namespace taper::cli {
+namespace {
+
+// CLI::Range lets NaN through, and prints its bounds with hundreds of digits.
+CLI::Validator number_that_is(const std::string& description, bool (*accepts)(double)) {
+  const auto check = [=](const std::string& text) -> std::string {
+    char* rest = nullptr;
+    const double value = std::strtod(text.c_str(), &rest);
+    if (!text.empty() && *rest == '\0' && std::isfinite(value) && accepts(value)) return "";
+    return "expected " + description + ", got \"" + text + "\"";
+  };
+  return {check, ""};
+}
+
+CLI::Validator positive() {
+  return number_that_is("a positive number", [](double value) { return value > 0; });
+}
+
+// An unset shell variable must not silently turn an option off.
+CLI::Option* add_path(CLI::App& command, const char* name, std::string& path, const char* help) {
+  return command.add_option(name, path, help)
+      ->type_name("PATH")
+      ->check(
+          [](const std::string& text) { return text.empty() ? "expected a path, got \"\"" : ""; });
+}
+
+CLI::App& add_command(CLI::App& app, Command which, const char* name, const char* help,
+                      Options& options) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.callback([which, &options] { options.command = which; });
+  add_path(command, "MODEL", options.model, "A model saved by torch.export.save")->required();
+  command.add_option("--device", options.device, "Where to run (default: cpu)")
+      ->check(CLI::IsMember({"cpu", "vulkan", "cuda", "hip"}));
+  return command;
+}
+
+void add_call_options(CLI::App& command, Options& options) {
+  command.add_option("--input", options.inputs, "A .npy file; repeat it for each input, in order")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  command.add_option("--method", options.method, "The method to call (default: forward)");
+  command.add_option("--threads", options.threads, "The most threads to use (default: all cores)")
+      ->check(positive());
+}
+
+void add_run(CLI::App& app, Options& options) {
+  CLI::App& run = add_command(app, Command::Run, "run", "Run a model once", options);
+  add_call_options(run, options);
+  add_path(run, "--output", options.output, "A folder for the results: out0.npy, out1.npy, ...");
+  run.add_option("--top", options.top, "Print this many of the best classes")->check(positive());
+  add_path(run, "--labels", options.labels, "The names of the classes, one on each line");
+  run.add_flag("--interpret", options.interpret, "Run op by op, with no plan");
+}
+
+void add_bench(CLI::App& app, Options& options) {
+  CLI::App& bench = add_command(app, Command::Bench, "bench", "Time a model", options);
+  add_call_options(bench, options);
+  bench.add_option("--seconds", options.seconds, "How long to measure (default: 2)")
+      ->check(positive());
+  bench.add_flag("--profile", options.profile, "Also time each fused step");
+  add_path(bench, "--trace", options.trace, "Write the steps of one call, for Perfetto");
+  bench.add_flag("--json", options.json, "Print one line of JSON");
+}
+
+void add_inspect(CLI::App& app, Options& options) {
+  add_command(app, Command::Inspect, "inspect", "Show a model's inputs, results and ops", options)
+      .add_flag("--json", options.json, "Print one line of JSON");
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Runs exported PyTorch models.", "taper");
+  app.set_version_flag("--version", std::string("taper ") + version() + "\n");
+  // At most one, so that a misspelled command is named in the error.
+  app.require_subcommand(-1);
+  add_run(app, options);
+  add_bench(app, options);
+  add_inspect(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    std::fputs(app.help().c_str(), stdout);
+    return std::nullopt;
+  } catch (const CLI::CallForVersion& request) {
+    std::fputs(request.what(), stdout);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (app.get_subcommands().empty()) throw UsageError("expected a command: run, bench or inspect");
+  return options;
+}
+
+}  // namespace taper::cli

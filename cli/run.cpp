@@ -1,0 +1,76 @@
+// `taper run`: calls a model once, and saves, ranks or summarizes its results.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "classes.h"
+#include "commands.h"
+#include "inputs.h"
+#include "taper/npy.h"
+#include "text.h"
+
+namespace taper::cli {
+namespace {
+
+constexpr int64_t kDefaultTop = 5;
+constexpr int64_t kValuesInSummary = 6;
+
+void create_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) fail("{}: cannot create the folder: {}", path, error.message());
+}
+
+// A result that no array can hold, such as None, gets no file, and the others keep their numbers.
+void save_results(const std::vector<IValue>& results, const std::string& folder) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string path = fmt::format("{}/out{}.npy", folder, i);
+    if (results[i].isTensor()) {
+      save_npy(results[i].toTensor(), path);
+    } else if (results[i].isScalar()) {
+      const Scalar number = results[i].toScalar();
+      save_npy(full({}, number, number.type()), path);
+    }
+  }
+}
+
+std::string first_values(const Tensor& tensor) {
+  const Tensor flat = tensor.reshape({tensor.numel()});
+  std::string text;
+  for (int64_t i = 0; i < std::min(flat.numel(), kValuesInSummary); ++i) {
+    const Scalar value = flat.select(0, i).item();
+    text += i == 0 ? " = " : ", ";
+    text += value.isFloatingPoint() ? fmt::format("{:.5g}", value.toDouble()) : describe(value);
+  }
+  return flat.numel() > kValuesInSummary ? text + ", ..." : text;
+}
+
+void print_summary(const std::vector<IValue>& results) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    fmt::print("out{}: {}{}\n", i, printable(describe(results[i])),
+               results[i].isTensor() ? first_values(results[i].toTensor()) : "");
+  }
+}
+
+}  // namespace
+
+void run_command(const Options& options) {
+  const jit::Module model = load(options.model);
+  const std::vector<IValue> inputs = read_inputs(model.info(), options);
+  const std::vector<IValue> results =
+      options.interpret ? model.interpret(inputs) : model.forward_flat(inputs);
+
+  if (!options.output.empty()) {
+    create_folder(options.output);
+    save_results(results, options.output);
+  }
+  if (options.top || !options.labels.empty()) {
+    print_best_classes(results.empty() ? IValue() : results.front(),
+                       options.top.value_or(kDefaultTop), options.labels);
+  } else if (options.output.empty()) {
+    print_summary(results);
+  }
+}
+
+}  // namespace taper::cli

@@ -1,0 +1,36 @@
+// Text for people: error messages, and names and shapes that came from a file.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "taper/error.h"
+#include "taper/ivalue.h"
+
+namespace taper::cli {
+
+inline constexpr double kMebibyte = 1024.0 * 1024.0;
+
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+enum class Lines : int8_t { One, Many };
+
+// Spells out as \xNN whatever a terminal would obey rather than show, and bytes that are no UTF-8.
+std::string printable(std::string_view text, Lines lines = Lines::One);
+
+// Spells out only the bytes that are no UTF-8.
+std::string valid_utf8(std::string_view text);
+
+// Such as "float32 [1, 3, 224, 224]".
+std::string describe(ScalarType dtype, IntArrayRef sizes);
+
+// A tensor's dtype and sizes, or any other value as Python writes it.
+std::string describe(const IValue& value);
+
+}  // namespace taper::cli
