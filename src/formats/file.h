@@ -27,6 +27,12 @@ decltype(auto) about_file(const char* action, const std::string& path, const Fun
   }
 }
 
+// For content that no version of the file's writer produces.
+template <class... Parts>
+[[noreturn]] void fail_damaged(const Parts&... parts) {
+  fail("it is damaged (", parts..., "); copy, download or save it again");
+}
+
 using FileHandle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // A regular file. Any number of threads may read it at once.
@@ -43,6 +49,9 @@ class InputFile {
 
   // Gives fewer bytes where the file ends first.
   std::string read_up_to(uint64_t offset, size_t bytes) const;
+
+  // For a library that seeks and reads by itself, on one thread.
+  std::FILE* stream() const { return handle_.get(); }
 
  private:
   FileHandle handle_;

@@ -40,9 +40,7 @@ struct Header {
   uint64_t data_offset = 0;
 };
 
-[[noreturn]] void fail_damaged(const char* key) {
-  fail("its .npy header is damaged at '", key, "'; save the array again with numpy.save");
-}
+[[noreturn]] void fail_at(const char* key) { fail_damaged("its header has no valid '", key, "'"); }
 
 std::string_view skip(std::string_view text, std::string_view characters) {
   return text.substr(std::min(text.find_first_not_of(characters), text.size()));
@@ -52,7 +50,7 @@ std::string_view skip(std::string_view text, std::string_view characters) {
 std::string_view find_value(std::string_view dict, const char* key) {
   const size_t at = dict.find(key);
   const size_t colon = dict.find(':', at);
-  if (colon == std::string_view::npos) fail_damaged(key);
+  if (colon == std::string_view::npos) fail_at(key);
   return skip(dict.substr(colon + 1), " ");
 }
 
@@ -72,7 +70,7 @@ std::string describe_type_code(std::string_view code) {
 
 void parse_type(std::string_view text, Header& header) {
   if (text.starts_with('[')) fail_unsupported("records with named fields");
-  if (!text.starts_with('\'') && !text.starts_with('"')) fail_damaged("descr");
+  if (!text.starts_with('\'') && !text.starts_with('"')) fail_at("descr");
   const std::string_view type = text.substr(1, text.find(text[0], 1) - 1);
   const std::string_view code = skip(type, "<>|=");
   const auto* known = std::ranges::find(kTypeCodes, code, &TypeCode::code);
@@ -82,18 +80,18 @@ void parse_type(std::string_view text, Header& header) {
 }
 
 bool parse_order(std::string_view text) {
-  if (!text.starts_with("True") && !text.starts_with("False")) fail_damaged("fortran_order");
+  if (!text.starts_with("True") && !text.starts_with("False")) fail_at("fortran_order");
   return text.starts_with("True");
 }
 
 Dims parse_shape(std::string_view text) {
-  if (!text.starts_with('(')) fail_damaged("shape");
+  if (!text.starts_with('(')) fail_at("shape");
   Dims sizes;
   // Python 2 wrote an L after a long integer.
   for (text = skip(text.substr(1), " "); !text.starts_with(')'); text = skip(text, "L, ")) {
     int64_t size = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-    if (error != std::errc() || size < 0) fail_damaged("shape");
+    if (error != std::errc() || size < 0) fail_at("shape");
     sizes.push_back(size);
     text.remove_prefix(end - text.data());
   }

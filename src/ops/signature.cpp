@@ -1,9 +1,9 @@
 // Reads the names and defaults in a row's signature.
 #include <charconv>
-#include <cstdlib>
 #include <string>
 
 #include "core/check.h"
+#include "core/decimal.h"
 #include "ops/op.h"
 
 namespace taper {
@@ -19,19 +19,6 @@ std::vector<std::string_view> split_items(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(", ", end), text.size()));
   }
   return items;
-}
-
-// `strtod` follows the host program's locale, so the point is moved into the exponent first.
-double parse_decimal(std::string_view text) {
-  const size_t e = std::min(text.find('e'), text.size());
-  int64_t exponent = 0;
-  if (e < text.size()) std::from_chars(&text[e + 1], text.data() + text.size(), exponent);
-  std::string digits(text.substr(0, e));
-  if (const size_t point = digits.find('.'); point != std::string::npos) {
-    digits.erase(point, 1);
-    exponent -= static_cast<int64_t>(digits.size() - point);
-  }
-  return std::strtod(str(digits, "e", exponent).c_str(), nullptr);
 }
 
 IValue parse_default(std::string_view text) {
