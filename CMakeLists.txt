@@ -12,6 +12,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
 
 add_subdirectory(src)
+add_subdirectory(cli)
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   enable_testing()
