@@ -5,5 +5,7 @@
 #include "taper/ivalue.h"
 #include "taper/module.h"
 #include "taper/npy.h"
+#include "taper/ops/pooling.h"
+#include "taper/ops/resampling.h"
 #include "taper/runtime.h"
 #include "taper/tensor.h"

@@ -79,5 +79,10 @@ struct Unbox<std::optional<T>> {
   std::optional<Unbox<T>> inner;
 };
 
+template <class T>
+struct Unbox<OptionalArrayRef<T>> : Unbox<std::optional<ArrayRef<T>>> {
+  using Unbox<std::optional<ArrayRef<T>>>::Unbox;
+};
+
 }  // namespace detail
 }  // namespace taper

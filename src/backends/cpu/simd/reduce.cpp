@@ -1,0 +1,222 @@
+// Vectorized folds over panels, and the softmax and layer norm that are built from them.
+#include "backends/cpu/reduce.h"
+
+#include <array>
+#include <cmath>
+
+#include "backends/cpu/normalize.h"
+#include "backends/cpu/simd/exp.h"
+#include "backends/cpu/simd/strips.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace taper::cpu::TAPER_ISA {
+namespace {
+
+// Enough independent totals to hide the latency of an addition.
+constexpr int kTotals = 4;
+// A longer run is halved, so that rounding errors grow with the logarithm of its length.
+constexpr int64_t kLongestRun = 1024;
+
+using PerColumn = std::array<float, kPanelColumns>;
+
+template <Fold Kind>
+HWY_INLINE Vector merge(Vector a, Vector b) {
+  if constexpr (Kind == Fold::kMax) return larger(a, b);
+  if constexpr (Kind == Fold::kMin) return smaller(a, b);
+  return Kind == Fold::kProduct ? a * b : a + b;
+}
+
+template <Fold Kind>
+HWY_INLINE Vector absorb(Vector total, Vector value, Vector center) {
+  if constexpr (Kind == Fold::kSquares) return hn::MulAdd(value - center, value - center, total);
+  return merge<Kind>(total, value);
+}
+
+template <Fold Kind>
+HWY_INLINE float merge_lanes(Vector totals) {
+  if constexpr (Kind == Fold::kSum || Kind == Fold::kSquares) {
+    return sum_of_lanes(totals);
+  } else if constexpr (Kind == Fold::kProduct) {
+    HWY_ALIGN float lanes[kLanes];
+    store(totals, lanes);
+    float product = 1;
+    for (const float lane : lanes) product *= lane;
+    return product;
+  } else {
+    if (!hn::AllFalse(Floats(), hn::IsNaN(totals))) return NAN;
+    return Kind == Fold::kMax ? max_of_lanes(totals) : -max_of_lanes(hn::Neg(totals));
+  }
+}
+
+// Lane i of the result folds the elements i, i + kLanes, and so on.
+template <Fold Kind>
+Vector fold_into_lanes(const float* data, int64_t count, float center_value) {
+  if (count > kLongestRun) {
+    const int64_t half = round_up(count / 2, kTotals * kLanes);
+    return merge<Kind>(fold_into_lanes<Kind>(data, half, center_value),
+                       fold_into_lanes<Kind>(data + half, count - half, center_value));
+  }
+  const Vector center = splat(center_value);
+  const Vector start = splat(identity_of<float>(Kind));
+  Vector totals[kTotals] = {start, start, start, start};
+  const int64_t whole = count - count % kLanes;
+  Strip<kTotals> strip{0};
+  for (; strip.first + kTotals * kLanes <= whole; strip.first += kTotals * kLanes) {
+    TAPER_EACH_VECTOR(i, strip) totals[i] = absorb<Kind>(totals[i], strip.read(data, i), center);
+  }
+  for (int64_t first = strip.first; first < whole; first += kLanes) {
+    totals[0] = absorb<Kind>(totals[0], load(data + first), center);
+  }
+  if (whole < count) {
+    const Vector with_tail =
+        absorb<Kind>(totals[1], load_first(data + whole, count - whole), center);
+    totals[1] = hn::IfThenElse(hn::FirstN(Floats(), count - whole), with_tail, totals[1]);
+  }
+  return merge<Kind>(merge<Kind>(totals[0], totals[1]), merge<Kind>(totals[2], totals[3]));
+}
+
+template <Fold Kind>
+HWY_INLINE float fold_run(const float* data, int64_t count, float center = 0) {
+  return merge_lanes<Kind>(fold_into_lanes<Kind>(data, count, center));
+}
+
+template <Fold Kind>
+HWY_NOINLINE void fold_panel(const Panel<float>& panel, float* results,
+                             const float* centers = nullptr, float divisor = 1) {
+  if (panel.stride == 1) {
+    *results = fold_run<Kind>(panel.data, panel.rows, centers ? *centers : 0) / divisor;
+    return;
+  }
+  for_each_strip<kTotals>(panel.columns, [&](auto strip) HWY_ATTR {
+    Vector totals[kTotals];
+    Vector center[kTotals];
+    TAPER_EACH_VECTOR(i, strip) {
+      totals[i] = splat(identity_of<float>(Kind));
+      center[i] = centers ? strip.read(centers, i) : zero();
+    }
+    for (int64_t row = 0; row < panel.rows; ++row) {
+      const float* values = panel.data + row * panel.stride;
+      TAPER_EACH_VECTOR(i, strip) {
+        totals[i] = absorb<Kind>(totals[i], strip.read(values, i), center[i]);
+      }
+    }
+    TAPER_EACH_VECTOR(i, strip) strip.write(totals[i] / splat(divisor), results, i);
+  });
+}
+
+// Writes `function(element, a, b)`, where a and b belong to the element's column. The output has
+// the panel's stride.
+template <class Function>
+HWY_INLINE void map_panel(const Panel<float>& panel, const PerColumn& a, const PerColumn& b,
+                          float* output, const Function& function) {
+  if (panel.stride == 1) {
+    const float* input = panel.data;
+    const Vector only_a = splat(a[0]);
+    const Vector only_b = splat(b[0]);
+    for_each_strip(panel.rows, [&](auto strip) HWY_ATTR {
+      strip.write(function(strip.read(input), only_a, only_b), output);
+    });
+    return;
+  }
+  for (int64_t row = 0; row < panel.rows; ++row) {
+    const float* from = panel.data + row * panel.stride;
+    float* to = output + row * panel.stride;
+    for_each_strip(panel.columns, [&](auto strip) HWY_ATTR {
+      strip.write(function(strip.read(from), strip.read(a.data()), strip.read(b.data())), to);
+    });
+  }
+}
+
+HWY_INLINE hn::Mask<Floats> matches(Vector value, Vector target) {
+  return hn::Or(value == target, hn::And(hn::IsNaN(value), hn::IsNaN(target)));
+}
+
+int64_t locate_in_run(const float* data, int64_t count, float target) {
+  for (int64_t first = 0; first < count; first += kLanes) {
+    const Vector values = load_first(data + first, std::min(kLanes, count - first));
+    const int64_t lane = hn::FindFirstTrue(Floats(), matches(values, splat(target)));
+    if (lane >= 0) return first + lane;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void reduce_panel(const Reduction& reduction, const Panel<float>& panel, const float* centers,
+                  float* results) {
+  const auto divisor = static_cast<float>(reduction.divisor);
+  switch (reduction.fold) {
+    case Fold::kSum: return fold_panel<Fold::kSum>(panel, results, centers, divisor);
+    case Fold::kSquares: return fold_panel<Fold::kSquares>(panel, results, centers, divisor);
+    case Fold::kProduct: return fold_panel<Fold::kProduct>(panel, results, centers, divisor);
+    case Fold::kMax: return fold_panel<Fold::kMax>(panel, results, centers, divisor);
+    case Fold::kMin: return fold_panel<Fold::kMin>(panel, results, centers, divisor);
+  }
+}
+
+void locate_in_panel(const Panel<float>& panel, const float* targets, int64_t* positions) {
+  if (panel.stride == 1) {
+    *positions = locate_in_run(panel.data, panel.rows, *targets);
+    return;
+  }
+  PerColumn found;
+  for_each_strip(panel.columns, [&](auto strip) HWY_ATTR {
+    const Vector target = strip.read(targets);
+    Vector position = zero();
+    // Backwards, so that the first match is the one that stays.
+    for (int64_t row = panel.rows; row-- > 0;) {
+      const Vector values = strip.read(panel.data + row * panel.stride);
+      position = hn::IfThenElse(matches(values, target), splat(float(row)), position);
+    }
+    strip.write(position, found.data());
+  });
+  for (int64_t i = 0; i < panel.columns; ++i) positions[i] = static_cast<int64_t>(found[i]);
+}
+
+void softmax_panel(SoftmaxKind kind, const Panel<float>& panel, float* output) {
+  const Panel<float> powers{output, panel.rows, panel.columns, panel.stride};
+  PerColumn peaks;
+  PerColumn totals;
+  fold_panel<Fold::kMax>(panel, peaks.data());
+  if (kind == SoftmaxKind::kSafe) {
+    std::replace(peaks.begin(), peaks.begin() + panel.columns, -INFINITY, 0.0F);
+  }
+  map_panel(panel, peaks, peaks, output,
+            [](Vector x, Vector peak, Vector) HWY_ATTR { return exp_nonpositive(x - peak); });
+  fold_panel<Fold::kSum>(powers, totals.data());
+
+  if (kind == SoftmaxKind::kLog) {
+    for (int64_t i = 0; i < panel.columns; ++i) totals[i] = std::log(totals[i]);
+    map_panel(panel, peaks, totals, output, [](Vector x, Vector peak, Vector log_total) HWY_ATTR {
+      return x - peak - log_total;
+    });
+    return;
+  }
+  // The peak adds 1 to its total, so a total is 0 only where kSafe replaced the peak.
+  for_each_strip(panel.columns, [&](auto strip) HWY_ATTR {
+    const Vector total = strip.read(totals.data());
+    strip.write(hn::IfThenZeroElse(total == zero(), splat(1) / total), totals.data());
+  });
+  map_panel(powers, totals, totals, output,
+            [](Vector power, Vector scale, Vector) HWY_ATTR { return power * scale; });
+}
+
+// The variance is taken about the mean, in a second pass over a row that is then in L1. Taking it
+// from the mean of the squares would cancel badly when the mean is far from 0.
+void normalize_row(const RowNorm& norm, const NormRow& row) {
+  const auto count = static_cast<float>(row.length);
+  const float mean = norm.centered ? fold_run<Fold::kSum>(row.input, row.length) / count : 0;
+  const float variance = fold_run<Fold::kSquares>(row.input, row.length, mean) / count;
+  const Vector center = splat(mean);
+  const Vector scale = splat(1 / std::sqrt(variance + norm.epsilon));
+  // The row is captured by value, or each store would force its pointers to be read again.
+  for_each_strip(row.length, [&, row](auto strip) HWY_ATTR {
+    const Vector normal = (strip.read(row.input) - center) * scale;
+    strip.write(hn::MulAdd(normal, row.weight ? strip.read(row.weight) : splat(1),
+                           row.bias ? strip.read(row.bias) : zero()),
+                row.output);
+  });
+}
+
+}  // namespace taper::cpu::TAPER_ISA
+HWY_AFTER_NAMESPACE();

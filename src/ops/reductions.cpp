@@ -1,0 +1,267 @@
+// Sums, products, extremes, truth tests and scans.
+#include "ops/reductions.h"
+
+#include <utility>
+
+#include "core/primitive.h"
+#include "core/tensor_impl.h"
+#include "ops/geometry.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using cpu::Fold;
+using OptionalDtype = std::optional<ScalarType>;
+
+// Its inputs are the tensor and, optionally, the center.
+struct Reduce {
+  static constexpr PrimitiveTraits kTraits{.name = "reduce"};
+  cpu::Reduction reduction;
+  Dims dims;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::reduce(reduction, dims, inputs[0], inputs[1], outputs[0]);
+  }
+
+  static double flops(Operands inputs, Operands /*outputs*/) { return double(inputs[0].numel()); }
+
+  std::string label() const {
+    constexpr std::array kNames{"sum", "squares", "product", "max", "min"};
+    const bool is_mean = reduction.fold == Fold::kSum && reduction.divisor != 1;
+    return is_mean ? "mean" : kNames[static_cast<size_t>(reduction.fold)];
+  }
+};
+
+struct Locate {
+  static constexpr PrimitiveTraits kTraits{.name = "locate"};
+  int64_t dim;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::locate(dim, inputs[0], inputs[1], outputs[0]);
+  }
+};
+
+struct Scan {
+  static constexpr PrimitiveTraits kTraits{.name = "scan", .layout = LayoutPreference::kLikeInput};
+  Fold fold;
+  int64_t dim;
+
+  void run(Operands inputs, Operands outputs) const { cpu::scan(fold, dim, inputs[0], outputs[0]); }
+};
+
+ScalarType total_type(const Tensor& self, OptionalDtype dtype) {
+  return dtype.value_or(self.is_floating_point() ? self.scalar_type() : kLong);
+}
+
+// Elements are rounded to the result's dtype first. Kernels convert to a compute type themselves.
+Tensor rounded_to(const Tensor& self, ScalarType dtype) {
+  return dtype == compute_type(dtype) ? self : self.to(dtype);
+}
+
+Tensor total(Fold fold, const Tensor& self, OptionalIntArrayRef dim, bool keepdim,
+             OptionalDtype dtype) {
+  const ReducedDims dims(self, dim);
+  const ScalarType type = total_type(self, dtype);
+  return dims.finish(dims.reduce({fold}, rounded_to(self, type), type), keepdim);
+}
+
+Tensor extreme(Fold fold, const Tensor& self, IntArrayRef dim, bool keepdim) {
+  const ReducedDims dims(self, dim);
+  dims.expect_elements(self);
+  return dims.finish(dims.reduce({fold}, self, self.scalar_type()), keepdim);
+}
+
+std::tuple<Tensor, Tensor> extreme_with_index(Fold fold, const Tensor& self, int64_t dim,
+                                              bool keepdim) {
+  const ReducedDims dims(self, dim);
+  const Tensor values = extreme(fold, self, dim, true);
+  const Tensor indices = new_tensor(values.sizes(), kLong);
+  launch(Locate{wrap_dim(dim, self.dim())}, {self, values}, indices);
+  return {dims.finish(values, keepdim), dims.finish(indices, keepdim)};
+}
+
+Tensor index_of_extreme(Fold fold, const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  if (dim) return std::get<1>(extreme_with_index(fold, self, *dim, keepdim));
+  const Tensor index = index_of_extreme(fold, self.flatten(), 0, false);
+  return keepdim ? index.view(Dims(self.dim(), 1)) : index;
+}
+
+// Of bools, a sum is `any` and a product is `all`.
+Tensor truth(Fold fold, const Tensor& self, OptionalIntArrayRef dim, bool keepdim) {
+  const bool reduces_none = dim && dim->empty();
+  const Tensor result = reduces_none ? self.to(kBool, false, true, MemoryFormat::Contiguous)
+                                     : total(fold, self, dim, keepdim, kBool);
+  return self.scalar_type() == kByte ? result.to(kByte) : result;
+}
+
+Tensor running_total(Fold fold, const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  const ScalarType type = total_type(self, dtype);
+  Tensor result = new_tensor(self.sizes(), type);
+  launch(Scan{fold, wrap_dim(dim, self.dim())}, rounded_to(self, type), result);
+  return result;
+}
+
+}  // namespace
+
+ReducedDims::ReducedDims(const Tensor& self, OptionalIntArrayRef dims) : kept_sizes_(self.sizes()) {
+  const Dims given = distinct_dims(dims.value_or(IntArrayRef()), self.dim());
+  for (int64_t dim = 0; dim < self.dim(); ++dim) {
+    if (!given.empty() && std::ranges::find(given, dim) == given.end()) {
+      dropped_sizes_.push_back(kept_sizes_[dim]);
+    } else {
+      dims_.push_back(dim);
+      count_ *= std::exchange(kept_sizes_[dim], 1);
+    }
+  }
+}
+
+Tensor ReducedDims::reduce(const cpu::Reduction& reduction, const Tensor& input, ScalarType dtype,
+                           const Tensor& center) const {
+  Tensor result = new_tensor(kept_sizes_, dtype);
+  launch(Reduce{reduction, dims_}, {input, center}, result);
+  return result;
+}
+
+Tensor ReducedDims::mean(const Tensor& input) const {
+  return reduce({Fold::kSum, double(count_)}, input, compute_type(input.scalar_type()));
+}
+
+Tensor ReducedDims::mean_square(const Tensor& input, const Tensor& center) const {
+  return reduce({Fold::kSquares, double(count_)}, input, compute_type(input.scalar_type()), center);
+}
+
+Tensor ReducedDims::finish(const Tensor& result, bool keepdim) const {
+  return keepdim ? result : result.view(dropped_sizes_);
+}
+
+void ReducedDims::expect_elements(const Tensor& self) const {
+  TAPER_CHECK(count_ > 0, "expected at least one element along the dimensions ", dims_, ", got ",
+              self);
+}
+
+void expect_floating(const Tensor& tensor) {
+  TAPER_CHECK(tensor.is_floating_point(), "expected a floating-point tensor, got ", tensor);
+}
+
+Tensor sum(const Tensor& self, OptionalDtype dtype) {
+  return sum(self, std::nullopt, false, dtype);
+}
+
+Tensor sum(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
+  return total(Fold::kSum, self, dim, keepdim, dtype);
+}
+
+Tensor mean(const Tensor& self, OptionalDtype dtype) {
+  return mean(self, std::nullopt, false, dtype);
+}
+
+Tensor mean(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
+  const ScalarType type = dtype.value_or(self.scalar_type());
+  TAPER_CHECK(isFloatingType(type), "expected a floating-point input or dtype, got ", type);
+  const ReducedDims dims(self, dim);
+  return dims.finish(dims.reduce({Fold::kSum, double(dims.count())}, self, type), keepdim);
+}
+
+Tensor prod(const Tensor& self, OptionalDtype dtype) {
+  return total(Fold::kProduct, self, std::nullopt, false, dtype);
+}
+
+Tensor prod(const Tensor& self, int64_t dim, bool keepdim, OptionalDtype dtype) {
+  return total(Fold::kProduct, self, dim, keepdim, dtype);
+}
+
+Tensor amax(const Tensor& self, IntArrayRef dim, bool keepdim) {
+  return extreme(Fold::kMax, self, dim, keepdim);
+}
+
+Tensor amin(const Tensor& self, IntArrayRef dim, bool keepdim) {
+  return extreme(Fold::kMin, self, dim, keepdim);
+}
+
+Tensor max(const Tensor& self) { return amax(self); }
+Tensor min(const Tensor& self) { return amin(self); }
+
+std::tuple<Tensor, Tensor> max(const Tensor& self, int64_t dim, bool keepdim) {
+  return extreme_with_index(Fold::kMax, self, dim, keepdim);
+}
+
+std::tuple<Tensor, Tensor> min(const Tensor& self, int64_t dim, bool keepdim) {
+  return extreme_with_index(Fold::kMin, self, dim, keepdim);
+}
+
+Tensor argmax(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  return index_of_extreme(Fold::kMax, self, dim, keepdim);
+}
+
+Tensor argmin(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  return index_of_extreme(Fold::kMin, self, dim, keepdim);
+}
+
+Tensor any(const Tensor& self) { return truth(Fold::kSum, self, std::nullopt, false); }
+Tensor all(const Tensor& self) { return truth(Fold::kProduct, self, std::nullopt, false); }
+
+Tensor any(const Tensor& self, int64_t dim, bool keepdim) {
+  return truth(Fold::kSum, self, dim, keepdim);
+}
+
+Tensor all(const Tensor& self, int64_t dim, bool keepdim) {
+  return truth(Fold::kProduct, self, dim, keepdim);
+}
+
+Tensor any(const Tensor& self, OptionalIntArrayRef dim, bool keepdim) {
+  return truth(Fold::kSum, self, dim, keepdim);
+}
+
+Tensor all(const Tensor& self, OptionalIntArrayRef dim, bool keepdim) {
+  return truth(Fold::kProduct, self, dim, keepdim);
+}
+
+Tensor cumsum(const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  return running_total(Fold::kSum, self, dim, dtype);
+}
+
+Tensor cumprod(const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  return running_total(Fold::kProduct, self, dim, dtype);
+}
+
+namespace {
+
+using Whole = Tensor(const Tensor&);
+using WholeAs = Tensor(const Tensor&, OptionalDtype);
+using Along = Tensor(const Tensor&, int64_t, bool);
+using AlongAs = Tensor(const Tensor&, int64_t, bool, OptionalDtype);
+using Over = Tensor(const Tensor&, OptionalIntArrayRef, bool);
+using OverAs = Tensor(const Tensor&, OptionalIntArrayRef, bool, OptionalDtype);
+using WithIndex = std::tuple<Tensor, Tensor>(const Tensor&, int64_t, bool);
+
+constexpr std::array kRows{
+    op<WholeAs, sum>("aten::sum", "self, *, dtype=None"),
+    op<OverAs, sum>("aten::sum.dim_IntList", "self, dim, keepdim=False, *, dtype=None"),
+    op<WholeAs, mean>("aten::mean", "self, *, dtype=None"),
+    op<OverAs, mean>("aten::mean.dim", "self, dim, keepdim=False, *, dtype=None"),
+    op<WholeAs, prod>("aten::prod", "self, *, dtype=None"),
+    op<AlongAs, prod>("aten::prod.dim_int", "self, dim, keepdim=False, *, dtype=None"),
+    op<amax>("aten::amax", "self, dim=[], keepdim=False"),
+    op<amin>("aten::amin", "self, dim=[], keepdim=False"),
+    op<Whole, max>("aten::max", "self"),
+    op<Whole, min>("aten::min", "self"),
+    op<WithIndex, max>("aten::max.dim", "self, dim, keepdim=False"),
+    op<WithIndex, min>("aten::min.dim", "self, dim, keepdim=False"),
+    op<argmax>("aten::argmax", "self, dim=None, keepdim=False"),
+    op<argmin>("aten::argmin", "self, dim=None, keepdim=False"),
+    op<Whole, any>("aten::any", "self"),
+    op<Whole, all>("aten::all", "self"),
+    op<Along, any>("aten::any.dim", "self, dim, keepdim=False"),
+    op<Along, all>("aten::all.dim", "self, dim, keepdim=False"),
+    op<Over, any>("aten::any.dims", "self, dim=None, keepdim=False"),
+    op<Over, all>("aten::all.dims", "self, dim=None, keepdim=False"),
+    op<cumsum>("aten::cumsum", "self, dim, *, dtype=None"),
+    op<cumprod>("aten::cumprod", "self, dim, *, dtype=None"),
+};
+
+}  // namespace
+
+OpList reductions_ops() { return kRows; }
+
+}  // namespace taper

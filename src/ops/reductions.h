@@ -1,0 +1,41 @@
+// What the ops that reduce have in common.
+#pragma once
+
+#include "backends/cpu/reduce.h"
+#include "taper/tensor.h"
+
+namespace taper {
+
+// Some dimensions of a tensor, checked.
+class ReducedDims {
+ public:
+  // No list, or an empty one, means all dimensions.
+  ReducedDims(const Tensor& self, OptionalIntArrayRef dims);
+
+  // How many elements go into each result.
+  int64_t count() const { return count_; }
+
+  // `input` has the sizes of the constructor's tensor. The reduced dimensions stay, with size 1.
+  Tensor reduce(const cpu::Reduction& reduction, const Tensor& input, ScalarType dtype,
+                const Tensor& center = {}) const;
+
+  // The mean, and the mean of the squared distances from `center`, in the input's compute type.
+  Tensor mean(const Tensor& input) const;
+  Tensor mean_square(const Tensor& input, const Tensor& center = {}) const;
+
+  // Drops the reduced dimensions from a result, unless `keepdim`.
+  Tensor finish(const Tensor& result, bool keepdim) const;
+
+  // For a reduction that has no identity, such as the maximum.
+  void expect_elements(const Tensor& self) const;
+
+ private:
+  Dims dims_;
+  Dims kept_sizes_;
+  Dims dropped_sizes_;
+  int64_t count_ = 1;
+};
+
+void expect_floating(const Tensor& tensor);
+
+}  // namespace taper

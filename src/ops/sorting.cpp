@@ -1,0 +1,75 @@
+// Sorting, and picking the largest or smallest elements.
+#include "backends/cpu/reduce.h"
+#include "core/primitive.h"
+#include "core/tensor_impl.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using Pair = std::tuple<Tensor, Tensor>;
+
+// Its outputs, values and indices, may be shorter than its input along `dim`.
+struct Sort {
+  static constexpr PrimitiveTraits kTraits{.name = "sort"};
+  int64_t dim;
+  bool descending;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::sort(dim, descending, inputs[0], outputs[0], outputs[1]);
+  }
+};
+
+Pair sort_into(const Sort& order, const Tensor& self, IntArrayRef sizes, IntArrayRef strides) {
+  const Tensor values = new_tensor(sizes, strides, self.options());
+  const Tensor indices = new_tensor(sizes, strides, kLong);
+  launch(order, self, {values, indices});
+  return {values, indices};
+}
+
+}  // namespace
+
+Pair sort(const Tensor& self, int64_t dim, bool descending) {
+  return sort_into({wrap_dim(dim, self.dim()), descending}, self, self.sizes(),
+                   dense_strides_like(self.sizes(), self.strides()));
+}
+
+Pair sort(const Tensor& self, std::optional<bool> /*stable*/, int64_t dim, bool descending) {
+  return sort(self, dim, descending);
+}
+
+Tensor argsort(const Tensor& self, int64_t dim, bool descending) {
+  return std::get<1>(sort(self, dim, descending));
+}
+
+Tensor argsort(const Tensor& self, bool /*stable*/, int64_t dim, bool descending) {
+  return argsort(self, dim, descending);
+}
+
+// Without `sorted` any order is right, so the results are sorted either way.
+Pair topk(const Tensor& self, int64_t k, int64_t dim, bool largest, bool /*sorted*/) {
+  dim = wrap_dim(dim, self.dim());
+  Dims sizes = self.sizes();
+  const int64_t length = sizes.empty() ? 1 : std::exchange(sizes[dim], k);
+  TAPER_CHECK(k >= 0 && k <= length, "expected k from 0 to ", length, ", got ", k);
+  return sort_into({dim, largest}, self, sizes, contiguous_strides(sizes));
+}
+
+namespace {
+
+constexpr std::array kRows{
+    op<Pair(const Tensor&, int64_t, bool), sort>("aten::sort", "self, dim=-1, descending=False"),
+    op<Pair(const Tensor&, std::optional<bool>, int64_t, bool), sort>(
+        "aten::sort.stable", "self, *, stable, dim=-1, descending=False"),
+    op<Tensor(const Tensor&, int64_t, bool), argsort>("aten::argsort",
+                                                      "self, dim=-1, descending=False"),
+    op<Tensor(const Tensor&, bool, int64_t, bool), argsort>(
+        "aten::argsort.stable", "self, *, stable, dim=-1, descending=False"),
+    op<topk>("aten::topk", "self, k, dim=-1, largest=True, sorted=True"),
+};
+
+}  // namespace
+
+OpList sorting_ops() { return kRows; }
+
+}  // namespace taper
