@@ -13,6 +13,7 @@ include(cmake/CompileOptions.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   enable_testing()

@@ -2,7 +2,6 @@
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
