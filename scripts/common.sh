@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# What the scripts share: the system packages and the Python environment. Sourcing this file moves
+# to the top of the checkout.
+
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/taper
+venv=$cache/venv
+
+# Debian 12's packages, by what they are needed for.
+declare -A package_groups=(
+  [build]="g++ cmake ninja-build libhwy-dev libminizip-dev zlib1g-dev rapidjson-dev libcli11-dev
+           libfmt-dev libstb-dev"
+  [python]="python3 python3-venv ca-certificates"
+  [test]="libgtest-dev libgmock-dev"
+  [lint]="clang-19 clang-format-19 clang-tidy-19 shellcheck"
+  [matrix]="clang-19 pkgconf"
+  [fresh]="debootstrap"
+  [blas]="libblis-dev libopenblas-dev"
+  [vulkan]="libvulkan-dev libvulkan-volk-dev glslc mesa-vulkan-drivers vulkan-validationlayers"
+  [hip]="hipcc libamdhip64-dev rocm-device-libs"
+  [arm64]="g++-aarch64-linux-gnu qemu-user"
+)
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Prints the comment at the top of the running script, and exits with the given status.
+usage() {
+  sed -n '2,/^[^#]/{/shellcheck source/d;s/^# \?//p}' "scripts/${0##*/}"
+  exit "$1"
+}
+
+# For arguments that the script does not take.
+help_or_refuse() {
+  case $1 in
+    -h | --help) usage 0 ;;
+    *) usage 2 >&2 ;;
+  esac
+}
+
+has() { command -v "$1" >/dev/null; }
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
+
+# install_packages GROUP...: installs what is missing. Without apt, it only lists what is needed.
+install_packages() {
+  local group package missing=() sudo=()
+  for group in "$@"; do
+    for package in ${package_groups[$group]}; do
+      if has apt-get && is_installed "$package"; then continue; fi
+      [[ " ${missing[*]} " == *" $package "* ]] || missing+=("$package")
+    done
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! has apt-get; then
+    echo "There is no apt here. Install what your system has for these Debian packages:"
+    printf '  %s\n' "${missing[@]}"
+    return
+  fi
+  say "Installing with apt: ${missing[*]}"
+  if ((EUID != 0)); then
+    has sudo || die "this needs root, and there is no sudo. As root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  # One unreachable third-party source fails the update, yet seldom the install.
+  "${sudo[@]}" apt-get update -qq || say "apt-get update failed; going on with the lists at hand"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# use_python NAME...: installs requirements/NAME.txt in a virtual environment outside the checkout,
+# and puts that environment first on PATH.
+use_python() {
+  local name index arguments=()
+  install_packages python
+  if [[ ! -x $venv/bin/uv ]]; then
+    say "Creating a Python environment in $venv"
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --constraint requirements/constraints.txt uv
+  fi
+  export PATH=$venv/bin:$PATH
+  # uv does not read pip's settings.
+  index=${PIP_INDEX_URL:-$(pip config get global.index-url 2>/dev/null || true)}
+  [[ -z $index ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}
+  for name in "$@"; do arguments+=(--requirement "requirements/$name.txt"); done
+  say "Checking the Python packages for: $*"
+  UV_HTTP_TIMEOUT=${UV_HTTP_TIMEOUT:-300} uv pip install --python "$venv/bin/python" --system-certs \
+    --constraint requirements/constraints.txt --excludes requirements/excluded.txt "${arguments[@]}"
+}
+
+# Builds build/cli/taper, which needs nothing that the tests need.
+build_command() {
+  install_packages build
+  say "Building taper"
+  [[ -f build/build.ninja ]] || cmake --preset release -DBUILD_TESTING=OFF --log-level=WARNING >&2
+  cmake --build --preset release --target taper_cli >&2
+}
