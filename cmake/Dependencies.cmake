@@ -4,12 +4,9 @@ find_package(Threads REQUIRED)
 # Only Highway's headers are used, so that taper links statically.
 find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_package(ZLIB REQUIRED)
-# Debian ships no CMake package for minizip, and RapidJSON is headers alone.
-find_path(MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
-find_library(MINIZIP_LIBRARY minizip REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 add_library(taper_dependencies INTERFACE)
 target_include_directories(taper_dependencies SYSTEM INTERFACE ${HWY_INCLUDE_DIR}
-                           ${MINIZIP_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(taper_dependencies INTERFACE Threads::Threads ${MINIZIP_LIBRARY} ZLIB::ZLIB)
+                           ${RAPIDJSON_INCLUDE_DIR})
+target_link_libraries(taper_dependencies INTERFACE Threads::Threads ZLIB::ZLIB)

@@ -10,7 +10,7 @@ venv=$cache/venv
 
 # Debian 12's packages, by what they are needed for.
 declare -A package_groups=(
-  [build]="g++ cmake ninja-build libhwy-dev libminizip-dev zlib1g-dev rapidjson-dev libcli11-dev
+  [build]="g++ cmake ninja-build libhwy-dev zlib1g-dev rapidjson-dev libcli11-dev
            libfmt-dev libstb-dev"
   [python]="python3 python3-venv ca-certificates"
   [test]="libgtest-dev libgmock-dev"

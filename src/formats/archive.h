@@ -2,26 +2,19 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "formats/file.h"
+#include "formats/zip_directory.h"
 
 namespace taper::formats {
 
-// For one thread at a time. The file must outlive it.
+// The file must outlive it.
 class Archive {
  public:
-  struct Entry {
-    std::string name;
-    uint64_t size = 0;  // never more than the file can expand to, so it is safe to allocate
-    uint32_t crc = 0;
-    bool is_compressed = false;
-    uint64_t directory_offset = 0;
-  };
+  using Entry = ZipEntry;
   using Index = std::map<std::string, Entry, std::less<>>;
 
   static bool is_zip(const InputFile& file);
@@ -45,10 +38,7 @@ class Archive {
   std::string read_text(std::string_view name) const;
 
  private:
-  void read_directory();
-
   const InputFile& file_;
-  std::unique_ptr<void, int (*)(void*)> zip_;
   Index entries_;
 };
 

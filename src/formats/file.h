@@ -50,9 +50,6 @@ class InputFile {
   // Gives fewer bytes where the file ends first.
   std::string read_up_to(uint64_t offset, size_t bytes) const;
 
-  // For a library that seeks and reads by itself, on one thread.
-  std::FILE* stream() const { return handle_.get(); }
-
  private:
   FileHandle handle_;
   uint64_t size_ = 0;

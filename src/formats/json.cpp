@@ -100,9 +100,9 @@ bool Json::boolean() const {
 
 int64_t Json::integer() const {
   int64_t number = 0;
-  const char* last = text_.data() + text_.size();
-  const auto [end, error] = std::from_chars(text_.data(), last, number);
-  expect(kind_ == Kind::kNumber && error == std::errc() && end == last, "a 64-bit integer");
+  const auto [end, error] = std::from_chars(text_.data(), text_.data() + text_.size(), number);
+  const bool is_whole = error == std::errc() && end == text_.data() + text_.size();
+  expect(kind_ == Kind::kNumber && is_whole, "a 64-bit integer");
   return number;
 }
 
