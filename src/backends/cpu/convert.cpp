@@ -1,5 +1,6 @@
 #include "backends/cpu/convert.h"
 
+#include "backends/cpu/simd/elementwise.h"
 #include "core/dispatch.h"
 
 namespace taper::cpu {
@@ -33,12 +34,13 @@ void store_from(const Block& from, const BlockTarget& to) {
 }  // namespace
 
 void load_block(const Block& from, ScalarType compute, void* to, int64_t to_row_stride) {
+  if (compute == kFloat) return load_floats(from, static_cast<float*>(to), to_row_stride);
   const BlockTarget target{to, compute, to_row_stride};
-  if (compute == kFloat) return load_as<float>(from, target);
   return compute == kDouble ? load_as<double>(from, target) : load_as<int64_t>(from, target);
 }
 
 void store_block(const Block& from, const BlockTarget& to) {
+  if (from.dtype == kFloat && TAPER_SIMD(try_store_floats)(from, to)) return;
   if (from.dtype == kFloat) return store_from<float>(from, to);
   return from.dtype == kDouble ? store_from<double>(from, to) : store_from<int64_t>(from, to);
 }

@@ -1,0 +1,90 @@
+#include "ops/promotion.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/shape.h"
+
+namespace taper {
+namespace {
+
+int kind_of(ScalarType type) {
+  if (isFloatingType(type)) return 2;
+  return type == kBool ? 0 : 1;
+}
+
+int64_t broadcast_stride(const Tensor& tensor, IntArrayRef sizes, int64_t dimension) {
+  const int64_t own = dimension - (std::ssize(sizes) - tensor.dim());
+  return own >= 0 && tensor.sizes()[own] == sizes[dimension] ? tensor.strides()[own] : 0;
+}
+
+// Positive if dimension `a` belongs outside `b`, negative if inside, and 0 if no input tells.
+int compare_dimensions(IntArrayRef sizes, TensorList inputs, int64_t a, int64_t b) {
+  for (const Tensor& input : inputs) {
+    const int64_t stride_a = broadcast_stride(input, sizes, a);
+    const int64_t stride_b = broadcast_stride(input, sizes, b);
+    if (stride_a == 0 || stride_b == 0) continue;
+    if (stride_a != stride_b) return stride_a > stride_b ? 1 : -1;
+    if (sizes[a] > sizes[b]) return 1;
+  }
+  return 0;
+}
+
+// An insertion sort from the innermost dimension, which steps over pairs that no input orders.
+Dims shared_order(IntArrayRef sizes, TensorList inputs) {
+  Dims order(sizes.size());
+  for (size_t next = sizes.size(); next-- > 0;) {
+    order[next] = static_cast<int64_t>(next);
+    size_t moving = next;
+    for (size_t inner = next + 1; inner < sizes.size(); ++inner) {
+      const int comparison = compare_dimensions(sizes, inputs, order[inner], order[moving]);
+      if (comparison < 0) break;
+      if (comparison > 0) std::swap(order[inner], order[std::exchange(moving, inner)]);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+ScalarType Term::dtype() const {
+  if (!is_number()) return tensor->scalar_type();
+  return number.isFloatingPoint() ? kFloat : number.type();
+}
+
+ScalarType result_type(Terms terms) {
+  // Tensors with dimensions, 0-d tensors, and numbers. Bool promotes to anything.
+  std::array groups{kBool, kBool, kBool};
+  for (const Term& term : terms) {
+    ScalarType& group = groups[size_t{term.is_scalar()} + size_t{term.is_number()}];
+    group = promoteTypes(group, term.dtype());
+  }
+  return *std::ranges::max_element(groups, {}, kind_of);
+}
+
+Dims result_strides(IntArrayRef sizes, TensorList inputs) {
+  const auto all = [&](const auto& holds) { return std::ranges::all_of(inputs, holds); };
+  // Inputs that agree give the strides even of dimensions of size 1, by which ops guess a format.
+  if (all([&](const Tensor& input) { return input.sizes() == sizes; })) {
+    if (all([](const Tensor& input) { return input.is_contiguous(); })) {
+      return contiguous_strides(sizes);
+    }
+    if (all([](const Tensor& input) { return input.is_contiguous(MemoryFormat::ChannelsLast); })) {
+      return channels_last_strides(sizes);
+    }
+    const IntArrayRef first = inputs[0].strides();
+    if (all([&](const Tensor& input) { return input.strides() == first; }) &&
+        is_dense(sizes, first)) {
+      return first;
+    }
+  }
+  return ordered_strides(sizes, shared_order(sizes, inputs));
+}
+
+Dims broadcast_strides(const Tensor& tensor, IntArrayRef sizes) {
+  Dims strides(sizes.size());
+  for (int64_t i = 0; i < std::ssize(sizes); ++i) strides[i] = broadcast_stride(tensor, sizes, i);
+  return strides;
+}
+
+}  // namespace taper
