@@ -8,6 +8,7 @@
 #include "taper/ops/factories.h"
 #include "taper/ops/indexing.h"
 #include "taper/ops/products.h"
+#include "taper/ops/rearrangements.h"
 #include "taper/ops/reductions.h"
 #include "taper/ops/unary.h"
 #include "taper/ops/views.h"
@@ -23,6 +24,7 @@ class Tensor : public TensorBase,
                public FactoryMethods<Tensor>,
                public IndexingMethods<Tensor>,
                public ProductMethods<Tensor>,
+               public RearrangementMethods<Tensor>,
                public ReductionMethods<Tensor>,
                public UnaryMethods<Tensor>,
                public ViewMethods<Tensor> {

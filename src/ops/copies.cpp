@@ -1,12 +1,11 @@
 // Copying, converting and filling.
-#include <limits>
-
 #include "backends/cpu/fill.h"
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
 #include "ops/primitives.h"
 #include "ops/row.h"
+#include "ops/scalars.h"
 
 namespace taper {
 namespace {
@@ -20,15 +19,6 @@ struct Fill {
   void run(Operands /*inputs*/, Operands outputs) const { cpu::fill(value, outputs[0]); }
 };
 
-// As in PyTorch, uint8 takes a negative number and wraps it.
-bool fits(const Scalar& value, ScalarType dtype) {
-  if (!isIntegralType(dtype, /*include_bool=*/false)) return true;
-  const int64_t number = value.toLong();
-  if (dtype == kByte) return number >= -255 && number <= 255;
-  const int64_t most = std::numeric_limits<int64_t>::max() >> (64 - 8 * elementSize(dtype));
-  return number >= -most - 1 && number <= most;
-}
-
 Tensor to_copy(const Tensor& self, TensorOptions options, bool /*non_blocking*/, Format format) {
   Tensor result = empty_like(self, options, format);
   launch(Copy{}, self, result);
@@ -38,8 +28,7 @@ Tensor to_copy(const Tensor& self, TensorOptions options, bool /*non_blocking*/,
 }  // namespace
 
 Tensor& copy_(Tensor& self, const Tensor& src, bool /*non_blocking*/) {
-  TAPER_CHECK(!overlaps_itself(self), "cannot write to ", self, " with strides ", self.strides(),
-              ", whose elements share memory; clone it first");
+  check_writable(self);
   Tensor source = src.sizes() == self.sizes() ? src : src.expand_as(self);
   if (may_overlap(self, src)) {
     if (source.impl().geometry == self.impl().geometry && src.dtype() == self.dtype()) return self;
@@ -91,8 +80,7 @@ Tensor to(const Tensor& self, const Tensor& other, bool non_blocking, bool copy,
 Tensor type_as(const Tensor& self, const Tensor& other) { return self.to(other); }
 
 Tensor& fill_(Tensor& self, const Scalar& value) {
-  TAPER_CHECK(fits(value, self.dtype()), "expected a value that fits in ", self.dtype(), ", got ",
-              value);
+  check_storable(value, self.dtype());
   launch(Fill{value}, {}, without_broadcast(self));
   return self;
 }

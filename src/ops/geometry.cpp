@@ -1,11 +1,18 @@
 #include "ops/geometry.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/check.h"
 #include "core/shape.h"
 
 namespace taper {
+
+Dims all_dims(const Tensor& tensor) {
+  Dims dims(tensor.dim());
+  std::iota(dims.begin(), dims.end(), 0);
+  return dims;
+}
 
 Dims distinct_dims(IntArrayRef dims, int64_t rank) {
   Dims wrapped;
@@ -38,6 +45,10 @@ Dims strides_like(const Tensor& like, std::optional<MemoryFormat> format) {
   return dense_strides_like(like.sizes(), like.strides());
 }
 
+Tensor at_least_1d(const Tensor& tensor) {
+  return tensor.dim() == 0 ? tensor.unsqueeze(0) : tensor;
+}
+
 Tensor without_broadcast(const Tensor& tensor) {
   Tensor result = tensor;
   for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
@@ -57,6 +68,11 @@ bool overlaps_itself(const Tensor& tensor) {
     reach += (sizes[order[i]] - 1) * strides[order[i]];
   }
   return false;
+}
+
+void check_writable(const Tensor& tensor) {
+  TAPER_CHECK(!overlaps_itself(tensor), "cannot write to ", tensor, " with strides ",
+              tensor.strides(), ", whose elements share memory; clone it first");
 }
 
 bool may_overlap(const Tensor& a, const Tensor& b) {

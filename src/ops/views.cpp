@@ -1,7 +1,6 @@
 // Views of all of a tensor's elements, in another shape or order. slices.cpp has the views of
 // parts.
 #include <algorithm>
-#include <numeric>
 
 #include "core/check.h"
 #include "core/shape.h"
@@ -48,12 +47,6 @@ std::optional<Dims> view_strides(const Tensor& self, IntArrayRef sizes) {
     if (placed != run) return std::nullopt;
   }
   return strides;
-}
-
-Dims all_dims(const Tensor& self) {
-  Dims dims(self.dim());
-  std::iota(dims.begin(), dims.end(), 0);
-  return dims;
 }
 
 // The sizes of `self`, with `middle` in place of dimensions `first` to `last`.

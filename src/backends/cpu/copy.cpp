@@ -105,13 +105,8 @@ void copy_same_dtype(const Operand& from, const Operand& to) {
   if (count == 1) return copy_numbered_tile({}, 0);
   const int64_t grain = kGrainElements / (matrix.tile_rows * matrix.tile_columns);
   parallel_ranges(count, grain, [&](int64_t begin, int64_t end) {
-    int64_t first = begin / tiles * tiles;
-    nest.for_each(begin / tiles, ceil_div(end, tiles), [&](const Nest::Offsets& origin) {
-      const int64_t last = std::min(end, first + tiles);
-      for (int64_t tile = std::max(begin, first); tile < last; ++tile) {
-        copy_numbered_tile(origin, tile - first);
-      }
-      first += tiles;
+    nest.for_each_part(tiles, begin, end, [&](const auto& origin, int64_t first, int64_t last) {
+      for (int64_t tile = first; tile < last; ++tile) copy_numbered_tile(origin, tile);
     });
   });
 }

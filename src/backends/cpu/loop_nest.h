@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "taper/array_ref.h"
+#include "core/shape.h"
 
 namespace taper::cpu {
 
@@ -84,6 +84,21 @@ class LoopNest {
     }
   }
 
+  // Each step has `parts` parts, and `begin` and `end` count those of all steps. Calls
+  // `visit(offsets, first, last)` with each step's share of the range.
+  template <class Visit>
+  void for_each_part(int64_t parts, int64_t begin, int64_t end, const Visit& visit) const {
+    int64_t passed = begin / parts * parts;
+    for_each(begin / parts, ceil_div(end, parts), [&](const Offsets& offsets) {
+      visit(offsets, std::max<int64_t>(begin - passed, 0), std::min(end - passed, parts));
+      passed += parts;
+    });
+  }
+
+  static void advance(Offsets& offsets, const Loop& loop, int64_t steps) {
+    for (size_t i = 0; i < N; ++i) offsets[i] += loop.strides[i] * steps;
+  }
+
  private:
   // Each loop at least doubles the number of elements, which fits in 64 bits.
   static constexpr size_t kMostLoops = 64;
@@ -93,10 +108,6 @@ class LoopNest {
       if (outer.strides[i] != inner.strides[i] * inner.size) return false;
     }
     return true;
-  }
-
-  static void advance(Offsets& offsets, const Loop& loop, int64_t steps) {
-    for (size_t i = 0; i < N; ++i) offsets[i] += loop.strides[i] * steps;
   }
 
   size_t depth_ = 0;

@@ -1,0 +1,132 @@
+#include "backends/cpu/random.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <numbers>
+#include <optional>
+#include <random>
+#include <span>
+#include <utility>
+
+#include "backends/cpu/copy.h"
+
+namespace taper::cpu {
+namespace {
+
+class Generator {
+ public:
+  explicit Generator(uint64_t seed) : engine_(static_cast<uint32_t>(seed)) {}
+
+  uint64_t bits(bool wide) {
+    const uint64_t first = engine_();
+    return wide ? first << 32 | engine_() : first;
+  }
+
+  // A multiple of 2^-digits below 1.
+  template <class T>
+  T uniform(int digits = std::numeric_limits<T>::digits) {
+    const uint64_t steps = uint64_t{1} << digits;
+    return T(bits(digits > 32) & (steps - 1)) / T(steps);
+  }
+
+  // The Box-Muller transform gives two values at a time.
+  double normal() {
+    if (spare_normal_) return std::exchange(spare_normal_, std::nullopt).value_or(0);
+    const double angle = 2 * std::numbers::pi * uniform<double>();
+    const double radius = std::sqrt(-2 * std::log1p(-uniform<double>()));
+    spare_normal_ = radius * std::sin(angle);
+    return radius * std::cos(angle);
+  }
+
+ private:
+  std::mt19937 engine_;
+  std::optional<double> spare_normal_;
+};
+
+constinit std::mutex generator_mutex;
+
+Generator& generator() {
+  constexpr uint64_t kDefaultSeed = 67280421310721;
+  static Generator instance(kDefaultSeed);
+  return instance;
+}
+
+// `draw(generator, values)` writes the output's elements as T, in row-major order.
+template <class T, class Draw>
+void generate(const Operand& output, const Draw& draw) {
+  const Staged staged(output, Staged::kWrite, dtype_of<T>());
+  {
+    const std::lock_guard lock(generator_mutex);
+    draw(generator(), std::span<T>(staged->as<T>(), output.numel()));
+  }
+  staged.commit();
+}
+
+template <class T>
+void draw_uniform(Generator& source, std::span<T> values) {
+  for (T& value : values) value = source.uniform<T>();
+}
+
+// Pairs each uniform value in the first half of the block with one in the second.
+template <class T>
+void make_normal(std::span<T> block) {
+  const size_t half = block.size() / 2;
+  for (size_t i = 0; i < half; ++i) {
+    const T radius = std::sqrt(-2 * std::log(1 - block[i]));
+    const T angle = 2 * std::numbers::pi_v<T> * block[half + i];
+    block[i] = radius * std::cos(angle);
+    block[half + i] = radius * std::sin(angle);
+  }
+}
+
+template <class T>
+void draw_normal(Generator& source, std::span<T> values) {
+  constexpr size_t kBlock = 16;
+  if (values.size() < kBlock) {
+    for (T& value : values) value = static_cast<T>(source.normal());
+    return;
+  }
+  draw_uniform(source, values);
+  for (size_t i = 0; i + kBlock <= values.size(); i += kBlock) {
+    make_normal(values.subspan(i, kBlock));
+  }
+  if (values.size() % kBlock == 0) return;
+  draw_uniform(source, values.last(kBlock));
+  make_normal(values.last(kBlock));
+}
+
+}  // namespace
+
+void seed_random(uint64_t seed) {
+  const std::lock_guard lock(generator_mutex);
+  generator() = Generator(seed);
+}
+
+void fill_uniform(const Operand& output) {
+  if (output.dtype == kDouble) return generate<double>(output, draw_uniform<double>);
+  if (output.dtype == kFloat) return generate<float>(output, draw_uniform<float>);
+  // With more digits than the dtype holds, a value could round up to 1.
+  const int digits = output.dtype == kHalf ? 11 : 8;
+  generate<float>(output, [&](Generator& source, std::span<float> values) {
+    for (float& value : values) value = source.uniform<float>(digits);
+  });
+}
+
+void fill_normal(const Operand& output) {
+  if (output.dtype == kDouble) return generate<double>(output, draw_normal<double>);
+  generate<float>(output, draw_normal<float>);
+}
+
+void fill_random_integers(int64_t low, int64_t high, const Operand& output) {
+  const auto first = static_cast<uint64_t>(low);
+  const uint64_t range = static_cast<uint64_t>(high) - first;
+  // The remainder of 32 bits would favour the small values of a wide range.
+  const bool wide = range >= uint64_t{1} << 28;
+  generate<int64_t>(output, [&](Generator& source, std::span<int64_t> values) {
+    for (int64_t& value : values) value = static_cast<int64_t>(first + source.bits(wide) % range);
+  });
+}
+
+}  // namespace taper::cpu

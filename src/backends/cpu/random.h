@@ -1,0 +1,21 @@
+// The process's random numbers. They are drawn in PyTorch's order, so one seed gives its values.
+#pragma once
+
+#include <cstdint>
+
+#include "core/operand.h"
+
+namespace taper::cpu {
+
+void seed_random(uint64_t seed);
+
+// In [0, 1). The output is floating-point.
+void fill_uniform(const Operand& output);
+
+// With mean 0 and variance 1. The output is floating-point.
+void fill_normal(const Operand& output);
+
+// In [low, high), which is not empty.
+void fill_random_integers(int64_t low, int64_t high, const Operand& output);
+
+}  // namespace taper::cpu

@@ -1,0 +1,33 @@
+// Selection: which elements of a tensor some indices name. Gathers read one, and scatters write it.
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/indexing.h"
+#include "ops/unbox.h"
+
+namespace taper {
+
+struct Selection {
+  // The shape of the elements named.
+  Dims sizes;
+  cpu::IndexMap map;
+  // Each has that shape.
+  std::vector<Tensor> indices;
+};
+
+// NumPy's advanced indexing. A boolean mask has its values read.
+Selection select_advanced(const Tensor& table, OptionalTensorList indices);
+
+// Whole slices: a 0-d or 1-d index chooses along `dim`. The table is not 0-d.
+Selection select_slices(const Tensor& table, int64_t dim, const Tensor& index);
+
+// One element for each of `index`, whose value replaces its coordinate along `dim`. Neither is 0-d.
+Selection select_elements(const Tensor& table, int64_t dim, const Tensor& index);
+
+bool is_mask(const Tensor& index);
+
+// Throws unless `mask` has the sizes of the dimensions of `table` from `dim` on.
+void check_mask(const Tensor& table, int64_t dim, const Tensor& mask);
+
+}  // namespace taper
