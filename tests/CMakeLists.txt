@@ -22,3 +22,10 @@ foreach(folder core kernels ops formats plan)
     add_test(NAME ${folder} COMMAND ${folder}_test)
   endif()
 endforeach()
+
+target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# For tests/python/test_op_table.py.
+add_executable(print_ops tools/print_ops.cpp)
+target_include_directories(print_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(print_ops PRIVATE taper_static)
