@@ -1,0 +1,136 @@
+"""Pooling and interpolation, against PyTorch."""
+
+from math import inf, nan
+
+import pytest
+import torch
+from harness import assert_matches
+from torch.nn import functional
+
+aten = torch.ops.aten
+CASES = pytest.mark.parametrize(
+    ("dtype", "layout"),
+    [
+        (torch.float32, torch.contiguous_format),
+        (torch.float32, torch.channels_last),
+        (torch.float64, torch.contiguous_format),
+    ],
+    ids=str,
+)
+# Kernel size, stride and padding.
+WINDOWS = [(3, 2, 1), (2, None, 0), ((4, 2), (3, 5), (2, 1)), (5, 1, 2)]
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+@CASES
+def test_pooling(dtype, layout):
+    def function(x):
+        x = x.contiguous(memory_format=layout)
+        line = x[:, :, 0]
+        windows = {
+            f"{window}, {ceil}": [
+                functional.max_pool2d(x, *window, ceil_mode=ceil),
+                functional.max_pool2d(x, *window, 2, ceil, return_indices=True),
+                functional.avg_pool2d(x, *window, ceil),
+                functional.avg_pool2d(x, *window, ceil, count_include_pad=False),
+            ]
+            for window in WINDOWS
+            for ceil in (False, True)
+        }
+        return windows | {
+            "divisor": functional.avg_pool2d(x, 3, divisor_override=-2),
+            "unbatched": [functional.max_pool2d(x[0], 2), functional.avg_pool1d(line[0], 3)],
+            "lines": [
+                functional.max_pool1d(line, 3, 2, 1, 2, True),
+                functional.max_pool1d(line, 2, return_indices=True),
+                functional.avg_pool1d(line, 4, 3, 2, True, False),
+                [functional.adaptive_avg_pool1d(line, size) for size in (1, 5)],
+                functional.adaptive_max_pool1d(line, 4, return_indices=True),
+            ],
+            "adaptive": [
+                [functional.adaptive_avg_pool2d(x, size) for size in (1, (3, 5), (20, 1))],
+                aten._adaptive_avg_pool2d(x[0], [1, 1]),
+                functional.adaptive_max_pool2d(x, (4, 17), return_indices=True),
+            ],
+        }
+
+    assert_matches(function, torch.randn(2, 19, 11, 14, dtype=dtype))
+
+
+@CASES
+def test_interpolation(dtype, layout):
+    def function(x):
+        x = x.contiguous(memory_format=layout)
+        smooth = [
+            {"mode": mode, "align_corners": align, "antialias": antialias}
+            for mode in ("bilinear", "bicubic")
+            for align in (False, True)
+            for antialias in (False, True)
+        ]
+        targets = [{"size": (23, 5)}, {"size": (1, 14)}]
+        targets += [{"scale_factor": factors} for factors in ((0.37, 1.7), (1.05, 2.03))]
+        pictures = {
+            f"{method}, {target}": functional.interpolate(x, **method, **target)
+            for method in [{"mode": "nearest"}, {"mode": "nearest-exact"}, *smooth]
+            for target in targets
+        }
+        return pictures | {
+            f"{mode} line, {factor}": functional.interpolate(x[:, :, 0], None, factor, mode)
+            for mode in ("nearest", "nearest-exact", "linear")
+            for factor in (0.6, 1.05, 2.05)
+        }
+
+    assert_matches(function, torch.randn(2, 5, 11, 14, dtype=dtype))
+
+
+def test_interpolation_with_explicit_scales():
+    def function(x):
+        line = x[:, :, 0]
+        smooth = ["upsample_bilinear2d", "upsample_bicubic2d"]
+        smooth += [f"_{name}_aa" for name in smooth]
+        return [
+            aten.upsample_nearest1d.default(line, [20], 1.5),
+            aten._upsample_nearest_exact1d.default(line, [20]),
+            aten.upsample_linear1d.default(line, [20], True),
+            aten.upsample_nearest2d.default(x, [7, 30], 0.7, 2.2),
+            aten._upsample_nearest_exact2d.default(x, [7, 30], None, 2.2),
+            [getattr(aten, name).default(x, [7, 30], False, 0.7, 2.2) for name in smooth],
+        ]
+
+    assert_matches(function, torch.randn(1, 2, 11, 14))
+
+
+def test_resizing_a_photograph():
+    def function(x):
+        methods = [{"mode": "nearest"}, {"mode": "nearest-exact"}] + [
+            {"mode": mode, "antialias": antialias}
+            for mode in ("bilinear", "bicubic")
+            for antialias in (False, True)
+        ]
+        return {str(method): functional.interpolate(x, (224, 224), **method) for method in methods}
+
+    assert_matches(function, torch.rand(1, 3, 375, 500))
+
+
+def test_other_dtypes_and_special_values():
+    def function(x, special):
+        integers = (x * 100).long()
+        return [
+            functional.max_pool2d(integers.int(), 2),
+            functional.avg_pool2d(integers - 50, 3),
+            functional.interpolate(integers.to(torch.uint8), scale_factor=2),
+            functional.avg_pool2d(x.half(), 3),
+            functional.max_pool2d(x.bfloat16(), 3, return_indices=True),
+            functional.interpolate(x.half(), scale_factor=2, mode="bilinear"),
+            functional.max_pool2d(x[:0], 2),
+            functional.max_pool2d(special, 2),
+            functional.max_pool2d(special, 2, return_indices=True),
+            functional.interpolate(special, scale_factor=2),
+        ]
+
+    special = torch.tensor([[[[nan, 1, -inf, -inf, 2, 2], [nan, 5, -inf, -inf, inf, inf]]]])
+    assert_matches(function, torch.rand(1, 3, 6, 7), special)
