@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "files.h"
@@ -54,7 +55,7 @@ void print_row(const std::vector<double>& scores, size_t count,
   const std::vector<double> chances = probabilities(scores);
   std::vector<size_t> order(scores.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](size_t a, size_t b) { return scores[a] > scores[b]; });
+  std::ranges::sort(order, {}, [&](size_t index) { return std::pair(-scores[index], index); });
   order.resize(std::min(count, order.size()));
   const size_t digits = std::to_string(scores.size() - 1).size();
   for (const size_t index : order) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "image.h"
 #include "taper/npy.h"
 #include "text.h"
 
@@ -18,9 +19,23 @@ std::string list_inputs(const ModelInfo& model, const Positions& positions) {
   std::string list;
   for (const size_t position : positions) {
     const ValueInfo& input = model.inputs[position];
-    list += fmt::format("\n  input \"{}\": {}", input.name, describe(input.dtype, input.sizes));
+    list += fmt::format("{}\"{}\" {}", list.empty() ? "" : ", ", input.name,
+                        describe(input.dtype, input.sizes));
   }
-  return list;
+  return list.empty() ? "none" : list;
+}
+
+// Takes the position that the picture fills out of `open`.
+size_t claim_picture_input(const ModelInfo& model, Positions& open) {
+  const auto found = std::ranges::find_if(
+      open, [&](size_t position) { return takes_picture(model.inputs[position]); });
+  if (found == open.end()) {
+    fail("--image: expected a floating-point input of [1, 1 or 3, height, width], got {}",
+         list_inputs(model, open));
+  }
+  const size_t position = *found;
+  open.erase(found);
+  return position;
 }
 
 IValue read_input(const ValueInfo& input, const std::string& path) {
@@ -61,6 +76,10 @@ std::vector<IValue> read_inputs(const ModelInfo& model, const Options& options) 
     if (!constant) open.push_back(position);
     if (constant && constant->isScalar()) numbers.push_back(position);
   }
+  if (!options.image.path.empty()) {
+    const size_t position = claim_picture_input(model, open);
+    values[position] = read_picture(options.image, model.inputs[position]);
+  }
 
   const std::vector<std::string>& paths = options.inputs;
   if (paths.size() == open.size() + numbers.size()) {
@@ -68,8 +87,8 @@ std::vector<IValue> read_inputs(const ModelInfo& model, const Options& options) 
     std::ranges::sort(open);
   }
   if (paths.size() != open.size()) {
-    fail("expected {} --input file{}, got {}{}", open.size(), open.size() == 1 ? "" : "s",
-         paths.size(), list_inputs(model, open));
+    fail("expected {} input{} with --input ({}), got {}", open.size(), open.size() == 1 ? "" : "s",
+         list_inputs(model, open), paths.size());
   }
   for (size_t i = 0; i < paths.size(); ++i) {
     values[open[i]] = read_input(model.inputs[open[i]], paths[i]);

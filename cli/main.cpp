@@ -32,8 +32,8 @@ void execute(const Options& options) {
 }
 
 int report(const char* message, int status) {
-  std::fprintf(stderr, "taper: %s\n", printable(message, Lines::Many).c_str());
-  if (status == kBadUsage) std::fputs("See taper --help.\n", stderr);
+  std::fprintf(stderr, "taper: %s%s\n", printable(message).c_str(),
+               status == kBadUsage ? "; see taper --help" : "");
   return status;
 }
 

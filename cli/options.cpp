@@ -52,9 +52,29 @@ void add_call_options(CLI::App& command, Options& options) {
       ->check(positive());
 }
 
+void add_image_options(CLI::App& run, ImageOptions& image) {
+  CLI::Option* path = add_path(run, "--image", image.path, "A JPEG or PNG picture, as an input");
+  CLI::Option* crop =
+      run.add_option("--crop", image.crop, "The share of the shorter side to keep (default: 0.875)")
+          ->check(number_that_is("a number from 0.1 to 1",
+                                 [](double value) { return value >= 0.1 && value <= 1; }))
+          ->needs(path);
+  run.add_flag("--stretch", image.stretch, "Stretch the whole picture to the input's size")
+      ->needs(path)
+      ->excludes(crop);
+  const auto add_per_channel = [&](const char* name, std::vector<double>& to, const char* help) {
+    return run.add_option(name, to, help)->delimiter(',')->allow_extra_args(false)->needs(path);
+  };
+  add_per_channel("--mean", image.mean, "Subtracted from values in [0, 1] (default: ImageNet's)")
+      ->check(number_that_is("a number", [](double) { return true; }));
+  add_per_channel("--std", image.deviation, "Then divides them; both take V or R,G,B")
+      ->check(positive());
+}
+
 void add_run(CLI::App& app, Options& options) {
   CLI::App& run = add_command(app, Command::Run, "run", "Run a model once", options);
   add_call_options(run, options);
+  add_image_options(run, options.image);
   add_path(run, "--output", options.output, "A folder for the results: out0.npy, out1.npy, ...");
   run.add_option("--top", options.top, "Print this many of the best classes")->check(positive());
   add_path(run, "--labels", options.labels, "The names of the classes, one on each line");

@@ -33,10 +33,8 @@ std::string escape_unless(std::string_view text, Predicate keeps) {
 
 }  // namespace
 
-std::string printable(std::string_view text, Lines lines) {
-  return escape_unless(text, [lines](unsigned code) {
-    return !is_control(code) || (code == '\n' && lines == Lines::Many);
-  });
+std::string printable(std::string_view text) {
+  return escape_unless(text, [](unsigned code) { return !is_control(code); });
 }
 
 std::string valid_utf8(std::string_view text) {

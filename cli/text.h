@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -19,10 +18,8 @@ template <class... Arguments>
   throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
-enum class Lines : int8_t { One, Many };
-
 // Spells out as \xNN whatever a terminal would obey rather than show, and bytes that are no UTF-8.
-std::string printable(std::string_view text, Lines lines = Lines::One);
+std::string printable(std::string_view text);
 
 // Spells out only the bytes that are no UTF-8.
 std::string valid_utf8(std::string_view text);
