@@ -55,7 +55,7 @@ class JsonWriter {
     } else if constexpr (std::is_floating_point_v<T>) {
       std::isfinite(content) ? writer_.Double(content) : writer_.Null();
     } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-      const std::string text = valid_utf8(content);
+      const std::string text = printable(content);
       writer_.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
     } else {
       brackets(content, [this](const auto& item) { this->value(item); });

@@ -18,12 +18,6 @@ template <class... Arguments>
   throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
-// Spells out as \xNN whatever a terminal would obey rather than show, and bytes that are no UTF-8.
-std::string printable(std::string_view text);
-
-// Spells out only the bytes that are no UTF-8.
-std::string valid_utf8(std::string_view text);
-
 // Such as "float32 [1, 3, 224, 224]".
 std::string describe(ScalarType dtype, IntArrayRef sizes);
 

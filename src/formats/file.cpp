@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <system_error>
 
@@ -27,33 +26,7 @@ FileHandle open_handle(const std::string& path, int flags, const char* mode) {
   return handle;
 }
 
-// The bytes in the first character of `text`, or 0 if it is a control character or is not UTF-8.
-size_t printable_length(std::string_view text) {
-  const auto byte = [&](size_t index) { return static_cast<uint8_t>(text[index]); };
-  if (byte(0) < 0x80) return byte(0) >= ' ' && byte(0) != 0x7f ? 1 : 0;
-  const size_t length = std::countl_one(byte(0));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  uint32_t code = byte(0) & (0x7fU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if (std::countl_one(byte(i)) != 1) return 0;
-    code = (code << 6) | (byte(i) & 0x3fU);
-  }
-  const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= least && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const size_t length = printable_length(text);
-    result += length == 0 ? "?" : text.substr(0, length);
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return result;
-}
 
 std::string quoted(std::string_view text) {
   constexpr size_t kLongest = 120;

@@ -11,10 +11,7 @@
 
 namespace taper::formats {
 
-// Replaces control characters and broken UTF-8 with "?", so that text from a file is safe to print.
-std::string printable(std::string_view text);
-
-// The same, shortened and in double quotes.
+// Printable, shortened and in double quotes.
 std::string quoted(std::string_view text);
 
 // Calls `function`, and turns an Error that it throws into "ACTION PATH: reason".

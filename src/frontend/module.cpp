@@ -1,7 +1,7 @@
 // jit::Module: a model from a file, run through the planner.
 #include "taper/module.h"
 
-#include "formats/file.h"
+#include "core/check.h"
 #include "formats/model.h"
 #include "frontend/inputs.h"
 #include "plan/planner.h"
@@ -39,7 +39,7 @@ std::vector<IValue> call(const formats::Model& model, const std::vector<IValue>&
     return results;
   } catch (const Error& error) {
     // An op may quote a string from the model's file.
-    fail(formats::printable(error.what()));
+    fail(printable(error.what()));
   }
 }
 

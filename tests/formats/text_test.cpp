@@ -55,8 +55,8 @@ TEST(Json, RefusesMalformedAndBottomlessDocuments) {
 TEST(Printable, KeepsOnlyCharactersThatATerminalShows) {
   EXPECT_EQ(printable("gr\u00f6\u00dfe \u6a21\u578b \U0001F600"),
             "gr\u00f6\u00dfe \u6a21\u578b \U0001F600");
-  EXPECT_EQ(printable("a\x1b[2J\n\x7f"), "a?[2J??");
-  EXPECT_EQ(printable("\xc2\x9b \xff \xc0\x80 \xe6\xa8"), "?? ? ?? ??");
+  EXPECT_EQ(printable("a\x1b[2J\n\x7f"), R"(a\x1b[2J\x0a\x7f)");
+  EXPECT_EQ(printable("\xc2\x9b \xff \xc0\x80 \xe6\xa8"), R"(\xc2\x9b \xff \xc0\x80 \xe6\xa8)");
   EXPECT_LT(formats::quoted(std::string(1000, 'a')).size(), 200);
 }
 
