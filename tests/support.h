@@ -11,6 +11,7 @@
 #include "core/dispatch.h"
 #include "core/operand.h"
 #include "core/tensor_impl.h"
+#include "taper/runtime.h"
 
 namespace taper::test {
 
@@ -74,6 +75,16 @@ inline testing::AssertionResult is_close(const Tensor& actual, const std::vector
   }
   return testing::AssertionSuccess();
 }
+
+// A fixture whose parameter is the number of threads.
+class OnThreads : public testing::TestWithParam<int> {
+ protected:
+  void SetUp() override { set_num_threads(GetParam()); }
+  void TearDown() override { set_num_threads(before_); }
+
+ private:
+  int before_ = get_num_threads();
+};
 
 // `EXPECT_THAT([&] { ... }, fails_with("text"))`
 inline auto fails_with(const std::string& text) {

@@ -117,8 +117,12 @@ HWY_INLINE Vector tanh(Vector x) {
 HWY_INLINE Vector sigmoid(Vector x) { return splat(1) / one_plus_exp_of_minus(x); }
 HWY_INLINE Vector silu(Vector x) { return x / one_plus_exp_of_minus(x); }
 
+// The form of normal_tail_excess, fitted for the absolute error of the product with x.
 HWY_INLINE Vector gelu(Vector x) {
-  Vector power = square_excess(normal_tail_excess(hn::Abs(x))) + splat(1);
+  const Vector z = hn::Abs(x);
+  const Vector excess = z * polynomial(z, 5.98994029e-06F, 4.44101825e-05F, 4.98295849e-05F,
+                                       0.00326407654F, 0.0211474244F, 0.0498664305F);
+  Vector power = square_excess(excess) + splat(1);
   power = power * power;
   power = power * power;
   const Vector tail = splat(0.5F) / (power * power);

@@ -1,0 +1,194 @@
+// Attention, a block of queries at a time: scores, softmax and the weighted sum stay in cache.
+#include "backends/cpu/attention.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+#include <optional>
+
+#include "backends/cpu/copy.h"
+#include "backends/cpu/matrices.h"
+#include "backends/cpu/microkernel.h"
+#include "backends/cpu/panels.h"
+#include "core/parallel.h"
+
+namespace taper::cpu {
+namespace {
+
+// A multiple of the height of every register tile.
+constexpr int64_t kQueryBlock = 24;
+// About two microseconds of multiply-adds.
+constexpr double kWorkPerThread = 150'000;
+
+// A mask with contiguous rows, as bool or float32. Dimensions that broadcast are not expanded.
+class Mask {
+ public:
+  explicit Mask(const Operand& mask) : sizes_(distinct_sizes(mask)), operand_(mask) {
+    if (!mask.present()) return;
+    const ScalarType dtype = mask.dtype == kBool ? kBool : kFloat;
+    if (mask.dtype == dtype && mask.stride(-1) == 1) return;
+    staged_.emplace(Operand{mask.data, mask.dtype, sizes_, mask.strides}, Staged::kRead, dtype);
+    strides_ = contiguous_strides(sizes_);
+    for (size_t i = 0; i < sizes_.size(); ++i) strides_[i] *= sizes_[i] == 1 ? 0 : 1;
+    operand_ = {(*staged_)->data, dtype, mask.sizes, strides_};
+  }
+
+  const Operand& operator*() const { return operand_; }
+
+ private:
+  static Dims distinct_sizes(const Operand& mask) {
+    Dims sizes = mask.sizes;
+    for (size_t i = 0; i + 1 < sizes.size(); ++i) sizes[i] = mask.strides[i] == 0 ? 1 : sizes[i];
+    return sizes;
+  }
+
+  Dims sizes_;
+  Dims strides_;
+  std::optional<Staged> staged_;
+  Operand operand_;
+};
+
+// The keys up to the last one that any row sees. Causal and padding masks make this much shorter.
+int64_t keys_in_use(const ScoreRows& rows) {
+  int64_t used = 1;
+  for (int64_t r = rows.rows; r-- > 0;) {
+    const bool* seen = rows.seen + r * rows.mask_row_stride;
+    int64_t end = rows.keys;
+    for (uint64_t word = 0; end - 8 >= used; end -= 8) {
+      std::memcpy(&word, seen + end - 8, sizeof(word));
+      if (word != 0) break;
+    }
+    while (end > used && !seen[end - 1]) --end;
+    used = end;
+  }
+  return used;
+}
+
+// One head's keys or values, as the right side of a product.
+class PackedMatrix {
+ public:
+  // The matrix's rows become the product's columns, or its depth if `transposed`.
+  PackedMatrix(const Operand& matrix, bool transposed)
+      : sizes_{matrix.size(transposed ? 1 : 0), matrix.size(transposed ? 0 : 1)},
+        layout_(sizes_, 1),
+        space_(layout_.width_before(layout_.count()) * layout_.rows() * sizeof(float)) {
+    const std::array strides{matrix.stride(transposed ? 1 : 0), matrix.stride(transposed ? 0 : 1)};
+    for (int64_t index = 0; index < layout_.count(); ++index) {
+      pack_panel({matrix.data, matrix.dtype, sizes_, strides}, layout_[index], panel(index));
+    }
+  }
+
+  int64_t padded_columns() const { return layout_.width_before(layout_.count()); }
+
+  // Fills in the panel and its columns, for each panel that has any of the first `columns`.
+  void multiply(PanelProduct product, int64_t columns) const {
+    constexpr int64_t kOnlyTap = 0;
+    product.tap_offsets = &kOnlyTap;
+    for (int64_t index = 0; index <= layout_.panel_of(columns - 1); ++index) {
+      product.columns = layout_[index].columns;
+      product.panel = panel(index);
+      TAPER_SIMD(multiply_panel)(product);
+      product.output += product.columns;
+    }
+  }
+
+ private:
+  float* panel(int64_t index) const {
+    return space_.as<float>() + layout_.width_before(index) * layout_.rows();
+  }
+
+  std::array<int64_t, 2> sizes_;
+  PanelLayout layout_;
+  Scratch space_;
+};
+
+std::array<int64_t, kQueryBlock> row_offsets(int64_t stride) {
+  std::array<int64_t, kQueryBlock> offsets{};
+  for (int64_t row = 0; row < kQueryBlock; ++row) offsets[row] = row * stride;
+  return offsets;
+}
+
+// Every `step`-th block of one head's queries, from block `first` on. The call has no batch
+// dimensions, and its query and output are float32 with contiguous rows.
+void attend_head(const AttentionCall& head, int64_t first, int64_t step) {
+  const PackedMatrix keys(head.key, false);
+  const PackedMatrix values(head.value, true);
+  const int64_t queries = head.query.size(0);
+  const int64_t score_stride = keys.padded_columns();
+  const Scratch scores(kQueryBlock * score_stride * sizeof(float));
+  const auto query_offsets = row_offsets(head.query.stride(0));
+  const auto score_offsets = row_offsets(score_stride);
+  const int64_t blocks = ceil_div(queries, kQueryBlock);
+  for (int64_t block = first; block < blocks; block += step) {
+    const int64_t query = block * kQueryBlock;
+    ScoreRows rows{.scores = scores.as<float>(),
+                   .rows = std::min(kQueryBlock, queries - query),
+                   .keys = head.key.size(0),
+                   .row_stride = score_stride,
+                   .scale = head.scale,
+                   .visible = head.is_causal ? query + 1 : head.key.size(0)};
+    rows.keys = std::min(rows.keys, rows.visible + rows.rows - 1);
+    if (head.mask.present()) {
+      rows.mask_row_stride = head.mask.stride(0);
+      const void* mask = head.mask.at(query * rows.mask_row_stride);
+      if (head.mask.dtype == kBool) {
+        rows.seen = static_cast<const bool*>(mask);
+        rows.keys = keys_in_use(rows);
+      } else {
+        rows.added = static_cast<const float*>(mask);
+      }
+    }
+    keys.multiply({.rows = rows.rows,
+                   .depth = head.query.size(1),
+                   .left = head.query.as<float>() + query * head.query.stride(0),
+                   .row_offsets = query_offsets.data(),
+                   .output = rows.scores,
+                   .output_row_stride = score_stride},
+                  rows.keys);
+    TAPER_SIMD(normalize_scores)(rows);
+    values.multiply({.rows = rows.rows,
+                     .depth = rows.keys,
+                     .left = rows.scores,
+                     .row_offsets = score_offsets.data(),
+                     .output = head.output.as<float>() + query * head.output.stride(0),
+                     .output_row_stride = head.output.stride(0)},
+                    head.output.size(1));
+  }
+}
+
+Staged with_float_rows(const Operand& operand, Staged::Use use) {
+  const bool fits = operand.dtype == kFloat && operand.stride(-1) == 1;
+  return {operand, use, kFloat, fits ? Dims(operand.strides) : contiguous_strides(operand.sizes)};
+}
+
+}  // namespace
+
+void attend(const AttentionCall& call) {
+  const Staged query = with_float_rows(call.query, Staged::kRead);
+  const Staged output = with_float_rows(call.output, Staged::kWrite);
+  const Mask mask(call.mask);
+  const int64_t heads = matrix_count(call.query);
+  const double work = double(call.query.numel() + call.output.numel()) * double(call.key.size(-2));
+  const auto threads =
+      static_cast<int64_t>(std::clamp<double>(work / kWorkPerThread, 1, get_num_threads()));
+  // Few heads are shared between threads. They take turns by block, which evens out a causal mask.
+  const int64_t shares = heads >= 8 * threads
+                             ? 1
+                             : std::min(threads / std::gcd(threads, heads),
+                                        ceil_div(call.query.size(-2), kQueryBlock));
+  const auto run_task = [&](int64_t task) {
+    const int64_t head = task / shares;
+    attend_head({matrix_at(*query, head), matrix_at(call.key, head), matrix_at(call.value, head),
+                 call.mask.present() ? matrix_at(*mask, head) : Operand{}, matrix_at(*output, head),
+                 call.scale, call.is_causal},
+                task % shares, shares);
+  };
+  parallel_ranges(heads * shares, heads * shares / threads / (threads == 1 ? 1 : 8),
+                  [&](int64_t begin, int64_t end) {
+                    for (int64_t task = begin; task < end; ++task) run_task(task);
+                  });
+  output.commit();
+}
+
+}  // namespace taper::cpu

@@ -1,0 +1,162 @@
+#include "backends/cpu/panels.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/copy.h"
+#include "backends/cpu/microkernel.h"
+#include "core/parallel.h"
+
+namespace taper::cpu {
+namespace {
+
+constexpr int64_t kPackingGrain = 8192;  // elements
+
+// Where the (y, x) positions of a weight's window lie.
+struct Taps {
+  explicit Taps(const Operand& weight)
+      : sizes(weight.sizes.slice(2)), strides(weight.strides.slice(2)) {}
+
+  int64_t count() const { return element_count(sizes); }
+  int64_t offset(int64_t tap) const { return offset_at(sizes, strides, tap); }
+
+  IntArrayRef sizes;
+  IntArrayRef strides;
+};
+
+}  // namespace
+
+PanelLayout::PanelLayout(IntArrayRef weight_sizes, int64_t groups)
+    : groups_(groups),
+      rows_(element_count(weight_sizes.slice(1))),
+      group_columns_(weight_sizes[0] / groups) {
+  const RegisterTile tile = TAPER_SIMD(kRegisterTile);
+  const int64_t vectors = ceil_div(group_columns_, tile.lanes);
+  group_width_ = vectors * tile.lanes;
+  panels_per_group_ = ceil_div(vectors, tile.vectors);
+  // Six vectors make two panels of three rather than four and two, which would be slower.
+  widest_ = ceil_div(vectors, panels_per_group_) * tile.lanes;
+}
+
+int64_t PanelLayout::width_before(int64_t index) const {
+  return index / panels_per_group_ * group_width_ + index % panels_per_group_ * widest_;
+}
+
+WeightPanel PanelLayout::operator[](int64_t index) const {
+  const int64_t group = index / panels_per_group_;
+  const int64_t start = index % panels_per_group_ * widest_;
+  return {.group = group,
+          .first_column = group * group_columns_ + start,
+          .columns = std::min(widest_, group_columns_ - start),
+          .width = std::min(widest_, group_width_ - start)};
+}
+
+int64_t PanelLayout::panel_of(int64_t column) const {
+  return column / group_columns_ * panels_per_group_ + column % group_columns_ / widest_;
+}
+
+void pack_panel(const Operand& weight, const WeightPanel& panel, float* to) {
+  const Taps taps(weight);
+  const int64_t tap_count = taps.count();
+  const int64_t inputs = weight.size(1);
+  if (panel.columns < panel.width) std::fill_n(to, tap_count * inputs * panel.width, 0.0F);
+  const auto pack_rows = [&](int64_t offset, int64_t rows, int64_t stride, float* first,
+                             int64_t rows_apart) {
+    load_floats({weight.at(panel.first_column * weight.stride(0) + offset), weight.dtype, rows,
+                 panel.columns, stride, weight.stride(0)},
+                first, rows_apart * panel.width);
+  };
+  // Walk along whichever of the window and the inputs is contiguous, to get a vector transpose.
+  if (tap_count > 1 && is_contiguous(taps.sizes, taps.strides)) {
+    for (int64_t input = 0; input < inputs; ++input) {
+      pack_rows(input * weight.stride(1), tap_count, 1, to + input * panel.width, inputs);
+    }
+  } else {
+    for (int64_t tap = 0; tap < tap_count; ++tap) {
+      pack_rows(taps.offset(tap), inputs, weight.stride(1), to + tap * inputs * panel.width, 1);
+    }
+  }
+}
+
+void PackedWeight::pack(const Operand& weight) {
+  memory_ = allocate(layout_.width_before(layout_.count()) * layout_.rows() * sizeof(float));
+  panels_.resize(layout_.count());
+  const int64_t grain = kPackingGrain / (layout_.rows() * layout_.widest());
+  parallel_ranges(layout_.count(), grain, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) {
+      panels_[index] =
+          reinterpret_cast<float*>(memory_.get()) + layout_.width_before(index) * layout_.rows();
+      pack_panel(weight, layout_[index], panels_[index]);
+    }
+  });
+}
+
+void PackedWeight::pack_in_place(const Operand& weight) {
+  const int64_t rows = layout_.rows();
+  const int64_t count = layout_.count();
+  const int64_t lanes = TAPER_SIMD(kRegisterTile).lanes;
+  const auto fits_in_place = [&](const WeightPanel& panel) {
+    return panel.columns == panel.width && panel.first_column % lanes == 0;
+  };
+  int64_t spilled_width = 0;
+  for (int64_t index = 0; index < count; ++index) {
+    if (!fits_in_place(layout_[index])) spilled_width += layout_[index].width;
+  }
+  memory_ = allocate(spilled_width * rows * sizeof(float));
+  auto* spill = reinterpret_cast<float*>(memory_.get());
+  for (int64_t index = 0; index < count; ++index) {
+    const WeightPanel panel = layout_[index];
+    panels_.push_back(fits_in_place(panel) ? weight.as<float>() + panel.first_column * rows
+                                           : std::exchange(spill, spill + panel.width * rows));
+  }
+
+  // With the outputs outermost, a panel takes the place of its own outputs, and only those need to
+  // be set aside first. Otherwise the whole weight does.
+  const bool outputs_outermost = weight.stride(0) == rows;
+  const int64_t tasks = std::clamp<int64_t>(weight.numel() / kPackingGrain, 1,
+                                            std::min<int64_t>(count, get_num_threads()));
+  const int64_t aside_count = outputs_outermost ? tasks * layout_.widest() * rows : weight.numel();
+  const Memory aside_memory = allocate(aside_count * sizeof(float));
+  auto* aside = reinterpret_cast<float*>(aside_memory.get());
+  if (!outputs_outermost) std::copy_n(weight.as<float>(), aside_count, aside);
+  parallel_tasks(tasks, [&](int64_t task) {
+    Operand source = weight;
+    source.data = outputs_outermost ? aside + task * layout_.widest() * rows : aside;
+    for (int64_t index = count * task / tasks; index < count * (task + 1) / tasks; ++index) {
+      WeightPanel panel = layout_[index];
+      if (outputs_outermost) {
+        std::copy_n(weight.as<float>() + panel.first_column * rows, panel.columns * rows,
+                    source.as<float>());
+        panel.first_column = 0;
+      }
+      pack_panel(source, panel, panels_[index]);
+    }
+  });
+}
+
+void PackedWeight::unpack(const Operand& weight) const {
+  const Taps taps(weight);
+  for (int64_t index = 0; index < layout_.count(); ++index) {
+    const WeightPanel panel = layout_[index];
+    const float* from = panels_[index];
+    for (int64_t tap = 0; tap < taps.count(); ++tap) {
+      float* to = weight.as<float>() + panel.first_column * weight.stride(0) + taps.offset(tap);
+      for (int64_t input = 0; input < weight.size(1); ++input, from += panel.width) {
+        for (int64_t column = 0; column < panel.columns; ++column) {
+          to[column * weight.stride(0) + input * weight.stride(1)] = from[column];
+        }
+      }
+    }
+  }
+}
+
+void PackedWeight::unpack_output(int64_t output, float* to, int64_t stride) const {
+  const int64_t index = layout_.panel_of(output);
+  const WeightPanel panel = layout_[index];
+  const float* from = panels_[index] + (output - panel.first_column);
+  for (int64_t input = 0; input < layout_.rows(); ++input) {
+    to[input * stride] = from[input * panel.width];
+  }
+}
+
+}  // namespace taper::cpu

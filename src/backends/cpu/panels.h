@@ -1,0 +1,74 @@
+// Weights in the form that the microkernel reads.
+//
+// A weight is [outputs, inputs] or [outputs, inputs, height, width]. Its outputs are cut into
+// panels of a few vectors. A panel has one row for each (y, x, input), in that order, and each row
+// is padded with zeros to whole vectors.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/memory.h"
+#include "core/operand.h"
+
+namespace taper::cpu {
+
+struct WeightPanel {
+  int64_t group = 0;
+  int64_t first_column = 0;  // counted over all groups
+  int64_t columns = 0;
+  int64_t width = 0;  // `columns`, rounded up to whole vectors
+};
+
+class PanelLayout {
+ public:
+  PanelLayout(IntArrayRef weight_sizes, int64_t groups);
+
+  int64_t count() const { return groups_ * panels_per_group_; }
+  int64_t rows() const { return rows_; }
+  int64_t widest() const { return widest_; }
+  // The sum of the widths of the panels before this one, which may be `count()`.
+  int64_t width_before(int64_t index) const;
+  WeightPanel operator[](int64_t index) const;
+  int64_t panel_of(int64_t column) const;
+
+ private:
+  int64_t groups_;
+  int64_t rows_;
+  int64_t group_columns_;
+  int64_t group_width_;
+  int64_t panels_per_group_;
+  int64_t widest_;
+};
+
+// The weight has any strides and dtype.
+void pack_panel(const Operand& weight, const WeightPanel& panel, float* to);
+
+// All the panels of one weight.
+class PackedWeight {
+ public:
+  PackedWeight(IntArrayRef weight_sizes, int64_t groups) : layout_(weight_sizes, groups) {}
+
+  void pack(const Operand& weight);
+
+  // Packs a dense float32 weight into its own memory, as far as its panels need no padding, so that
+  // it is never resident twice. If this throws, the weight is unchanged.
+  void pack_in_place(const Operand& weight);
+  void keep_alive(Memory weight_memory) { weight_memory_ = std::move(weight_memory); }
+
+  // Writes the float32 weight back in its own layout.
+  void unpack(const Operand& weight) const;
+
+  // Of an [outputs, inputs] weight: writes the inputs of one output, `stride` apart.
+  void unpack_output(int64_t output, float* to, int64_t stride) const;
+
+  const float* panel(int64_t index) const { return panels_[index]; }
+
+ private:
+  PanelLayout layout_;
+  std::vector<float*> panels_;
+  Memory memory_;
+  Memory weight_memory_;
+};
+
+}  // namespace taper::cpu
