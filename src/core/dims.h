@@ -42,6 +42,7 @@ class Dims {
   void erase_at(size_t index);
 
   friend bool operator==(const Dims& a, const Dims& b) { return IntArrayRef(a).equals(b); }
+  friend bool operator==(const Dims& a, IntArrayRef b) { return b.equals(a); }
 
  private:
   static constexpr size_t kInlineRank = 6;

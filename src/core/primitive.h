@@ -7,7 +7,7 @@
 //     int64_t dim;
 //     void run(Operands inputs, Operands outputs) const;
 //     double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
-//     std::string label() const;                              // optional; for profiles
+//     std::string label(Operands inputs) const;               // optional; for profiles
 //   };
 //
 // The op checks its arguments, makes the outputs, and calls `launch`. The planner may change the
@@ -49,7 +49,7 @@ class Primitive {
   virtual const PrimitiveTraits& traits() const = 0;
   virtual void run(Operands inputs, Operands outputs) const = 0;
   virtual double flops(Operands inputs, Operands outputs) const = 0;
-  virtual std::string label() const = 0;
+  virtual std::string label(Operands inputs) const = 0;
 
   // The struct, if it is a P. This names no kernel, so it keeps none in the binary.
   template <class P>
@@ -75,8 +75,8 @@ class PrimitiveOf final : public Primitive {
     return 0;
   }
 
-  std::string label() const override {
-    if constexpr (requires { &P::label; }) return primitive_.label();
+  std::string label([[maybe_unused]] Operands inputs) const override {
+    if constexpr (requires { &P::label; }) return primitive_.label(inputs);
     return std::string(P::kTraits.name);
   }
 

@@ -20,9 +20,7 @@ Memory Storage::pin() {
   return memory_;
 }
 
-Memory Storage::surrender(Rebuild rebuild) {
-  if (pinned_ || is_exposed()) return nullptr;
-  read();
+Memory Storage::surrender(Rebuild rebuild) noexcept {
   rebuild_ = std::move(rebuild);
   data_ = nullptr;
   return std::exchange(memory_, nullptr);

@@ -53,10 +53,11 @@ class Storage {
   // Shares the memory, which keeps `surrender` from taking it.
   Memory pin();
 
+  bool can_surrender() const { return !pinned_ && !is_exposed() && data_.load() != nullptr; }
+
   // Hands over the memory, so that a packed form can stand in for the original, and `rebuild`
-  // brings the original back if it is read again. Gives null if the storage was pinned or exposed.
-  // Nothing may read the storage meanwhile.
-  Memory surrender(Rebuild rebuild);
+  // brings the original back if it is read again. Nothing may read the storage meanwhile.
+  Memory surrender(Rebuild rebuild) noexcept;
 
  private:
   std::byte* restore();

@@ -6,6 +6,14 @@
 #include "core/tensor_impl.h"
 
 namespace taper {
+namespace {
+
+bool is_recording() {
+  const Observer* observer = Observer::current();
+  return observer != nullptr && observer->defers_kernels();
+}
+
+}  // namespace
 
 Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
   const int64_t reach = extent(geometry.sizes, geometry.strides);
@@ -25,9 +33,7 @@ Tensor make_view(const Tensor& base, Geometry geometry) {
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
   const size_t bytes = extent(sizes, strides) * elementSize(options.dtype());
-  const Observer* observer = Observer::current();
-  const bool shape_only = observer != nullptr && observer->defers_kernels();
-  auto storage = std::make_shared<Storage>(bytes, shape_only ? nullptr : allocate(bytes));
+  auto storage = std::make_shared<Storage>(bytes, is_recording() ? nullptr : allocate(bytes));
   return Tensor(std::make_shared<TensorImpl>(
       TensorImpl{std::move(storage), {sizes, strides}, options.dtype()}));
 }
@@ -76,10 +82,13 @@ bool TensorBase::is_contiguous(MemoryFormat format) const {
 }
 
 const void* TensorBase::const_data_ptr() const {
+  // Not even a weight may be read: the recording may have deferred a write to it.
+  if (is_recording()) throw ValueNeeded();
   return impl().storage->read() + storage_offset() * element_size();
 }
 
 void* TensorBase::data_ptr() const {
+  if (is_recording()) throw ValueNeeded();
   return impl().storage->expose() + storage_offset() * element_size();
 }
 

@@ -32,7 +32,7 @@ Formula hardtanh(const Tensor& x, const Scalar& low, const Scalar& high) {
   return formula;
 }
 
-Formula relu6(const Tensor& x) { return hardtanh(x, 0, 6); }
+Formula relu6(const Tensor& x) { return formulas::hardtanh(x, 0, 6); }
 
 Formula leaky_relu(const Tensor& x, const Scalar& slope) {
   return {kLeakyRelu, kCommon, {x}, {slope.toDouble()}};
@@ -57,11 +57,13 @@ Formula elu(const Tensor& x, const Scalar& alpha, const Scalar& scale, const Sca
   return formula;
 }
 
-Formula selu(const Tensor& x) { return elu(x, 1.6732632423543772, 1.0507009873554805, 1); }
+Formula selu(const Tensor& x) {
+  return formulas::elu(x, 1.6732632423543772, 1.0507009873554805, 1);
+}
 
 Formula celu(const Tensor& x, const Scalar& alpha) {
   TAPER_CHECK(alpha.toDouble() != 0, "expected an alpha other than 0, got ", alpha);
-  return elu(x, alpha, 1, 1 / alpha.toDouble());
+  return formulas::elu(x, alpha, 1, 1 / alpha.toDouble());
 }
 
 Formula gelu(const Tensor& x, std::string_view approximate) {

@@ -158,11 +158,13 @@ Formula clamp_tensors(const Tensor& self, OptionalTensor min, OptionalTensor max
 }
 
 Formula clamp_min(const Tensor& self, const Term& min) {
-  return min.is_number() ? clamp(self, min.number, {}) : maximum(self, *min.tensor);
+  return min.is_number() ? formulas::clamp(self, min.number, {})
+                         : formulas::maximum(self, *min.tensor);
 }
 
 Formula clamp_max(const Tensor& self, const Term& max) {
-  return max.is_number() ? clamp(self, {}, max.number) : minimum(self, *max.tensor);
+  return max.is_number() ? formulas::clamp(self, {}, max.number)
+                         : formulas::minimum(self, *max.tensor);
 }
 
 }  // namespace formulas

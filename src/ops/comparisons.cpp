@@ -39,18 +39,18 @@ Formula ge(const Term& a, const Term& b) { return mirrored(kLessEqual, a, b); }
 Formula logical_and(const Tensor& a, const Tensor& b) { return {kLogicalAnd, kPredicate, {a, b}}; }
 Formula logical_or(const Tensor& a, const Tensor& b) { return {kLogicalOr, kPredicate, {a, b}}; }
 Formula logical_xor(const Tensor& a, const Tensor& b) { return {kLogicalXor, kPredicate, {a, b}}; }
-Formula logical_not(const Tensor& x) { return eq(x, false); }
+Formula logical_not(const Tensor& x) { return formulas::eq(x, false); }
 
 Formula bitwise_and(const Term& a, const Term& b) { return {kBitwiseAnd, kCommon, {a, b}}; }
 Formula bitwise_or(const Term& a, const Term& b) { return {kBitwiseOr, kCommon, {a, b}}; }
 Formula bitwise_xor(const Term& a, const Term& b) { return {kBitwiseXor, kCommon, {a, b}}; }
 
 Formula bitwise_not(const Tensor& x) {
-  return x.scalar_type() == kBool ? logical_not(x) : bitwise_xor(x, -1);
+  return x.scalar_type() == kBool ? formulas::logical_not(x) : formulas::bitwise_xor(x, -1);
 }
 
 Formula where(const Tensor& condition, const Term& self, const Term& other) {
-  if (condition.scalar_type() == kByte) return where(condition.to(kBool), self, other);
+  if (condition.scalar_type() == kByte) return formulas::where(condition.to(kBool), self, other);
   TAPER_CHECK(condition.scalar_type() == kBool, "expected a bool condition, got ", condition);
   // Being of the lowest kind, the condition does not change the dtype.
   Formula formula(kWhere, kCommon, {condition, self, other});
@@ -77,11 +77,11 @@ Formula compare_with_infinity(const cpu::ElementKernel& kernel, const Tensor& x)
 }
 
 Formula isinf(const Tensor& x) {
-  return x.is_floating_point() ? compare_with_infinity(kEqual, x) : ne(x, x);
+  return x.is_floating_point() ? compare_with_infinity(kEqual, x) : formulas::ne(x, x);
 }
 
 Formula isfinite(const Tensor& x) {
-  return x.is_floating_point() ? compare_with_infinity(kLess, x) : eq(x, x);
+  return x.is_floating_point() ? compare_with_infinity(kLess, x) : formulas::eq(x, x);
 }
 
 Formula nan_to_num(const Tensor& x, Replacement nan, Replacement posinf, Replacement neginf) {

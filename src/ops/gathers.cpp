@@ -100,6 +100,11 @@ Tensor nonzero(const Tensor& self) {
   return result;
 }
 
+Tensor take(const Tensor& self, const Tensor& index) {
+  TAPER_CHECK(index.dtype() == kLong, "expected an int64 index, got ", index);
+  return self.flatten().index({index}).contiguous();
+}
+
 Tensor masked_select(const Tensor& self, const Tensor& mask) {
   TAPER_CHECK(mask.dtype() == kBool, "expected a bool mask, got ", mask);
   const std::vector<Tensor> both = broadcast_tensors({self, mask});
@@ -114,6 +119,7 @@ constexpr std::array kRows{
     op<Tensor(const Tensor&, OptionalTensorList), index>("aten::index.Tensor", "self, indices"),
     op<index_select>("aten::index_select", "self, dim, index"),
     op<gather>("aten::gather", "self, dim, index, *, sparse_grad=False"),
+    op<take>("aten::take", "self, index"),
     op<take_along_dim>("aten::take_along_dim", "self, indices, dim=None"),
     op<flip>("aten::flip", "self, dims"),
     op<nonzero>("aten::nonzero", "self"),

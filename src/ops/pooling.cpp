@@ -31,7 +31,9 @@ struct Pool {
     cpu::pool(pooling, inputs[0], outputs[0], outputs.size() > 1 ? outputs[1] : Operand{});
   }
 
-  std::string label() const { return pooling.kind == Pooling::kMax ? "max_pool" : "average_pool"; }
+  std::string label(Operands /*inputs*/) const {
+    return pooling.kind == Pooling::kMax ? "max_pool" : "average_pool";
+  }
 };
 
 // A checked call, for an input with `axes` pooled dimensions.

@@ -29,7 +29,7 @@ struct Elementwise {
     return double(outputs[0].numel()) * double(chain.steps.size());
   }
 
-  std::string label() const {
+  std::string label(Operands /*inputs*/) const {
     std::string names;
     for (const cpu::Chain::Step& step : chain.steps) {
       names.append(names.empty() ? "" : " + ").append(step.kernel->name);

@@ -26,7 +26,7 @@ struct Reduce {
 
   static double flops(Operands inputs, Operands /*outputs*/) { return double(inputs[0].numel()); }
 
-  std::string label() const {
+  std::string label(Operands /*inputs*/) const {
     constexpr std::array kNames{"sum", "squares", "product", "max", "min"};
     const bool is_mean = reduction.fold == Fold::kSum && reduction.divisor != 1;
     return is_mean ? "mean" : kNames[static_cast<size_t>(reduction.fold)];

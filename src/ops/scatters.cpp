@@ -1,6 +1,8 @@
 // Writing elements by index.
 #include <algorithm>
 
+#include <limits>
+
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/geometry.h"

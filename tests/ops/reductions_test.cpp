@@ -22,9 +22,7 @@ TEST(Reductions, TakeDimensionsAsLibtorchDoes) {
   EXPECT_THAT(values_of(x.norm(1, 1)), ElementsAre(6, 18));
 }
 
-TEST(Reductions, SteadyDataHasNoSpread) {
-  EXPECT_EQ(full({1001}, 1000.1).std().item<float>(), 0);
-}
+TEST(Reductions, SteadyDataHasNoSpread) { EXPECT_EQ(full({1001}, 1000.1).std().item<float>(), 0); }
 
 TEST(Reductions, RefuseBadArguments) {
   const Tensor x = random_tensor({2, 3});
@@ -45,8 +43,10 @@ TEST(Norms, RefuseBadArguments) {
   EXPECT_THAT([&] { layer_norm(x, {4}, ones({3})); }, fails_with("weight of shape [4]"));
   EXPECT_THAT([&] { group_norm(x, 4); }, fails_with("divides the channels"));
   EXPECT_THAT([&] { group_norm(x, 0); }, fails_with("got 0"));
-  EXPECT_THAT([&] { batch_norm(x, {}, {}, {}, {}, false, 0.1, 1e-5, false); }, fails_with("running mean"));
-  EXPECT_THAT([&] { batch_norm(ones({3}), {}, {}, {}, {}, true, 0.1, 1e-5, false); }, fails_with("[batch, channels"));
+  EXPECT_THAT([&] { batch_norm(x, {}, {}, {}, {}, false, 0.1, 1e-5, false); },
+              fails_with("running mean"));
+  EXPECT_THAT([&] { batch_norm(ones({3}), {}, {}, {}, {}, true, 0.1, 1e-5, false); },
+              fails_with("[batch, channels"));
 }
 
 TEST(Pooling, RefusesBadArguments) {
@@ -67,9 +67,11 @@ TEST(Resampling, RefusesBadArguments) {
   EXPECT_THAT([&] { upsample_nearest2d(x, {0, 2}); }, fails_with("positive output sizes"));
   EXPECT_THAT([&] { upsample_nearest1d(x, {2}); }, fails_with("3 dimensions"));
   EXPECT_THAT([&] { upsample_nearest2d(x, std::nullopt, std::nullopt); }, fails_with("neither"));
-  EXPECT_THAT([&] { upsample_nearest2d(x, std::nullopt, not_numbers); }, fails_with("scale factor"));
-  EXPECT_THAT([&] { upsample_bicubic2d(x, {2, 2}, false, 1e-300); }, fails_with("scale"));
-  EXPECT_THAT([&] { upsample_bilinear2d(x.to(kByte), {2, 2}, false); }, fails_with("floating-point"));
+  EXPECT_THAT([&] { upsample_nearest2d(x, std::nullopt, not_numbers); },
+              fails_with("scale factor"));
+  EXPECT_THAT([&] { upsample_bicubic2d(x, {2, 2}, false, 1e-300, 1); }, fails_with("scale"));
+  EXPECT_THAT([&] { upsample_bilinear2d(x.to(kByte), {2, 2}, false); },
+              fails_with("floating-point"));
 }
 
 // A later `view` depends on these.

@@ -20,6 +20,7 @@ TAPER_API Tensor flip(const Tensor& self, IntArrayRef dims);
 
 // The shapes of these results depend on values, so a function that calls them is not planned.
 TAPER_API Tensor nonzero(const Tensor& self);
+TAPER_API Tensor take(const Tensor& self, const Tensor& index);
 TAPER_API Tensor masked_select(const Tensor& self, const Tensor& mask);
 
 // Where an index repeats, values are written or added in row-major order.
@@ -55,6 +56,7 @@ class IndexingMethods {
   T gather(int64_t dim, const T& index, bool sparse_grad = false) const {
     return taper::gather(self(), dim, index, sparse_grad);
   }
+  T take(const T& index) const { return taper::take(self(), index); }
   T take_along_dim(const T& indices, std::optional<int64_t> dim = std::nullopt) const {
     return taper::take_along_dim(self(), indices, dim);
   }

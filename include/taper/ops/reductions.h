@@ -85,6 +85,10 @@ TAPER_API Tensor cumsum(const Tensor& self, int64_t dim,
 TAPER_API Tensor cumprod(const Tensor& self, int64_t dim,
                          std::optional<ScalarType> dtype = std::nullopt);
 
+// Gives zeros, not NaN, where every element is -infinity.
+TAPER_API Tensor _safe_softmax(const Tensor& self, int64_t dim,
+                               std::optional<ScalarType> dtype = std::nullopt);
+
 // Values, then indices. Every sort is stable, and NaN is the largest value.
 TAPER_API std::tuple<Tensor, Tensor> sort(const Tensor& self, int64_t dim = -1,
                                           bool descending = false);

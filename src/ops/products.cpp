@@ -1,0 +1,167 @@
+// Matrix products.
+#include "core/check.h"
+#include "core/tensor_impl.h"
+#include "ops/convolution_primitive.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+struct BatchedProduct {
+  static constexpr PrimitiveTraits kTraits{.name = "batched product"};
+
+  static void run(Operands inputs, Operands outputs) {
+    cpu::multiply_batches(inputs[0], inputs[1], outputs[0]);
+  }
+  static double flops(Operands inputs, Operands outputs) {
+    return 2 * double(outputs[0].numel()) * double(inputs[0].size(-1));
+  }
+};
+
+IntArrayRef leading(const Tensor& tensor, int64_t dropped) {
+  return tensor.sizes().slice(0, tensor.dim() - dropped);
+}
+
+Dims joined(IntArrayRef first, IntArrayRef second) {
+  Dims sizes = first;
+  for (const int64_t size : second) sizes.push_back(size);
+  return sizes;
+}
+
+void check_rank(const Tensor& left, int64_t left_rank, const Tensor& right, int64_t right_rank) {
+  TAPER_CHECK(left.dim() == left_rank && right.dim() == right_rank, "expected operands with ",
+              left_rank, " and ", right_rank, " dimensions, got ", left, " and ", right);
+}
+
+// input [..., depth] times the transpose of weight [columns, depth], plus an optional bias
+// [columns].
+Tensor multiply_rows(const Tensor& input, const Tensor& weight, const Tensor& bias) {
+  check_product_dtypes(input, weight, bias);
+  TAPER_CHECK(input.size(-1) == weight.size(1), "cannot multiply ", input.sizes(), " by ",
+              weight.t().sizes());
+  const Dims sizes = joined(leading(input, 1), {weight.size(0)});
+  if (weight.size(1) == 0) {
+    return bias.defined() ? bias.expand(sizes).clone(MemoryFormat::Contiguous)
+                          : zeros(sizes, input.options());
+  }
+  const int64_t rows = element_count(leading(input, 1));
+  const Tensor output = new_tensor({rows, weight.size(0)}, input.options());
+  launch(Convolution{.kernel = cpu::convolve_dense},
+         {input.reshape({rows, weight.size(1)}), weight, {}, bias, {}}, {output});
+  return output.view(sizes);
+}
+
+Tensor multiply_batches(const Tensor& left, const Tensor& right) {
+  check_product_dtypes(left, right);
+  TAPER_CHECK(left.size(-1) == right.size(-2), "cannot multiply ", left.sizes(), " by ",
+              right.sizes());
+  const Dims batch = broadcast_sizes(leading(left, 2), leading(right, 2));
+  const Dims sizes = joined(batch, {left.size(-2), right.size(-1)});
+  if (left.size(-1) == 0) return zeros(sizes, left.options());
+  Tensor output = new_tensor(sizes, left.options());
+  launch(BatchedProduct{},
+         {left.expand(joined(batch, {left.size(-2), left.size(-1)})),
+          right.expand(joined(batch, {right.size(-2), right.size(-1)}))},
+         {output});
+  return output;
+}
+
+bool is_one(const Scalar& number) { return number.toDouble() == 1; }
+
+// beta * self + alpha * product. With a beta of 0, not even a NaN in self counts.
+Tensor scale_and_add(const Tensor& self, const Tensor& product, const Scalar& beta,
+                     const Scalar& alpha) {
+  check_product_dtypes(product, product, self);
+  const Tensor addend = self.expand(product.sizes());
+  const auto scaled = [&](const Tensor& tensor, const Scalar& factor) {
+    if (is_one(factor)) return tensor;
+    return mul(tensor, tensor.is_floating_point() ? factor : Scalar(factor.toLong()));
+  };
+  if (beta.toDouble() == 0) return scaled(product, alpha);
+  return add(scaled(product, alpha), scaled(addend, beta));
+}
+
+}  // namespace
+
+Tensor linear(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias) {
+  TAPER_CHECK(input.dim() >= 1 && (weight.dim() == 1 || weight.dim() == 2),
+              "expected an input [..., features] and a weight [outputs, features], got ", input,
+              " and ", weight);
+  const Tensor addend = bias.value_or(Tensor());
+  if (weight.dim() == 2 && (!addend.defined() || addend.sizes() == leading(weight, 1))) {
+    return multiply_rows(input, weight, addend);
+  }
+  const Tensor product = matmul(input, weight.t());
+  return addend.defined() ? scale_and_add(addend, product, 1, 1) : product;
+}
+
+Tensor linear(const Tensor& input, const Tensor& weight) { return linear(input, weight, {}); }
+
+Tensor matmul(const Tensor& self, const Tensor& other) {
+  TAPER_CHECK(self.dim() > 0 && other.dim() > 0,
+              "expected operands with at least 1 dimension, got ", self, " and ", other);
+  if (other.dim() == 1) return multiply_rows(self, other.unsqueeze(0), {}).squeeze(-1);
+  if (other.dim() == 2) return multiply_rows(self, other.t(), {});
+  if (self.dim() == 1) return multiply_batches(self.unsqueeze(0), other).squeeze(-2);
+  return multiply_batches(self, other);
+}
+
+Tensor dot(const Tensor& self, const Tensor& tensor) {
+  check_rank(self, 1, tensor, 1);
+  return matmul(self, tensor);
+}
+
+Tensor mv(const Tensor& self, const Tensor& vec) {
+  check_rank(self, 2, vec, 1);
+  return matmul(self, vec);
+}
+
+Tensor mm(const Tensor& self, const Tensor& mat2) {
+  check_rank(self, 2, mat2, 2);
+  return matmul(self, mat2);
+}
+
+Tensor bmm(const Tensor& self, const Tensor& mat2) {
+  check_rank(self, 3, mat2, 3);
+  TAPER_CHECK(self.size(0) == mat2.size(0), "expected equal batch sizes, got ", self, " and ",
+              mat2);
+  return matmul(self, mat2);
+}
+
+Tensor outer(const Tensor& self, const Tensor& vec2) {
+  check_rank(self, 1, vec2, 1);
+  return mul(self.unsqueeze(1), vec2);
+}
+
+Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, const Scalar& beta,
+             const Scalar& alpha) {
+  check_rank(mat1, 2, mat2, 2);
+  if (is_one(beta) && is_one(alpha)) return linear(mat1, mat2.t(), self);
+  return scale_and_add(self, mm(mat1, mat2), beta, alpha);
+}
+
+Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, const Scalar& beta,
+               const Scalar& alpha) {
+  return scale_and_add(self, bmm(batch1, batch2), beta, alpha);
+}
+
+namespace {
+
+constexpr std::array kRows{
+    op<addmm>("aten::addmm", "self, mat1, mat2, *, beta=1, alpha=1"),
+    op<baddbmm>("aten::baddbmm", "self, batch1, batch2, *, beta=1, alpha=1"),
+    op<bmm>("aten::bmm", "self, mat2"),
+    op<dot>("aten::dot", "self, tensor"),
+    op<Tensor(const Tensor&, const Tensor&, const std::optional<Tensor>&), linear>(
+        "aten::linear", "input, weight, bias=None"),
+    op<matmul>("aten::matmul", "self, other"),
+    op<mm>("aten::mm", "self, mat2"),
+    op<mv>("aten::mv", "self, vec"),
+    op<outer>("aten::outer", "self, vec2"),
+};
+
+}  // namespace
+
+OpList products_ops() { return kRows; }
+
+}  // namespace taper

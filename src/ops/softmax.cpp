@@ -1,0 +1,80 @@
+// Softmax, and its logarithm.
+#include <limits>
+
+#include "backends/cpu/normalize.h"
+#include "core/primitive.h"
+#include "core/tensor_impl.h"
+#include "ops/geometry.h"
+#include "ops/reductions.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using cpu::SoftmaxKind;
+using OptionalDtype = std::optional<ScalarType>;
+
+struct Softmax {
+  static constexpr PrimitiveTraits kTraits{.name = "softmax",
+                                           .layout = LayoutPreference::kLikeInput};
+  SoftmaxKind kind;
+  int64_t dim;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::softmax(kind, dim, inputs[0], outputs[0]);
+  }
+
+  // The same in plain ops, for what the kernel does not take.
+  Tensor decomposed(const Tensor& input) const {
+    const Tensor peak = input.amax(dim, true);
+    const Tensor shifted = input - peak;
+    const Tensor powers = shifted.exp();
+    const Tensor total = powers.sum(dim, true);
+    const Tensor result = kind == SoftmaxKind::kLog ? shifted - total.log() : powers / total;
+    if (kind != SoftmaxKind::kSafe) return result.contiguous();
+    return result.masked_fill(peak == -std::numeric_limits<double>::infinity(), 0).contiguous();
+  }
+};
+
+Tensor softmax_of(SoftmaxKind kind, const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  const Tensor input = at_least_1d(self.to(dtype.value_or(self.scalar_type())));
+  expect_floating(input);
+  const Softmax primitive{kind, wrap_dim(dim, input.dim())};
+  if (input.scalar_type() == kDouble && input.numel() > 0) {
+    return primitive.decomposed(input).view(self.sizes());
+  }
+  const Tensor output = new_tensor(input.sizes(), input.options());
+  launch(primitive, input, output);
+  return output.view(self.sizes());
+}
+
+template <SoftmaxKind Kind>
+Tensor core_softmax(const Tensor& self, int64_t dim, bool half_to_float) {
+  return softmax_of(Kind, self, dim, half_to_float ? kFloat : self.scalar_type());
+}
+
+constexpr std::array kRows{
+    op<softmax>("aten::softmax.int", "self, dim, dtype=None"),
+    op<log_softmax>("aten::log_softmax.int", "self, dim, dtype=None"),
+    op<_safe_softmax>("aten::_safe_softmax", "self, dim, dtype=None"),
+    op<core_softmax<SoftmaxKind::kPlain>>("aten::_softmax", "self, dim, half_to_float"),
+    op<core_softmax<SoftmaxKind::kLog>>("aten::_log_softmax", "self, dim, half_to_float"),
+};
+
+}  // namespace
+
+Tensor softmax(const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  return softmax_of(SoftmaxKind::kPlain, self, dim, dtype);
+}
+
+Tensor log_softmax(const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  return softmax_of(SoftmaxKind::kLog, self, dim, dtype);
+}
+
+Tensor _safe_softmax(const Tensor& self, int64_t dim, OptionalDtype dtype) {
+  return softmax_of(SoftmaxKind::kSafe, self, dim, dtype);
+}
+
+OpList softmax_ops() { return kRows; }
+
+}  // namespace taper

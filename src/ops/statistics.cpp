@@ -1,0 +1,143 @@
+// Variances, vector norms and logsumexp.
+#include <cmath>
+#include <limits>
+
+#include "core/check.h"
+#include "core/dispatch.h"
+#include "ops/reductions.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using cpu::Fold;
+using OptionalDtype = std::optional<ScalarType>;
+using OptionalScalar = const std::optional<Scalar>&;
+using Pair = std::tuple<Tensor, Tensor>;
+
+enum class Spread : uint8_t { kVariance, kDeviation };
+
+Pair spread_and_mean(Spread kind, const Tensor& self, OptionalIntArrayRef dim,
+                     OptionalScalar correction, bool keepdim) {
+  expect_floating(self);
+  const ReducedDims dims(self, dim);
+  const double freedom = std::max(double(dims.count()) - correction.value_or(1).toDouble(), 0.0);
+  // The second step takes out the rounding of the first, so that equal values have no spread.
+  const Tensor estimate = dims.mean(self);
+  const Tensor mean = estimate + dims.mean(self.to(estimate.scalar_type()) - estimate);
+  const Tensor variance = dims.reduce({Fold::kSquares, freedom}, self, mean.scalar_type(), mean);
+  const Tensor spread = kind == Spread::kVariance ? variance : variance.sqrt();
+  return {dims.finish(spread.to(self.scalar_type()), keepdim),
+          dims.finish(mean.to(self.scalar_type()), keepdim)};
+}
+
+// The reduced dimensions stay, and the result has the input's compute type.
+Tensor vector_norm(const Tensor& input, const ReducedDims& dims, double order) {
+  const ScalarType dtype = compute_type(input.scalar_type());
+  if (order < 0 || std::isinf(order)) dims.expect_elements(input);
+  if (order == 2) return dims.reduce({Fold::kSquares}, input, dtype).sqrt();
+  if (order == 0) return dims.reduce({Fold::kSum}, input != 0, dtype);
+  const Tensor sizes = input.to(dtype).abs();
+  if (std::isinf(order)) return dims.reduce({order > 0 ? Fold::kMax : Fold::kMin}, sizes, dtype);
+  if (order == 1) return dims.reduce({Fold::kSum}, sizes, dtype);
+  return dims.reduce({Fold::kSum}, sizes.pow(order), dtype).pow(1 / order);
+}
+
+}  // namespace
+
+Pair var_mean(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction,
+              bool keepdim) {
+  return spread_and_mean(Spread::kVariance, self, dim, correction, keepdim);
+}
+
+Pair std_mean(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction,
+              bool keepdim) {
+  return spread_and_mean(Spread::kDeviation, self, dim, correction, keepdim);
+}
+
+Tensor var(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction, bool keepdim) {
+  return std::get<0>(var_mean(self, dim, correction, keepdim));
+}
+
+Tensor std(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction, bool keepdim) {
+  return std::get<0>(std_mean(self, dim, correction, keepdim));
+}
+
+// The forms that say `unbiased` in place of a correction.
+#define DEFINE_UNBIASED_FORMS(Result, name)                                               \
+  Result name(const Tensor& self, OptionalIntArrayRef dim, bool unbiased, bool keepdim) { \
+    return name(self, dim, std::optional<Scalar>(unbiased ? 1 : 0), keepdim);             \
+  }                                                                                       \
+  Result name(const Tensor& self, bool unbiased) {                                        \
+    return name(self, std::nullopt, unbiased, false);                                     \
+  }                                                                                       \
+  Result name(const Tensor& self, int dim) { return name(self, IntArrayRef{dim}, true, false); }
+DEFINE_UNBIASED_FORMS(Tensor, var)
+DEFINE_UNBIASED_FORMS(Tensor, std)
+DEFINE_UNBIASED_FORMS(Pair, var_mean)
+DEFINE_UNBIASED_FORMS(Pair, std_mean)
+
+Tensor linalg_vector_norm(const Tensor& self, const Scalar& ord, OptionalIntArrayRef dim,
+                          bool keepdim, OptionalDtype dtype) {
+  const Tensor input = self.to(dtype.value_or(self.scalar_type()));
+  expect_floating(input);
+  const ReducedDims dims(input, dim);
+  return dims.finish(vector_norm(input, dims, ord.toDouble()).to(input.scalar_type()), keepdim);
+}
+
+Tensor norm(const Tensor& self, const Scalar& p) { return linalg_vector_norm(self, p); }
+
+Tensor norm(const Tensor& self, OptionalScalar p, ScalarType dtype) {
+  return norm(self, p, {}, false, dtype);
+}
+
+Tensor norm(const Tensor& self, OptionalScalar p, IntArrayRef dim, bool keepdim) {
+  return norm(self, p, dim, keepdim, self.scalar_type());
+}
+
+Tensor norm(const Tensor& self, OptionalScalar p, IntArrayRef dim, bool keepdim, ScalarType dtype) {
+  return linalg_vector_norm(self, p.value_or(2), dim, keepdim, dtype);
+}
+
+Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
+  const ScalarType dtype = self.is_floating_point() ? self.scalar_type() : kFloat;
+  const ScalarType compute = compute_type(dtype);
+  const ReducedDims dims(self, dim);
+  Tensor peak = dims.reduce({Fold::kMax}, self, compute);
+  // Subtracting an infinite peak from itself would give NaN.
+  peak = peak.masked_fill(peak.isinf(), 0);
+  const Tensor total = dims.reduce({Fold::kSum}, (self.to(compute) - peak).exp(), compute);
+  return dims.finish((total.log() + peak).to(dtype), keepdim);
+}
+
+namespace {
+
+#define SPREAD_ROWS(Result, name)                                                 \
+  op<Result(const Tensor&, bool), name>("aten::" #name, "self, unbiased=True"),   \
+      op<Result(const Tensor&, OptionalIntArrayRef, bool, bool), name>(           \
+          "aten::" #name ".dim", "self, dim, unbiased=True, keepdim=False"),      \
+      op<Result(const Tensor&, OptionalIntArrayRef, OptionalScalar, bool), name>( \
+          "aten::" #name ".correction", "self, dim=None, *, correction=None, keepdim=False")
+
+constexpr std::array kRows{
+    SPREAD_ROWS(Tensor, var),
+    SPREAD_ROWS(Tensor, std),
+    SPREAD_ROWS(Pair, var_mean),
+    SPREAD_ROWS(Pair, std_mean),
+    op<linalg_vector_norm>("aten::linalg_vector_norm",
+                           "self, ord=2, dim=None, keepdim=False, *, dtype=None"),
+    op<Tensor(const Tensor&, const Scalar&), norm>("aten::norm.Scalar", "self, p=2"),
+    op<Tensor(const Tensor&, OptionalScalar, ScalarType), norm>("aten::norm.ScalarOpt_dtype",
+                                                                "self, p, *, dtype"),
+    op<Tensor(const Tensor&, OptionalScalar, IntArrayRef, bool), norm>(
+        "aten::norm.ScalarOpt_dim", "self, p, dim, keepdim=False"),
+    op<Tensor(const Tensor&, OptionalScalar, IntArrayRef, bool, ScalarType), norm>(
+        "aten::norm.ScalarOpt_dim_dtype", "self, p, dim, keepdim, *, dtype"),
+    op<logsumexp>("aten::logsumexp", "self, dim, keepdim=False"),
+};
+
+}  // namespace
+
+OpList statistics_ops() { return kRows; }
+
+}  // namespace taper
