@@ -205,7 +205,7 @@ def test_a_weight_outside_its_bytes(good, path, field, numbers, words):
         (lambda nodes: nodes.reverse(), "is used but not defined"),
         (lambda nodes: nodes.append(nodes[0]), "is defined twice"),
         (lambda nodes: nodes[0]["inputs"].pop(), 'aten::add_.Tensor (node "add_"): argument'),
-        (lambda nodes: nodes[0].update(target="torch.ops.a\x1b[2J\n.b"), "a?[2J?::b"),
+        (lambda nodes: nodes[0].update(target="torch.ops.a\x1b[2J\n.b"), r"a\x1b[2J\x0a::b"),
     ],
 )
 def test_a_broken_graph(good, path, edit, words):

@@ -199,7 +199,9 @@ def test_text_from_a_model_stays_text(scores, tmp_path):
     model = renamed(scores, tmp_path / "model.pt2", "aten.add.", f"aten.{HOSTILE}.")
     line = expect_success("inspect", model, "--json")
     assert line.isascii() and line[:-1].isprintable()
-    assert json.loads(line)["unsupported_ops"] == [f"aten::{HOSTILE}.Tensor"]
+    assert json.loads(line)["unsupported_ops"] == [
+        r'aten::a"\\x1b[2J\x0a\xc2\x9b\xe2\x80\xaeé.Tensor'
+    ]
     text = expect_success("inspect", model)
     assert text.replace("\n", "").isprintable()
     assert re.search(r"\\x1b\[2J\\x0a.*é.Tensor  \(unsupported\)\n", text)

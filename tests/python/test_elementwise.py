@@ -105,12 +105,15 @@ def test_binary_ops(dtype):
     calls = merged(
         forms(name, *arguments)
         for name in BINARY.split()
+        if (name, dtype) != ("pow", torch.bool)  # PyTorch runs pow_ on bool, but cannot export it
         for arguments in [("x", "y"), ("x", number), (number, "y")]
     )
     assert_calls_match(accepted(calls, x, y), x, y)
 
 
-@pytest.mark.parametrize("dtype", [torch.int16, torch.float16, torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [torch.int16, torch.float16, torch.float32, torch.float64], ids=str
+)
 def test_ops_with_more_arguments(dtype):
     inputs = sample(dtype, 5, 19), sample(dtype, 19), sample(dtype, 5, 1)
     calls = [
@@ -223,7 +226,13 @@ def test_result_strides():
         return tensor.as_strided((tensor.numel(),), (1,))
 
     def function(x):
-        views = [x, x.permute(0, 2, 3, 1), x.permute(3, 2, 1, 0), x[:1, :, :1].transpose(1, 3), x[0, 0].t()]
+        views = [
+            x,
+            x.permute(0, 2, 3, 1),
+            x.permute(3, 2, 1, 0),
+            x[:1, :, :1].transpose(1, 3),
+            x[0, 0].t(),
+        ]
         moved = views[1]
         results = [a - b for a, b in itertools.product(views, repeat=2)]
         results += [a > moved for a in views]

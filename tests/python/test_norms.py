@@ -27,7 +27,10 @@ def test_norms(dtype, layout):
                 functional.layer_norm(x, [18, 5, 7], eps=0.1),
                 aten.native_layer_norm(tokens, [18], None, bias, 1e-5),
             ],
-            "rms": [functional.rms_norm(tokens, [18], weight), functional.rms_norm(x, [5, 7], eps=1.0)],
+            "rms": [
+                functional.rms_norm(tokens, [18], weight),
+                functional.rms_norm(x, [5, 7], eps=1.0),
+            ],
             "group": [
                 functional.group_norm(x, 3, weight, bias),
                 functional.group_norm(x[:, :, 0, 0], 2),
@@ -41,7 +44,9 @@ def test_norms(dtype, layout):
                 functional.batch_norm(x, mean, variance, weight, bias),
                 functional.batch_norm(x[:, :, 0, 0], mean, variance),
                 functional.batch_norm(x.flatten(2), None, None, weight, training=True),
-                aten._native_batch_norm_legit_no_training(x, weight, bias, mean, variance, 0.1, 1e-3),
+                aten._native_batch_norm_legit_no_training(
+                    x, weight, bias, mean, variance, 0.1, 1e-3
+                ),
                 aten.native_batch_norm(x, weight, bias, None, None, True, 0.1, 1e-5),
             ],
         }

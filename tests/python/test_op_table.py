@@ -28,9 +28,10 @@ def expected_parameter(argument):
 
 
 def agrees(actual, expected):
-    """As in `int[2] stride=1`, one number may stand for a list of it."""
+    """As in `int[2] stride=1`, one number, or a list of one, may stand for a list of it."""
     if len(actual) == len(expected) == 2 and isinstance(expected[1], list) and expected[1]:
-        return actual in (expected, (expected[0], *set(expected[1])))
+        once = list(set(expected[1]))
+        return actual in (expected, (expected[0], *once), (expected[0], once))
     return actual == expected
 
 

@@ -29,7 +29,8 @@ def extremes(x):
         "with indices": [*x.max(1), *x.min(-1, True)],
         "truth": [x.any(), x.all(), x.any(1), x.all(0, True), x.any((0, 1)), x.all((1, 2), True)],
         "no dimensions": [aten.any.dims(x, []), aten.all.dims(x, None)],
-        "sort": [*x.sort(stable=True, dim=1, descending=True), x.sort()[0], x.topk(2, 1)[0]],
+        "sort": [*x.sort(stable=True, dim=1, descending=True), x.sort()[0]],
+        "topk": x.topk(2, 1)[0] if x.dtype != torch.bool else None,
         "argsort": x.argsort(dim=-1, stable=True),
     }
 

@@ -1,0 +1,65 @@
+// Plan: an optimized graph, ready to run. It is immutable, so any number of calls may share it.
+#pragma once
+
+#include <vector>
+
+#include "plan/graph.h"
+#include "taper/profile.h"
+
+namespace taper::plan {
+
+class Plan {
+ public:
+  explicit Plan(Graph graph);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan() = default;
+
+  size_t arena_bytes() const { return arena_bytes_; }
+  bool writes_inputs() const;
+
+  // The inputs have the shapes, strides and dtypes that were recorded. No result points into the
+  // arena, which nothing else may use during the call.
+  std::vector<IValue> run(const std::vector<IValue>& inputs, std::byte* arena,
+                          Profile* profile) const;
+
+ private:
+  // Memory that is known only during a call: the arena, an input, the model's state or a result.
+  struct Slot {
+    Buffer::Kind kind = Buffer::kTemporary;
+    size_t bytes = 0;
+    size_t input = 0;
+    StoragePtr state;
+    bool is_written = false;
+  };
+
+  // An operand whose address, unless it is a constant's, is `offset` bytes into a slot.
+  struct Binding {
+    Operand operand;
+    size_t slot;
+    size_t offset;
+  };
+
+  // A slot during one call.
+  struct Place {
+    StoragePtr storage;
+    int64_t offset = 0;  // of an input in its storage, in elements
+    std::byte* address = nullptr;
+  };
+
+  static Place place(const Slot& slot, const std::vector<IValue>& inputs);
+  void run_steps(const std::vector<Place>& places, Profile* profile) const;
+
+  static constexpr size_t kArenaSlot = 0;
+  static constexpr size_t kNoSlot = SIZE_MAX;
+
+  std::vector<Binding> bindings_;  // for each node in turn, its inputs and then its outputs
+  std::vector<Node> nodes_;
+  std::vector<Slot> slots_;
+  std::vector<Result> results_;  // here, a view's `buffer` is a slot
+  std::vector<Memory> constants_;
+  size_t arena_bytes_ = 0;
+  size_t most_operands_ = 0;
+};
+
+}  // namespace taper::plan
