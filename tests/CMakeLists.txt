@@ -29,3 +29,8 @@ target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOUR
 add_executable(print_ops tools/print_ops.cpp)
 target_include_directories(print_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(print_ops PRIVATE taper_static)
+
+# A sanitizer lists every global in a table of its own, which keeps all kernels.
+if(NOT TAPER_SANITIZE)
+  add_subdirectory(link)
+endif()

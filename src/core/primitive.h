@@ -38,8 +38,8 @@ struct PrimitiveTraits {
   LayoutPreference layout = LayoutPreference::kAsRecorded;
   // It reads its outputs or leaves some of their elements alone, as a scatter does.
   bool updates_outputs = false;
-  // Equal inputs do not give equal outputs, so it is never folded or dropped.
-  bool is_random = false;
+  // It draws random numbers or checks something, so it is never folded or dropped.
+  bool has_effects = false;
 };
 
 // Any primitive. Only observers need this form, so an unobserved op allocates none.
@@ -96,6 +96,8 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void observe(PrimitivePtr primitive, TensorList inputs, TensorList outputs) = 0;
+  // Says which call of a program the primitives that follow belong to, for error messages.
+  virtual void begin_call(std::string description) = 0;
   // If true, no kernel runs and new tensors are shape-only.
   virtual bool defers_kernels() const = 0;
 

@@ -1,9 +1,27 @@
 // The checks that torch.export leaves in a program.
 #include "core/check.h"
+#include "core/primitive.h"
 #include "ops/row.h"
 
 namespace taper {
 namespace {
+
+// A primitive, so that a program with an assertion can still be planned. It passes its condition
+// on.
+struct Assertion {
+  static constexpr PrimitiveTraits kTraits{.name = "assertion", .has_effects = true};
+  std::string message;
+
+  void run(Operands inputs, Operands outputs) const {
+    *outputs[0].as<bool>() = *inputs[0].as<bool>();
+    TAPER_CHECK(*inputs[0].as<bool>(), printable(message));
+  }
+};
+
+void assert_async(const Tensor& self, std::string_view message) {
+  TAPER_CHECK(self.numel() == 1, "expected one element, got ", self);
+  launch(Assertion{std::string(message)}, self.to(kBool), empty({}, kBool));
+}
 
 // Strides are not compared: they never change a result, and a caller may pass any.
 void assert_tensor_metadata(const Tensor& tensor, std::optional<IntArrayRef> size,
@@ -16,6 +34,7 @@ void assert_tensor_metadata(const Tensor& tensor, std::optional<IntArrayRef> siz
 }
 
 constexpr std::array kRows{
+    op<assert_async>("aten::_assert_async.msg", "self, assert_msg"),
     op<assert_tensor_metadata>(
         "aten::_assert_tensor_metadata",
         "a, size=None, stride=None, dtype=None, *, device=None, layout=None"),

@@ -98,12 +98,9 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   const auto broadcast = [&](const Tensor& tensor) {
     return tensor.expand(with_matrix(batch, tensor.size(-2), tensor.size(-1)));
   };
-  // PyTorch's kernel lays the result out like the query, and programs then `view` it. Its other
-  // paths give a contiguous result, which the reader of a program restores where it matters.
+  // Like the query, as in PyTorch's usual kernel: the heads are then joined again with no copy.
   const Dims sizes = with_matrix(batch, query.size(-2), value.size(-1));
-  const bool like_query = query.dim() == 4 && query.sizes() == sizes && query.stride(-1) == 1 &&
-                          key.stride(-1) == 1 && value.stride(-1) == 1 && key.dim() == 4 &&
-                          value.dim() == 4;
+  const bool like_query = batch_of(query) == batch && query.stride(-1) == 1;
   Tensor output = new_tensor(
       sizes, like_query ? dense_strides_like(sizes, query.strides()) : contiguous_strides(sizes),
       query.options());
@@ -113,7 +110,19 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
 
 namespace {
 
+// PyTorch picks among several attention kernels, whose results have different strides, and a saved
+// program's later views hold only for those that it was traced with. Readers follow attention with
+// this op.
+Tensor with_traced_layout(const Tensor& self, IntArrayRef strides) {
+  TAPER_CHECK(std::ssize(strides) == self.dim(), "expected ", self.dim(), " strides, got ",
+              strides);
+  const Dims dense = dense_strides_like(self.sizes(), strides);
+  if (same_layout(self.sizes(), self.strides(), dense)) return self;
+  return new_tensor(self.sizes(), dense, self.options()).copy_(self);
+}
+
 constexpr std::array kRows{
+    op<with_traced_layout>("taper::with_traced_layout", "self, strides"),
     op<scaled_dot_product_attention>("aten::scaled_dot_product_attention",
                                      "query, key, value, attn_mask=None, dropout_p=0., "
                                      "is_causal=False, *, scale=None, enable_gqa=False"),

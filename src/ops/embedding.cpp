@@ -1,17 +1,12 @@
 // Embedding tables.
 #include "taper/ops/embedding.h"
 
-#include "backends/cpu/embedding.h"
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/embedding_primitive.h"
 #include "ops/row.h"
 
 namespace taper {
-
-void Embedding::run(Operands inputs, Operands outputs) const {
-  cpu::look_up_rows(inputs[kTable], packed.get(), inputs[kIndices], outputs[0]);
-}
 
 // The last three arguments only shape the gradient.
 Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t /*padding_idx*/,
@@ -20,7 +15,7 @@ Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t /*padding_
   TAPER_CHECK(indices.scalar_type() == kLong || indices.scalar_type() == kInt,
               "expected int64 or int32 indices, got ", indices);
   const Tensor rows = new_tensor({indices.numel(), weight.size(1)}, weight.options());
-  launch(Embedding{}, {weight, indices.reshape({indices.numel()})}, {rows});
+  launch(Embedding{cpu::look_up_rows}, {weight, indices.reshape({indices.numel()})}, {rows});
   Dims sizes = indices.sizes();
   sizes.push_back(weight.size(1));
   return rows.view(sizes);

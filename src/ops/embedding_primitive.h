@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "backends/cpu/panels.h"
+#include "backends/cpu/embedding.h"
 #include "core/primitive.h"
 
 namespace taper {
@@ -13,9 +13,13 @@ struct Embedding {
   static constexpr PrimitiveTraits kTraits{.name = "embedding"};
   enum Input : uint8_t { kTable, kIndices };
 
+  // Set by the op, so that the planner keeps no kernel in a binary that lacks the op.
+  decltype(&cpu::look_up_rows) kernel = nullptr;
   std::shared_ptr<const cpu::PackedWeight> packed;
 
-  void run(Operands inputs, Operands outputs) const;
+  void run(Operands inputs, Operands outputs) const {
+    kernel(inputs[kTable], packed.get(), inputs[kIndices], outputs[0]);
+  }
 };
 
 }  // namespace taper

@@ -11,19 +11,19 @@ namespace taper {
 namespace {
 
 struct Uniform {
-  static constexpr PrimitiveTraits kTraits{.name = "uniform", .is_random = true};
+  static constexpr PrimitiveTraits kTraits{.name = "uniform", .has_effects = true};
 
   static void run(Operands /*inputs*/, Operands outputs) { cpu::fill_uniform(outputs[0]); }
 };
 
 struct Normal {
-  static constexpr PrimitiveTraits kTraits{.name = "normal", .is_random = true};
+  static constexpr PrimitiveTraits kTraits{.name = "normal", .has_effects = true};
 
   static void run(Operands /*inputs*/, Operands outputs) { cpu::fill_normal(outputs[0]); }
 };
 
 struct RandomIntegers {
-  static constexpr PrimitiveTraits kTraits{.name = "random integers", .is_random = true};
+  static constexpr PrimitiveTraits kTraits{.name = "random integers", .has_effects = true};
   int64_t low;
   int64_t high;
 

@@ -16,8 +16,10 @@
 namespace taper {
 
 // An op list is a string such as " aten::add aten::relu ", with a space on both sides of each name.
+// Users list only ATen's ops; the few that readers add have no kernels of their own.
 consteval bool is_selected([[maybe_unused]] std::string_view name) {
 #if defined(TAPER_SELECTED_OPS)
+  if (name.starts_with("taper::")) return true;
   const std::string_view list = TAPER_SELECTED_OPS;
   const std::string_view base = name.substr(0, name.find('.'));
   for (size_t at = list.find(base); at != std::string_view::npos; at = list.find(base, at + 1)) {

@@ -21,7 +21,7 @@ class FoldableBuffers {
     }
     for (NodeId id = 0; id < graph.node_count(); ++id) {
       const PrimitivePtr& primitive = graph.node(id).primitive;
-      if (!primitive || primitive->traits().is_random) keep(id);
+      if (!primitive || primitive->traits().has_effects) keep(id);
     }
     while (!pending_.empty()) {
       const Buffer& buffer = graph.buffer(pending_.back());

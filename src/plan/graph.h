@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "core/primitive.h"
@@ -53,6 +54,7 @@ struct Node {
   PrimitivePtr primitive;
   std::vector<View> inputs;
   std::vector<View> outputs;
+  std::string origin;  // the program's call, if the node stands for just one
 
   template <class P>
   const P* as() const {

@@ -26,6 +26,14 @@ void name_step(const Node& node, StepTiming& step) {
   step.flops = node.primitive->flops(inputs, outputs);
 }
 
+void run_node(const Node& node, const Operand* operands) try {
+  node.primitive->run({operands, node.inputs.size()},
+                      {operands + node.inputs.size(), node.outputs.size()});
+} catch (const Error& error) {
+  if (node.origin.empty()) throw;
+  fail(node.origin, ": ", error.what());
+}
+
 }  // namespace
 
 Plan::Plan(Graph graph) : slots_(1) {
@@ -97,8 +105,7 @@ void Plan::run_steps(const std::vector<Place>& places, Profile* profile) const {
       if (binding->slot != kNoSlot) operand.data = places[binding->slot].address + binding->offset;
     }
     if (profile != nullptr) profile->push_back({.start_us = microseconds(Clock::now() - began)});
-    node.primitive->run({operands, node.inputs.size()},
-                        {operands + node.inputs.size(), node.outputs.size()});
+    run_node(node, operands);
     if (profile != nullptr) {
       profile->back().duration_us = microseconds(Clock::now() - began) - profile->back().start_us;
     }

@@ -26,7 +26,7 @@ class Recorder final : public Observer {
     if (std::ranges::all_of(outputs, [](const Tensor& output) { return output.numel() == 0; })) {
       return;
     }
-    Node node{std::move(primitive)};
+    Node node{.primitive = std::move(primitive), .origin = origin_};
     for (const Tensor& input : inputs) node.inputs.push_back(view_of(input));
     for (const Tensor& output : outputs) {
       node.outputs.push_back(written_view(output, node.primitive->traits().updates_outputs));
@@ -34,6 +34,7 @@ class Recorder final : public Observer {
     graph_.append(std::move(node));
   }
 
+  void begin_call(std::string description) override { origin_ = std::move(description); }
   bool defers_kernels() const override { return true; }
 
   Graph finish(const std::vector<IValue>& values) {
@@ -93,6 +94,7 @@ class Recorder final : public Observer {
   }
 
   Graph graph_;
+  std::string origin_;
   // The buffer that holds each storage's latest contents.
   std::unordered_map<StoragePtr, BufferId> current_;
 };

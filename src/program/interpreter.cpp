@@ -1,5 +1,6 @@
 // The interpreter, which defines what a program means.
 #include "core/check.h"
+#include "core/primitive.h"
 #include "core/storage.h"
 #include "program/nesting.h"
 #include "program/program.h"
@@ -62,7 +63,11 @@ std::string describe_call(std::string_view op, std::string_view node) {
 
 std::vector<IValue> interpret(const Program& program, const std::vector<IValue>& inputs) {
   Frame frame(program, inputs);
+  Observer* const observer = Observer::current();
   for (const Instruction& instruction : program.instructions) {
+    if (observer != nullptr && instruction.op != nullptr) {
+      observer->begin_call(describe_call(instruction.op->name, instruction.node));
+    }
     try {
       frame.execute(instruction);
     } catch (const ValueNeeded&) {

@@ -111,8 +111,10 @@ def test_nan_and_infinity(dtype):
 def test_empty_and_zero_dimensional():
     def function(empty, one):
         return [
-            [x.sum(), x.sum(0), x.mean(0), x.prod(), x.any(), x.all(0), x.var(0), x.cumsum(0)]
-            + [x.amax(-1), *x.max(-1), *x.sort(0), x.softmax(0), x.logsumexp(0), x.norm()]
+            (
+                [x.sum(), x.sum(0), x.mean(0), x.prod(), x.any(), x.all(0), x.var(0), x.cumsum(0)],
+                [x.amax(-1), x.max(-1), x.sort(0), x.softmax(0), x.logsumexp(0), x.norm()],
+            )
             for x in (empty, one)
         ]
 

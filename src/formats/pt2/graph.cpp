@@ -15,6 +15,7 @@ using program::Value;
 
 // A functionalized program returns the new values of what it updates, and this op writes them back.
 constexpr std::string_view kWriteBackOp = "aten::copy_";
+constexpr std::string_view kAttentionOp = "aten::scaled_dot_product_attention";
 
 // "torch.ops.aten.add.Tensor" is "aten::add.Tensor". A Python function keeps its name.
 std::string op_name_of(const Json& node) {
@@ -164,12 +165,12 @@ class Translator {
       if (const std::optional<Wrapper> wrapper = as_wrapper(node)) {
         inline_wrapper(*wrapper, node["outputs"].elements(), scope);
       } else {
-        translate_call(node, scope);
+        translate_call(node, graph, scope);
       }
     }
   }
 
-  void translate_call(const Json& node, Scope& scope) {
+  void translate_call(const Json& node, const Json& graph, Scope& scope) {
     const Op& op = op_named(op_name_of(node));
     const Json* name = node.find("name");
     const std::string node_name = name != nullptr ? printable(name->string()) : "";
@@ -178,10 +179,22 @@ class Translator {
       for (const Json& input : node["inputs"].elements()) {
         arguments.push_back({input["name"].string(), value_of(read_argument(input["arg"]), scope)});
       }
-      define_outputs(node["outputs"].elements(), builder_.call(op, node_name, arguments), scope);
+      const std::span<const Json> outputs = node["outputs"].elements();
+      Slot result = builder_.call(op, node_name, arguments);
+      if (op.name == kAttentionOp && outputs.size() == 1) {
+        result = with_traced_layout(result, graph["tensor_values"][read_argument(outputs[0]).name]);
+      }
+      define_outputs(outputs, result, scope);
     } catch (const Error& error) {
       fail(program::describe_call(op.name, node_name), ": ", error.what());
     }
+  }
+
+  Slot with_traced_layout(Slot tensor, const Json& meta) {
+    const Value strides =
+        builder_.constant(IntArrayRef(read_tensor_meta(meta).geometry.strides).vec());
+    return builder_.call(op_named("taper::with_traced_layout"), "",
+                         {{"self", {tensor, Tensor()}}, {"strides", strides}});
   }
 
   // The file has no getitem nodes: a node names each element of its tuple or list itself.

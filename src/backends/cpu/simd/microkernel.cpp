@@ -16,6 +16,18 @@ constexpr int64_t kCacheLine = 64;
 // row pointers would not fit in x86's integer registers.
 constexpr int most_rows(int vectors) { return std::min(8, (kRegisters - vectors - 1) / vectors); }
 
+// A large output or residual is beyond the core's cache, and can arrive while the tile is summed.
+template <int Rows, int Vectors>
+HWY_INLINE void prefetch_tile(const float* first, int64_t row_stride) {
+  TAPER_UNROLLED
+  for (int r = 0; r < Rows; ++r, first += row_stride) {
+    TAPER_UNROLLED
+    for (int column = 0; column < Vectors * kLanes; column += kCacheLine / sizeof(float)) {
+      __builtin_prefetch(first + column, 0, 2);
+    }
+  }
+}
+
 struct Progress {
   int64_t row = 0;
   uintptr_t prefetch = 0;
@@ -30,6 +42,12 @@ HWY_NOINLINE void multiply_tiles(const PanelProduct& product, int64_t tiles, Pro
   for (; tiles > 0; --tiles, progress.row += Rows) {
     const int64_t row = progress.row;
     SumTile<Rows, Vectors> tile(product.columns - (Vectors - 1) * kLanes);
+    if (product.epilogue.residual != nullptr) {
+      const int64_t stride = product.epilogue.residual_row_stride;
+      prefetch_tile<Rows, Vectors>(product.epilogue.residual + row * stride, stride);
+    }
+    float* const output = product.output + row * product.output_row_stride;
+    prefetch_tile<Rows, Vectors>(output, product.output_row_stride);
     const float* panel = product.panel;
     int64_t tap = 0;
     do {
@@ -59,8 +77,7 @@ HWY_NOINLINE void multiply_tiles(const PanelProduct& product, int64_t tiles, Pro
       } while (++k != 0);
     } while (++tap != product.taps);
     if (product.partial != nullptr) tile.add(product.partial + row * kWidth, kWidth, Rows);
-    tile.finish(product.epilogue.at(row, 0), Rows, product.output + row * product.output_row_stride,
-                product.output_row_stride);
+    tile.finish(product.epilogue.at(row, 0), Rows, output, product.output_row_stride);
   }
   progress.prefetch = prefetch;
 }

@@ -117,13 +117,12 @@ HWY_INLINE Vector tanh(Vector x) {
 HWY_INLINE Vector sigmoid(Vector x) { return splat(1) / one_plus_exp_of_minus(x); }
 HWY_INLINE Vector silu(Vector x) { return x / one_plus_exp_of_minus(x); }
 
-// The form of normal_tail_excess, fitted for the absolute error of the product with x.
+// The form of normal_tail_excess, fitted for the error of the product with x.
 HWY_INLINE Vector gelu(Vector x) {
   const Vector z = hn::Abs(x);
-  const Vector excess = z * polynomial(z, 5.98994029e-06F, 4.44101825e-05F, 4.98295849e-05F,
-                                       0.00326407654F, 0.0211474244F, 0.0498664305F);
-  Vector power = square_excess(excess) + splat(1);
-  power = power * power;
+  const Vector excess = z * polynomial(z, 5.87432987e-6F, 4.54486944e-5F, 4.64089389e-5F,
+                                       3.26910499e-3F, 0.0211442895F, 0.0498670116F);
+  Vector power = square_excess(square_excess(excess)) + splat(1);
   power = power * power;
   const Vector tail = splat(0.5F) / (power * power);
   return x * hn::IfThenElse(x < zero(), tail, splat(1) - tail);

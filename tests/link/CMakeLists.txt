@@ -1,0 +1,20 @@
+# Links examples/cpp with an op table that holds only the demo model's ops. The objects built here
+# take the place of their namesakes in the static library.
+
+file(GLOB op_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ops/*.cpp)
+add_executable(few_ops EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/classify.cpp ${op_sources})
+target_include_directories(few_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(few_ops PRIVATE taper_static)
+set(ops "aten::batch_norm aten::conv2d aten::flatten aten::linear aten::max_pool2d aten::relu")
+target_compile_definitions(few_ops PRIVATE "TAPER_SELECTED_OPS=\" ${ops} \"")
+
+add_test(NAME link_build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target few_ops)
+set_tests_properties(link_build PROPERTIES FIXTURES_SETUP few_ops)
+
+add_test(NAME link_runs COMMAND few_ops ${PROJECT_SOURCE_DIR}/examples/demo/fashion.pt2)
+set_tests_properties(link_runs PROPERTIES PASS_REGULAR_EXPRESSION "^class 1\n$")
+
+add_test(NAME link_drops_kernels
+         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DFULL=$<TARGET_FILE:taper_cli>
+                 -DFEW=$<TARGET_FILE:few_ops> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
+set_tests_properties(link_runs link_drops_kernels PROPERTIES FIXTURES_REQUIRED few_ops)
