@@ -97,24 +97,25 @@ Tensor sum_over(const Tensor& tensor, const Dims& dims) {
   return dims.empty() ? tensor : sum(tensor, IntArrayRef(dims), true, tensor.scalar_type());
 }
 
+enum Role : uint8_t { kBatch, kRow, kDepth, kColumn };
+
+Role role_of(bool in_left, bool in_right, bool is_summed) {
+  if (is_summed) return kDepth;
+  if (in_left == in_right) return kBatch;
+  return in_left ? kRow : kColumn;
+}
+
 // Multiplies two aligned tensors and sums over the dimensions in `summed`, keeping them as 1.
 Tensor contract(Tensor left, Tensor right, const Dims& summed) {
   Dims sizes = broadcast_sizes(left.sizes(), right.sizes());
-  enum Role : uint8_t { kBatch, kRow, kDepth, kColumn };
   std::array<Dims, 4> dims;
   for (int64_t dim = 0; dim < left.dim(); ++dim) {
-    const bool in_left = left.size(dim) != 1;
-    const bool in_right = right.size(dim) != 1;
-    if (contains(summed, dim)) {
-      if (in_left && !in_right) left = sum_over(left, {dim});
-      if (in_right && !in_left) right = sum_over(right, {dim});
-      dims[kDepth].push_back(dim);
-      sizes[dim] = 1;
-    } else if (in_left == in_right) {
-      dims[kBatch].push_back(dim);
-    } else {
-      dims[in_left ? kRow : kColumn].push_back(dim);
-    }
+    dims[role_of(left.size(dim) != 1, right.size(dim) != 1, contains(summed, dim))].push_back(dim);
+  }
+  for (const int64_t dim : dims[kDepth]) {
+    if (right.size(dim) == 1 && sizes[dim] != 1) left = sum_over(left, {dim});
+    if (left.size(dim) == 1 && right.size(dim) != 1) right = sum_over(right, {dim});
+    sizes[dim] = 1;
   }
   Dims order;
   for (const Dims& group : dims) {

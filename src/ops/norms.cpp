@@ -107,7 +107,7 @@ class ChannelNorm {
   Moments measure(IntArrayRef dims, Optional mean, Optional variance, double momentum) const {
     const auto count = static_cast<double>(ReducedDims(input_, dims).count());
     Moments moments = moments_over(input_, dims);
-    const auto update = [&](Tensor running, const Tensor& measured) {
+    const auto update = [&](const Tensor& running, const Tensor& measured) {
       if (!running.defined() || input_.numel() == 0) return;
       running.copy_(widened(running) * (1 - momentum) + measured.mean(0, true) * momentum);
     };

@@ -152,7 +152,7 @@ Tensor average(const Tensor& self, Request request, bool count_include_pad,
 Tensor adaptive_average(const Tensor& self, int64_t axes, IntArrayRef output_size) {
   const Request request = adaptive(Pooling::kAverage, self, axes, output_size);
   if (request.output_size != PerAxis{1, 1}) return pool(self, request);
-  const Tensor means = self.mean(axes == 1 ? Dims{-1} : Dims{-2, -1}, true);
+  Tensor means = self.mean(axes == 1 ? Dims{-1} : Dims{-2, -1}, true);
   if (self.dim() < 4 || suggested_format(self) == MemoryFormat::Contiguous) return means;
   // The elements lie alike in both formats, but later ops tell the format from the strides.
   return means.as_strided(means.sizes(), channels_last_strides(means.sizes()));

@@ -52,7 +52,7 @@ Tensor keep_triangle(const Tensor& self, int64_t diagonal, Triangle kept) {
   return result.masked_fill_(kept == Triangle::kLower ? column.gt(edge) : column.lt(edge), 0);
 }
 
-void replace(Tensor part, const Tensor& src) {
+void replace(const Tensor& part, const Tensor& src) {
   TAPER_CHECK(src.sizes() == part.sizes(), "expected a source of shape ", part.sizes(), ", got ",
               src);
   part.copy_(src);

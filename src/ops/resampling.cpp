@@ -60,7 +60,7 @@ bool disregards_scale(const Method& method, const Tensor& self, IntArrayRef size
   const bool stays = sizes[dim] == self.size(dim);
   if (method.filter == Filter::kCubic || method.filter == Filter::kNearestExact) return false;
   if (method.filter != Filter::kNearest) return stays;
-  if (method.axes == 1 || !(stays || sizes[dim] == 2 * self.size(dim))) return false;
+  if (method.axes == 1 || (!stays && sizes[dim] != 2 * self.size(dim))) return false;
   return sizes[2] + sizes[3] <= 128 ||
          (self.is_contiguous(MemoryFormat::ChannelsLast) && self.size(1) > 3);
 }

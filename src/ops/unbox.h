@@ -42,28 +42,28 @@ inline std::string_view unbox_string(const IValue* value) { return value->toStri
 template <class T>
 struct Unbox;
 
-#define TAPER_UNBOX(Type, kind, convert)                         \
-  template <>                                                    \
-  struct Unbox<Type> : Converted<ArgumentKind::kind, &convert> { \
-    using Converted::Converted;                                  \
+#define TAPER_UNBOX(Type, kind, ...)                                \
+  template <>                                                       \
+  struct Unbox<Type> : Converted<ArgumentKind::kind, __VA_ARGS__> { \
+    using Converted::Converted;                                     \
   }
 
-TAPER_UNBOX(Tensor, kTensor, unbox_tensor);
-TAPER_UNBOX(TensorOrScalar, kTensorOrScalar, unbox_tensor_or_scalar);
-TAPER_UNBOX(Scalar, kScalar, IValue::toScalar);
-TAPER_UNBOX(int64_t, kInt, IValue::toInt);
-TAPER_UNBOX(double, kFloat, unbox_float);
-TAPER_UNBOX(bool, kBool, IValue::toBool);
-TAPER_UNBOX(std::string_view, kString, unbox_string);
-TAPER_UNBOX(ScalarType, kDtype, IValue::toScalarType);
-TAPER_UNBOX(Layout, kLayout, IValue::toLayout);
-TAPER_UNBOX(Device, kDevice, IValue::toDevice);
-TAPER_UNBOX(MemoryFormat, kMemoryFormat, IValue::toMemoryFormat);
-TAPER_UNBOX(IntArrayRef, kIntList, unbox_int_list);
-TAPER_UNBOX(ArrayRef<double>, kFloatList, IValue::toDoubleVector);
-TAPER_UNBOX(TensorList, kTensorList, IValue::toTensorVector);
-TAPER_UNBOX(OptionalTensorList, kOptionalTensorList, unbox_optional_tensors);
-TAPER_UNBOX(TensorOptions, kOptions, unbox_options);
+TAPER_UNBOX(Tensor, kTensor, &unbox_tensor);
+TAPER_UNBOX(TensorOrScalar, kTensorOrScalar, &unbox_tensor_or_scalar);
+TAPER_UNBOX(Scalar, kScalar, &IValue::toScalar);
+TAPER_UNBOX(int64_t, kInt, &IValue::toInt);
+TAPER_UNBOX(double, kFloat, &unbox_float);
+TAPER_UNBOX(bool, kBool, &IValue::toBool);
+TAPER_UNBOX(std::string_view, kString, &unbox_string);
+TAPER_UNBOX(ScalarType, kDtype, &IValue::toScalarType);
+TAPER_UNBOX(Layout, kLayout, &IValue::toLayout);
+TAPER_UNBOX(Device, kDevice, &IValue::toDevice);
+TAPER_UNBOX(MemoryFormat, kMemoryFormat, &IValue::toMemoryFormat);
+TAPER_UNBOX(IntArrayRef, kIntList, &unbox_int_list);
+TAPER_UNBOX(ArrayRef<double>, kFloatList, &IValue::toDoubleVector);
+TAPER_UNBOX(TensorList, kTensorList, &IValue::toTensorVector);
+TAPER_UNBOX(OptionalTensorList, kOptionalTensorList, &unbox_optional_tensors);
+TAPER_UNBOX(TensorOptions, kOptions, &unbox_options);
 
 #undef TAPER_UNBOX
 

@@ -44,8 +44,8 @@ class LayoutPass {
   };
 
   void rewrite(Node node) {
-    std::vector<bool> followed;
-    for (View& input : node.inputs) followed.push_back(follow(input));
+    std::vector<bool> followed(node.inputs.size());
+    for (size_t i = 0; i < followed.size(); ++i) followed[i] = follow(node.inputs[i]);
     for (View& output : node.outputs) {
       if (!movable_[output.buffer]) continue;
       const Dims& sizes = output.geometry.sizes;

@@ -17,10 +17,10 @@ double microseconds(Clock::duration duration) {
 }
 
 void name_step(const Node& node, StepTiming& step) {
-  std::vector<Operand> inputs;
-  std::vector<Operand> outputs;
-  for (const View& view : node.inputs) inputs.push_back(describe(view));
-  for (const View& view : node.outputs) outputs.push_back(describe(view));
+  std::vector<Operand> inputs(node.inputs.size());
+  std::vector<Operand> outputs(node.outputs.size());
+  std::ranges::transform(node.inputs, inputs.begin(), describe);
+  std::ranges::transform(node.outputs, outputs.begin(), describe);
   step.name = node.primitive->label(inputs);
   step.shapes = str(inputs.empty() ? "" : str(inputs[0].sizes, " -> "), outputs[0].sizes);
   step.flops = node.primitive->flops(inputs, outputs);

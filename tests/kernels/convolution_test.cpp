@@ -31,7 +31,9 @@ struct Shape {
   }
   bool is_depthwise() const { return inputs == groups && outputs == groups; }
   // Each of the terms is below 1, and their rounding errors add up as a random walk does.
-  double tolerance() const { return 1e-6 + 1e-7 * double(element_count(weight()) / outputs); }
+  double tolerance() const {
+    return 1e-6 + 1e-7 * double(element_count(weight())) / double(outputs);
+  }
 };
 
 std::vector<double> plain_convolution(const Shape& shape, const Tensor& input,

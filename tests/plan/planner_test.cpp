@@ -112,7 +112,7 @@ TEST(Planner, SharesATiedWeightAmongPlans) {
 
 TEST(Planner, UpdatesStateAndInputsInPlace) {
   Tensor state = zeros({2, 3});
-  Planned model([&](Tensor x) {
+  Planned model([&](const Tensor& x) {
     state.select(0, 1).add_(x.mul_(2));
     return state;
   });

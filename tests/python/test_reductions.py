@@ -113,7 +113,7 @@ def test_empty_and_zero_dimensional():
         return [
             (
                 [x.sum(), x.sum(0), x.mean(0), x.prod(), x.any(), x.all(0), x.var(0), x.cumsum(0)],
-                [x.amax(-1), x.max(-1), x.sort(0), x.softmax(0), x.logsumexp(0), x.norm()],
+                [x.amax(-1), *x.max(-1), *x.sort(0), x.softmax(0), x.logsumexp(0), x.norm()],
             )
             for x in (empty, one)
         ]

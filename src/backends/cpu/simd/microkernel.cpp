@@ -59,6 +59,7 @@ HWY_NOINLINE void multiply_tiles(const PanelProduct& product, int64_t tiles, Pro
       int64_t k = -product.depth;
       do {
         if constexpr (Vectors > 1) {
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not step past its array
           __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
           prefetch += prefetch_step;
         }

@@ -5,8 +5,10 @@
 #include "backends/cpu/simd/vector.h"
 
 // Loops over the vectors of a strip, unrolled so that an array of them stays in registers.
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here
 #define TAPER_EACH_VECTOR(index, strip) \
   _Pragma("GCC unroll 4") for (int index = 0; (index) < decltype(strip)::kVectors; ++(index))
+// NOLINTEND(bugprone-macro-parentheses)
 
 HWY_BEFORE_NAMESPACE();
 namespace taper::cpu::TAPER_ISA {
