@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torchvision
@@ -13,7 +14,7 @@ class Case:
     """A model in evaluation mode, with the inputs that it is exported and timed on."""
 
     module: torch.nn.Module
-    inputs: tuple[torch.Tensor, ...]
+    inputs: tuple[Any, ...]
 
 
 class Encoder(torch.nn.Module):
@@ -40,7 +41,7 @@ class Decoder(torch.nn.Module):
 
 def calibrate(module: torch.nn.Module, shape: tuple[int, ...]) -> None:
     """Sets batch-norm statistics from data; without them the output collapses towards zero."""
-    norms = [m for m in module.modules() if isinstance(m, torch.nn.BatchNorm2d)]
+    norms = [m for m in module.modules() if isinstance(m, torch.nn.BatchNorm2d | torch.nn.BatchNorm3d)]
     if not norms:
         return
     module.eval()

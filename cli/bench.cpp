@@ -80,7 +80,7 @@ Profile profile_steps(const jit::Module& model, const std::vector<IValue>& input
   if (!options.profile && options.trace.empty()) return {};
   const auto calls = repeat(options.seconds * kProfileShare, kMostProfiledCalls, [&] {
     Profile call;
-    model.forward_flat(inputs, &call);
+    model.get_method("forward").call_flat(inputs, &call);
     return call;
   });
   if (!options.trace.empty()) write_file(options.trace, trace_of(calls.back()));
@@ -99,7 +99,7 @@ void bench_command(const Options& options) {
       options.inputs.empty() ? random_inputs(model.info()) : read_inputs(model.info(), options);
   const auto timed_call = [&] {
     const Stopwatch watch;
-    model.forward_flat(inputs);
+    model.get_method("forward").call_flat(inputs);
     return watch.milliseconds();
   };
   measured.first_run_ms = timed_call();

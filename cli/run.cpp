@@ -59,7 +59,7 @@ void run_command(const Options& options) {
   const jit::Module model = load(options.model);
   const std::vector<IValue> inputs = read_inputs(model.info(), options);
   const std::vector<IValue> results =
-      options.interpret ? model.interpret(inputs) : model.forward_flat(inputs);
+      options.interpret ? model.get_method("forward").interpret(inputs) : model.get_method("forward").call_flat(inputs);
 
   if (!options.output.empty()) {
     create_folder(options.output);

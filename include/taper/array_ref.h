@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "taper/error.h"
+
 namespace taper {
 
 template <class T>
@@ -34,6 +36,12 @@ class ArrayRef {
   constexpr const T& front() const { return data_[0]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
   constexpr const T& operator[](size_t index) const { return data_[index]; }
+  const T& at(size_t index) const {
+    if (index >= size_) {
+      throw Error("index " + std::to_string(index) + " is out of range for " + std::to_string(size_) + " elements");
+    }
+    return data_[index];
+  }
   constexpr ArrayRef slice(size_t start, size_t count) const { return {data_ + start, count}; }
   constexpr ArrayRef slice(size_t start) const { return slice(start, size_ - start); }
   std::vector<T> vec() const { return std::vector<T>(begin(), end()); }

@@ -20,6 +20,8 @@ enum class ScalarType : int8_t {
   Half = 5,
   Float = 6,
   Double = 7,
+  ComplexFloat = 9,
+  ComplexDouble = 10,
   Bool = 11,
   BFloat16 = 15,
 };
@@ -35,9 +37,12 @@ inline constexpr Dtype kHalf = Dtype::Half, kFloat16 = kHalf;
 inline constexpr Dtype kBFloat16 = Dtype::BFloat16;
 inline constexpr Dtype kFloat = Dtype::Float, kFloat32 = kFloat;
 inline constexpr Dtype kDouble = Dtype::Double, kFloat64 = kDouble;
+inline constexpr Dtype kComplexFloat = Dtype::ComplexFloat;
+inline constexpr Dtype kComplexDouble = Dtype::ComplexDouble;
 
 constexpr size_t elementSize(ScalarType type) {
-  if (type == kLong || type == kDouble) return 8;
+  if (type == kComplexDouble) return 16;
+  if (type == kLong || type == kDouble || type == kComplexFloat) return 8;
   if (type == kInt || type == kFloat) return 4;
   return type == kShort || type == kHalf || type == kBFloat16 ? 2 : 1;
 }
@@ -46,12 +51,27 @@ constexpr bool isFloatingType(ScalarType type) {
   return type == kFloat || type == kDouble || type == kHalf || type == kBFloat16;
 }
 
+constexpr bool isComplexType(ScalarType type) {
+  return type == kComplexFloat || type == kComplexDouble;
+}
+
+// The dtype of a complex number's parts. Any other dtype stays as it is.
+constexpr ScalarType toRealValueType(ScalarType type) {
+  if (!isComplexType(type)) return type;
+  return type == kComplexFloat ? kFloat : kDouble;
+}
+
+constexpr ScalarType toComplexType(ScalarType type) {
+  return toRealValueType(type) == kDouble ? kComplexDouble : kComplexFloat;
+}
+
 constexpr bool isIntegralType(ScalarType type, bool include_bool) {
-  return type == kBool ? include_bool : !isFloatingType(type);
+  return type == kBool ? include_bool : !isFloatingType(type) && !isComplexType(type);
 }
 
 // Whether a result of type `from` may be written into a tensor of type `to`.
 constexpr bool canCast(ScalarType from, ScalarType to) {
+  if (isComplexType(from) || isComplexType(to)) return isComplexType(to);
   if (isFloatingType(from)) return isFloatingType(to);
   return from == kBool || to != kBool;
 }

@@ -2,31 +2,46 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "taper/ivalue.h"
+#include "taper/library.h"
 #include "taper/profile.h"
 
 namespace taper {
 
-// One of a model's flattened inputs or results.
+// One of a method's inputs or results. An exported model lists them flattened, with their shapes.
+// TorchScript gives only the types of its arguments and of its one result.
 struct ValueInfo {
+  static constexpr int64_t kDynamic = -1;
+
   std::string name;
+  std::string type = "Tensor";  // as TorchScript writes it, such as "int" or "List[Tensor]"
+  bool has_shape = false;       // whether the next three are known
   ScalarType dtype = kFloat;
   std::vector<int64_t> sizes;
+  std::vector<int64_t> example_sizes;  // those of the export, with none dynamic in an input
   // Set for a value that is no tensor and was fixed at export, such as a number or None.
   std::optional<IValue> constant;
+  std::optional<IValue> default_value;
 };
 
-struct ModelInfo {
-  std::string format;    // "pt2"
-  std::string producer;  // such as "PyTorch 2.13.0"
+struct MethodInfo {
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> results;
+};
+
+// Its inputs and results are those of `forward`.
+struct ModelInfo : MethodInfo {
+  std::string format;    // "pt2", "torchscript" or "lite"
+  std::string producer;  // such as "PyTorch 2.13.0"
+  std::vector<std::string> methods;
   std::map<std::string, int64_t> op_counts;  // by name, such as "aten::add.Tensor"
   std::vector<std::string> unsupported_ops;
   int64_t weight_bytes = 0;  // tied weights count once
@@ -37,33 +52,124 @@ TAPER_API ModelInfo inspect(const std::string& path);
 
 namespace jit {
 
-// A loaded model. Copies share it, and any number of threads may call it at once.
-class TAPER_API Module {
+struct LoadedModel;
+
+// A method of one module. It keeps its model alive.
+class TAPER_API Method {
  public:
   struct Impl;
+  explicit Method(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
+  // Takes the arguments of the Python method, and gives its result.
+  IValue operator()(const std::vector<IValue>& inputs, const Kwargs& keywords = {}) const;
+
+  // The same call with no nesting: it takes and gives the leaves of all tuples, lists and dicts. A
+  // 0-d tensor may stand for a number, and a list in TorchScript takes all the inputs that remain.
+  // With `profile`, it times each step.
+  std::vector<IValue> call_flat(const std::vector<IValue>& inputs, Profile* profile = nullptr) const;
+
+  // Like `call_flat`, but op by op with no plan: slow, and the reference for what a plan means.
+  std::vector<IValue> interpret(const std::vector<IValue>& inputs) const;
+
+  const std::string& name() const;
+  MethodInfo info() const;
+
+ private:
+  std::shared_ptr<const Impl> impl_;
+};
+
+template <class T>
+struct Named {
+  std::string name;
+  T value;
+};
+
+// A loaded model, or one of its submodules. Copies share it. Any number of threads may call it at
+// once, as long as nothing changes it.
+class TAPER_API Module {
+ public:
   Module() = default;
-  explicit Module(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
+  Module(std::shared_ptr<LoadedModel> model, IValue object)
+      : model_(std::move(model)), object_(std::move(object)) {}
 
-  // Takes the arguments of the Python model, and gives its result.
-  IValue forward(const std::vector<IValue>& inputs) const;
+  IValue forward(const std::vector<IValue>& inputs, const Kwargs& keywords = {}) const;
   IValue operator()(const std::vector<IValue>& inputs) const { return forward(inputs); }
 
-  // The same call on the flattened values that `info` lists. With `profile`, it times each step.
-  std::vector<IValue> forward_flat(const std::vector<IValue>& inputs,
-                                   Profile* profile = nullptr) const;
+  template <class... Arguments>
+  IValue run_method(const std::string& name, Arguments&&... arguments) const {
+    return get_method(name)({IValue(std::forward<Arguments>(arguments))...});
+  }
+  Method get_method(const std::string& name) const;
+  std::optional<Method> find_method(const std::string& name) const;
+  std::vector<Method> get_methods() const;
 
-  // Like `forward_flat`, but op by op with no plan: slow, and the reference for what a plan means.
-  std::vector<IValue> interpret(const std::vector<IValue>& inputs) const;
+  bool hasattr(const std::string& name) const;
+  IValue attr(const std::string& name) const;
+  IValue attr(const std::string& name, IValue if_absent) const;
+  void setattr(const std::string& name, IValue value) const;
+
+  // An exported model keeps the mode and the dtypes that it was exported with.
+  void train(bool on = true) const;
+  void eval() const { train(false); }
+  bool is_training() const;
+  void to(Device device, bool non_blocking = false) const;
+  void to(ScalarType dtype, bool non_blocking = false) const;
+  void to(Device device, ScalarType dtype, bool non_blocking = false) const;
+
+  // The tensors are the model's own, and a write to one is seen by the next call.
+  std::vector<Named<Tensor>> named_parameters(bool recurse = true) const;
+  std::vector<Named<Tensor>> named_buffers(bool recurse = true) const;
+  std::vector<Tensor> parameters(bool recurse = true) const;
+  std::vector<Tensor> buffers(bool recurse = true) const;
+  std::vector<Named<Module>> named_children() const;
+  // This module comes first, with an empty name.
+  std::vector<Named<Module>> named_modules() const;
 
   const ModelInfo& info() const;
 
  private:
-  std::shared_ptr<Impl> impl_;
+  LoadedModel& model() const;
+  std::vector<Named<Tensor>> named_tensors(bool are_parameters, bool recurse) const;
+
+  std::shared_ptr<LoadedModel> model_;
+  IValue object_;
 };
 
-// Reads a model. Once it returns, the model no longer depends on the file.
-TAPER_API Module load(const std::string& path);
+// Its keys name the files to read, and `load` fills in those that the model has.
+using ExtraFilesMap = std::unordered_map<std::string, std::string>;
+
+// Reads a .pt2, TorchScript or lite file. Once it returns, the model no longer depends on the file.
+TAPER_API Module load(const std::string& path, std::optional<Device> device = std::nullopt);
+TAPER_API Module load(const std::string& path, std::optional<Device> device, ExtraFilesMap& extra_files);
+// From the stream's position to its end.
+TAPER_API Module load(std::istream& in, std::optional<Device> device = std::nullopt);
+TAPER_API Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files);
+
+// One kind of module serves every format.
+namespace mobile {
+using jit::Module;
+}
+
+template <class... Arguments>
+Module _load_for_mobile(Arguments&&... arguments) {
+  return load(std::forward<Arguments>(arguments)...);
+}
+
+// libtorch's tuning calls. Every model is planned anyway, so these change nothing.
+enum class FusionBehavior : uint8_t { STATIC, DYNAMIC };
+using FusionStrategy = std::vector<std::pair<FusionBehavior, size_t>>;
+
+inline Module freeze(const Module& module,
+                     const std::optional<std::vector<std::string>>& /*preserved*/ = std::nullopt,
+                     bool /*optimize_numerics*/ = true) {
+  return module;
+}
+inline Module optimize_for_inference(const Module& module,
+                                     const std::vector<std::string>& /*other_methods*/ = {}) {
+  return module;
+}
+inline void setGraphExecutorOptimize(bool /*on*/) {}
+inline FusionStrategy setFusionStrategy(const FusionStrategy& strategy) { return strategy; }
 
 }  // namespace jit
 

@@ -1,8 +1,10 @@
 // The whole public API.
 #pragma once
 
+#include "taper/containers.h"
 #include "taper/error.h"
 #include "taper/ivalue.h"
+#include "taper/library.h"
 #include "taper/module.h"
 #include "taper/npy.h"
 #include "taper/ops/attention.h"
@@ -17,3 +19,4 @@
 #include "taper/ops/resampling.h"
 #include "taper/runtime.h"
 #include "taper/tensor.h"
+#include "taper/weights.h"

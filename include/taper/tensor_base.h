@@ -41,6 +41,7 @@ class TAPER_API TensorBase {
   Device device() const;
   TensorOptions options() const { return TensorOptions(scalar_type()).device(device()); }
   bool is_floating_point() const { return isFloatingType(scalar_type()); }
+  bool is_complex() const { return isComplexType(scalar_type()); }
   int64_t element_size() const { return static_cast<int64_t>(elementSize(scalar_type())); }
   size_t nbytes() const { return static_cast<size_t>(numel() * element_size()); }
 

@@ -20,8 +20,8 @@ decltype(auto) with_dtype(ScalarType type, const Function& function) {
     case kBFloat16: return function.template operator()<BFloat16>();
     case kFloat: return function.template operator()<float>();
     case kDouble: return function.template operator()<double>();
+    default: fail("expected real numbers, got ", type);
   }
-  fail("there is no dtype with the number ", static_cast<int>(type));
 }
 
 // For kernels that only move elements: T is the unsigned integer as wide as `type`.

@@ -8,6 +8,9 @@ namespace taper {
 ScalarType promoteTypes(ScalarType a, ScalarType b) {
   if (a == b || b == kBool) return a;
   if (a == kBool) return b;
+  if (isComplexType(a) || isComplexType(b)) {
+    return toComplexType(promoteTypes(toRealValueType(a), toRealValueType(b)));
+  }
   if (isFloatingType(a) != isFloatingType(b)) return isFloatingType(a) ? a : b;
   if (elementSize(a) != elementSize(b)) return elementSize(a) > elementSize(b) ? a : b;
   // uint8 with int8, or float16 with bfloat16: neither holds the other's values.
@@ -26,6 +29,8 @@ const char* dtype_name(ScalarType type) {
     case kBFloat16: return "bfloat16";
     case kFloat: return "float32";
     case kDouble: return "float64";
+    case kComplexFloat: return "complex64";
+    case kComplexDouble: return "complex128";
   }
   fail("there is no dtype with the number ", static_cast<int>(type));
 }

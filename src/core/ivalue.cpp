@@ -1,6 +1,9 @@
 #include "taper/ivalue.h"
 
+#include <algorithm>
+
 #include "core/check.h"
+#include "core/containers.h"
 
 namespace taper {
 namespace {
@@ -16,7 +19,17 @@ std::vector<T> convert_all(ArrayRef<IValue> list, Convert convert) {
 }  // namespace
 
 IValue::IValue(std::vector<IValue> list)
-    : value_(std::make_shared<std::vector<IValue>>(std::move(list))) {}
+    : value_(std::make_shared<ivalue::ListData>()) {
+  list_data().elements = std::move(list);
+}
+
+bool IValue::isTensorList() const {
+  return isList() && std::ranges::all_of(toListRef(), &IValue::isTensor);
+}
+
+bool IValue::isModule() const {
+  return isObject() && toObject()->type->kind == ivalue::ObjectType::kModule;
+}
 
 void IValue::expect(bool matches, const char* kind) const {
   TAPER_CHECK(matches, "expected ", kind, ", got ", tagKind());
@@ -31,6 +44,8 @@ std::string IValue::tagKind() const {
   if (isString()) return "String";
   if (isDevice()) return "Device";
   if (isList()) return "List";
+  if (isGenericDict()) return "GenericDict";
+  if (isObject()) return "Object";
   return isTuple() ? "Tuple" : "None";
 }
 
@@ -73,8 +88,8 @@ ScalarType IValue::toScalarType() const {
   const int64_t number = toInt();
   const auto type = static_cast<ScalarType>(number);
   TAPER_CHECK(static_cast<int64_t>(type) == number &&
-                  ((type >= kByte && type <= kDouble) || type == kBool || type == kBFloat16),
-              "there is no dtype with the number ", number);
+                  ((type >= kByte && type <= kDouble) || isComplexType(type) || type == kBool || type == kBFloat16),
+              "taper has no dtype with the number ", number);
   return type;
 }
 
@@ -89,10 +104,25 @@ MemoryFormat IValue::toMemoryFormat() const {
   return static_cast<MemoryFormat>(toInt());
 }
 
-ArrayRef<IValue> IValue::toListRef() const {
+ivalue::ListData& IValue::list_data() const {
   expect(isList(), "List");
-  return *std::get<List>(value_);
+  return *std::get<ListPtr>(value_);
 }
+
+ivalue::DictData& IValue::dict_data() const {
+  expect(isGenericDict(), "GenericDict");
+  return *std::get<DictPtr>(value_);
+}
+
+const std::shared_ptr<ivalue::Object>& IValue::toObject() const {
+  expect(isObject(), "Object");
+  return std::get<ObjectPtr>(value_);
+}
+
+ArrayRef<IValue> IValue::toListRef() const { return list_data().elements; }
+List<IValue> IValue::toList() const { return List<IValue>(*this); }
+List<Tensor> IValue::toTensorList() const { return List<Tensor>(*this); }
+Dict<IValue, IValue> IValue::toGenericDict() const { return Dict<IValue, IValue>(*this); }
 
 std::vector<Tensor> IValue::toTensorVector() const {
   return convert_all<Tensor>(toListRef(), [](const IValue& value) { return value.toTensor(); });

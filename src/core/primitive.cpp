@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/check.h"
 #include "core/memory.h"
 #include "core/tensor_impl.h"
 
@@ -11,7 +12,17 @@ namespace {
 
 constinit thread_local Observer* current_observer = nullptr;
 
+std::vector<Tensor> parts_of(TensorList tensors, int64_t part) {
+  std::vector<Tensor> parts = tensors.vec();
+  for (Tensor& tensor : parts) {
+    if (tensor.defined() && tensor.is_complex()) tensor = complex_part(tensor, part);
+  }
+  return parts;
+}
+
 }  // namespace
+
+bool is_recording() { return current_observer != nullptr && current_observer->defers_kernels(); }
 
 Observer* Observer::current() { return current_observer; }
 
@@ -27,6 +38,7 @@ Operand read_operand(const TensorBase& tensor) {
 }
 
 Operand write_operand(const TensorBase& tensor) {
+  if (is_recording()) throw ValueNeeded();
   tensor.impl().storage->write();
   return read_operand(tensor);
 }
@@ -42,6 +54,30 @@ void detail::run_on_tensors(void (*run)(const void*, Operands, Operands), const 
   for (const Tensor& input : inputs) std::construct_at(next++, read_operand(input));
   for (const Tensor& output : outputs) std::construct_at(next++, write_operand(output));
   run(primitive, in, out);
+}
+
+bool detail::any_is_complex(TensorList inputs, TensorList outputs) {
+  const auto is_complex = [](const Tensor& tensor) { return tensor.defined() && tensor.is_complex(); };
+  return std::ranges::any_of(inputs, is_complex) || std::ranges::any_of(outputs, is_complex);
+}
+
+void detail::launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs) {
+  TAPER_CHECK(primitive->traits().is_linear && inputs[0].is_complex() && outputs[0].is_complex(),
+              "taper has no ", primitive->traits().name, " for complex tensors; use view_as_real");
+  for (const int64_t part : {0, 1}) {
+    const std::vector<Tensor> in = parts_of(inputs, part);
+    const std::vector<Tensor> out = parts_of(outputs, part);
+    if (current_observer != nullptr) current_observer->observe(primitive, in, out);
+    if (!is_recording()) run_now(*primitive, in, out);
+  }
+}
+
+void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs) {
+  const auto run = [](const void* erased, Operands in, Operands out) {
+    static_cast<const Primitive*>(erased)->run(in, out);
+  };
+  const ObserverScope unobserved(nullptr);
+  detail::run_on_tensors(run, &primitive, inputs, outputs);
 }
 
 }  // namespace taper

@@ -26,6 +26,8 @@
 
 namespace taper {
 
+class Storage;
+
 // The strides that the planner should give a primitive's outputs.
 enum class LayoutPreference : uint8_t {
   kAsRecorded,
@@ -40,6 +42,8 @@ struct PrimitiveTraits {
   bool updates_outputs = false;
   // It draws random numbers or checks something, so it is never folded or dropped.
   bool has_effects = false;
+  // It is right for complex tensors when run on their real parts, and then on their imaginary parts.
+  bool is_linear = false;
 };
 
 // Any primitive. Only observers need this form, so an unobserved op allocates none.
@@ -97,12 +101,20 @@ class Observer {
   virtual ~Observer() = default;
   virtual void observe(PrimitivePtr primitive, TensorList inputs, TensorList outputs) = 0;
   // Says which call of a program the primitives that follow belong to, for error messages.
-  virtual void begin_call(std::string description) = 0;
+  // The text outlives the observer's plan.
+  virtual void begin_call(std::string_view description) = 0;
   // If true, no kernel runs and new tensors are shape-only.
   virtual bool defers_kernels() const = 0;
+  // The bytes that the storage would now hold. Throws ValueNeeded unless every call would give them.
+  virtual const std::byte* known_bytes(const std::shared_ptr<Storage>& storage) = 0;
+  // What is being recorded is right only while this count stays as it is.
+  virtual void depend_on(std::shared_ptr<const uint64_t> count) = 0;
 
   static Observer* current();
 };
+
+// Whether the thread has an observer that defers kernels.
+bool is_recording();
 
 // Makes `observer`, which may be null, the thread's observer until the scope ends.
 class ObserverScope {
@@ -116,14 +128,22 @@ class ObserverScope {
   Observer* previous_;
 };
 
+// Runs the kernel, whatever the thread's observer.
+void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs);
+
 namespace detail {
 void run_on_tensors(void (*run)(const void*, Operands, Operands), const void* primitive,
                     TensorList inputs, TensorList outputs);
+bool any_is_complex(TensorList inputs, TensorList outputs);
+void launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
 }
 
 // An input may be undefined, which the kernel sees as an absent operand.
 template <class P>
 void launch(const P& primitive, TensorList inputs, TensorList outputs) {
+  if (detail::any_is_complex(inputs, outputs)) {
+    return detail::launch_on_parts(make_primitive(primitive), inputs, outputs);
+  }
   if (Observer* observer = Observer::current()) {
     observer->observe(make_primitive(primitive), inputs, outputs);
     if (observer->defers_kernels()) return;

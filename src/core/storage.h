@@ -12,7 +12,7 @@
 
 namespace taper {
 
-// Thrown on reading a shape-only storage: what is being recorded depends on a tensor's values.
+// What is being recorded depends on a tensor's values, or has an effect that no plan can repeat.
 class ValueNeeded : public Error {
  public:
   ValueNeeded() : Error("the values of a tensor were needed while only its shape was known") {}
@@ -53,6 +53,13 @@ class Storage {
   // Shares the memory, which keeps `surrender` from taking it.
   Memory pin();
 
+  // Keeps `surrender` from taking the memory, which a user's thread may read at any time.
+  void keep_original() { pinned_ = true; }
+
+  // Whether it came from a model's file.
+  bool belongs_to_model() const { return belongs_to_model_; }
+  void give_to_model() { belongs_to_model_ = true; }
+
   bool can_surrender() const { return !pinned_ && !is_exposed() && data_.load() != nullptr; }
 
   // Hands over the memory, so that a packed form can stand in for the original, and `rebuild`
@@ -64,7 +71,8 @@ class Storage {
 
   size_t bytes_;
   bool shape_only_;
-  bool pinned_ = false;
+  bool belongs_to_model_ = false;
+  std::atomic<bool> pinned_{false};
   std::atomic<bool> exposed_{false};
   std::atomic<uint64_t> writes_{0};
   std::atomic<std::byte*> data_;

@@ -6,14 +6,6 @@
 #include "core/tensor_impl.h"
 
 namespace taper {
-namespace {
-
-bool is_recording() {
-  const Observer* observer = Observer::current();
-  return observer != nullptr && observer->defers_kernels();
-}
-
-}  // namespace
 
 Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
   const int64_t reach = extent(geometry.sizes, geometry.strides);
@@ -29,6 +21,13 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
 
 Tensor make_view(const Tensor& base, Geometry geometry) {
   return tensor_on(base.impl().storage, base.scalar_type(), std::move(geometry));
+}
+
+Tensor complex_part(const Tensor& tensor, int64_t part) {
+  Geometry geometry = tensor.impl().geometry;
+  for (int64_t& stride : geometry.strides) stride *= 2;
+  geometry.offset = 2 * geometry.offset + part;
+  return tensor_on(tensor.impl().storage, toRealValueType(tensor.dtype()), std::move(geometry));
 }
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
@@ -82,9 +81,9 @@ bool TensorBase::is_contiguous(MemoryFormat format) const {
 }
 
 const void* TensorBase::const_data_ptr() const {
-  // Not even a weight may be read: the recording may have deferred a write to it.
-  if (is_recording()) throw ValueNeeded();
-  return impl().storage->read() + storage_offset() * element_size();
+  const StoragePtr& storage = impl().storage;
+  return (is_recording() ? Observer::current()->known_bytes(storage) : storage->read()) +
+         storage_offset() * element_size();
 }
 
 void* TensorBase::data_ptr() const {

@@ -28,6 +28,9 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry);
 // Another view of the storage of `base`. Every view op ends here.
 Tensor make_view(const Tensor& base, Geometry geometry);
 
+// The view of a complex tensor's real (0) or imaginary (1) parts.
+Tensor complex_part(const Tensor& tensor, int64_t part);
+
 // An uninitialised tensor, contiguous unless strides are given. While a plan is being recorded it
 // is shape-only, so an op must fill it through `launch` and never through a pointer.
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options);

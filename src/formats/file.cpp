@@ -51,6 +51,10 @@ void InputFile::check_range(uint64_t offset, uint64_t bytes) const {
 
 void InputFile::read(uint64_t offset, size_t bytes, void* destination) const {
   check_range(offset, bytes);
+  if (!handle_) {
+    std::copy_n(bytes_ + offset, bytes, static_cast<char*>(destination));
+    return;
+  }
   for (size_t done = 0; done < bytes;) {
     const ssize_t count = ::pread(::fileno(handle_.get()), static_cast<char*>(destination) + done,
                                   bytes - done, static_cast<off_t>(offset + done));

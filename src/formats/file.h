@@ -32,10 +32,12 @@ template <class... Parts>
 
 using FileHandle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-// A regular file. Any number of threads may read it at once.
+// A regular file, or the bytes of one in memory. Any number of threads may read it at once.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
+  // The bytes must outlive it.
+  InputFile(const char* bytes, uint64_t size) : handle_(nullptr, nullptr), bytes_(bytes), size_(size) {}
 
   uint64_t size() const { return size_; }
 
@@ -49,6 +51,7 @@ class InputFile {
 
  private:
   FileHandle handle_;
+  const char* bytes_ = nullptr;
   uint64_t size_ = 0;
 };
 

@@ -16,6 +16,7 @@ class Json {
   std::string_view key() const { return key_; }
 
   bool is_null() const { return kind_ == Kind::kNull; }
+  bool is_number() const { return kind_ == Kind::kNumber; }
   bool is_string() const { return kind_ == Kind::kString; }
 
   bool boolean() const;

@@ -2,25 +2,36 @@
 
 #include "formats/foreign.h"
 #include "formats/pt2/reader.h"
+#include "formats/script/reader.h"
 
 namespace taper::formats {
-namespace {
 
-template <class Result>
-Result with_archive(const std::string& path, Result (*read)(const Archive&)) {
-  return about_file("cannot load", path, [&] {
-    const InputFile file(path);
-    if (!Archive::is_zip(file)) reject_foreign_file(file);
-    Archive archive(file);
-    if (!archive.enter_folder_of("archive_format")) reject_foreign_archive(archive);
-    return read(archive);
-  });
+Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_files) {
+  if (!Archive::is_zip(file)) reject_foreign_file(file);
+  Archive archive(file);
+  const bool is_exported = archive.enter_folder_of("archive_format");
+  if (!is_exported && !archive.enter_folder_of("constants.pkl")) reject_foreign_archive(archive);
+  Model model = is_exported ? pt2::read(archive, depth) : script::read(archive, depth);
+  for (auto& [name, content] : extra_files) {
+    if (archive.contains("extra/" + name)) content = archive.read_text("extra/" + name);
+  }
+  return model;
 }
 
-}  // namespace
-
-Model read_model(const std::string& path) { return with_archive(path, pt2::read); }
-
-ModelInfo describe_model(const std::string& path) { return with_archive(path, pt2::describe); }
+void refuse_missing_ops(const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  std::string list;
+  for (const std::string& name : names) list += str(list.empty() ? "" : ", ", name);
+  TAPER_CHECK(list.find("quantize") == std::string::npos,
+              "it is quantized, which taper does not support (it uses ", list,
+              "); save the model before it is quantized");
+  TAPER_CHECK(list.find("MKLDNN") == std::string::npos,
+              "it was saved after optimize_for_inference, which leaves out its weights (it uses ", list,
+              "); save the model before that call");
+  fail("it uses ", names.size(), names.size() == 1 ? " op" : " ops",
+       " that this build of taper lacks: ", list,
+       "; write the model without them, register them with TORCH_LIBRARY, or export it after "
+       "run_decompositions()");
+}
 
 }  // namespace taper::formats

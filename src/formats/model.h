@@ -5,26 +5,37 @@
 #include <vector>
 
 #include "core/dims.h"
+#include "formats/storages.h"
 #include "program/nesting.h"
 #include "program/program.h"
 #include "taper/module.h"
 
 namespace taper::formats {
 
-struct Model {
-  ModelInfo info;
-  // From `info.inputs` to `info.results`.
-  program::Program program;
-  // For each of `info.inputs`, the strides that the program was traced with.
+// How the flat inputs and results of an exported function stand for those of the Python model.
+struct ExportedCall {
+  // For each of `ModelInfo::inputs`, the strides that the program was traced with.
   std::vector<Dims> input_strides;
   // One for each argument of the Python model: the positional ones, then the keywords.
   std::vector<program::Nesting> arguments;
+  std::vector<std::string> argument_names;
+  size_t positional_count = 0;
   program::Nesting result;
 };
 
-// The model owns its weights, and keeps nothing else of the file.
-Model read_model(const std::string& path);
+struct Model {
+  ModelInfo info;
+  program::Program program;
+  IValue root;  // the module
+  std::vector<std::shared_ptr<ivalue::ObjectType>> types;
+  // Absent for TorchScript, whose methods take their module and then Python's own arguments.
+  std::optional<ExportedCall> exported;
+};
 
-ModelInfo describe_model(const std::string& path);
+// The model owns its weights, and keeps nothing else of the file.
+Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_files);
+
+// Throws, naming them all, unless there are none.
+void refuse_missing_ops(const std::vector<std::string>& names);
 
 }  // namespace taper::formats

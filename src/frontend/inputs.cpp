@@ -7,6 +7,7 @@
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "formats/file.h"
+#include "ops/geometry.h"
 #include "ops/primitives.h"
 
 namespace taper::frontend {
@@ -20,7 +21,10 @@ std::string describe(const IValue& value) {
 
 std::string describe(const ValueInfo& input) {
   if (input.constant) return str(describe(*input.constant), " (fixed at export)");
-  return str(input.dtype, " ", input.sizes);
+  if (!input.has_shape) return input.type;
+  std::string sizes;
+  for (const int64_t size : input.sizes) sizes += str(sizes.empty() ? "" : ", ", size == ValueInfo::kDynamic ? "?" : str(size));
+  return str(input.dtype, " [", sizes, "]");
 }
 
 [[noreturn]] void fail_count(const std::vector<ValueInfo>& inputs, size_t expected, size_t given) {
@@ -45,9 +49,12 @@ bool is_same_constant(const IValue& a, const IValue& b) {
 
 bool suits(const ValueInfo& input, const IValue& value) {
   if (input.constant) return is_same_constant(*input.constant, value);
+  if (!input.has_shape) return program::Type{input.type}.includes(value);
   if (!value.isTensor()) return false;
   const Tensor& tensor = value.toTensor();
-  return tensor.defined() && tensor.scalar_type() == input.dtype && tensor.sizes() == input.sizes;
+  return tensor.defined() && tensor.scalar_type() == input.dtype && std::ranges::equal(tensor.sizes(), input.sizes, [](int64_t size, int64_t expected) {
+    return size == expected || expected == ValueInfo::kDynamic;
+  });
 }
 
 // Whether two elements might share an address, as those of an expanded tensor do.
@@ -64,27 +71,50 @@ bool may_overlap(IntArrayRef sizes, IntArrayRef strides) {
 
 void copy_elements(const Tensor& from, const Tensor& to) { launch(Copy{}, from, to); }
 
+// A file keeps its keywords in the order of the export's call, which need not be that of `forward`. So
+// they may come by position only where a swap could not go unnoticed.
+void check_keywords_differ(const formats::Model& model) {
+  const formats::ExportedCall& call = *model.exported;
+  std::vector<std::string> seen;
+  for (size_t i = 0, leaf = 0; i < call.arguments.size(); leaf += call.arguments[i++].leaf_count()) {
+    if (i < call.positional_count || call.arguments[i].leaf_count() == 0 || model.info.inputs[leaf].constant) continue;
+    const std::string kind = describe(model.info.inputs[leaf]);
+    TAPER_CHECK(std::ranges::count(seen, kind) == 0, "input \"", call.argument_names[i],
+                "\" was exported as a keyword, like another of its shape; pass them by name");
+    seen.push_back(kind);
+  }
+}
+
 }  // namespace
 
 std::vector<IValue> flatten_arguments(const formats::Model& model,
-                                      const std::vector<IValue>& arguments) {
+                                      const std::vector<IValue>& positional, const Kwargs& keywords) {
+  const formats::ExportedCall& call = *model.exported;
   const std::vector<ValueInfo>& inputs = model.info.inputs;
-  // Trailing arguments that were fixed at export may be left out, as Python's defaults are.
+  const size_t count = call.arguments.size();
+  if (positional.size() > count) fail_count(inputs, count, positional.size());
+  if (positional.size() > call.positional_count) check_keywords_differ(model);
+  for (const auto& [name, value] : keywords) {
+    const auto found = std::ranges::find(call.argument_names, name);
+    TAPER_CHECK(found != call.argument_names.end(), "there is no input named \"", name, "\"");
+    TAPER_CHECK(found - call.argument_names.begin() >= std::ssize(positional), "input \"", name, "\" is given twice");
+  }
   std::vector<IValue> flat;
-  if (arguments.size() > model.arguments.size()) {
-    fail_count(inputs, model.arguments.size(), arguments.size());
-  }
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    try {
-      model.arguments[i].flatten(arguments[i], flat);
-    } catch (const Error& error) {
-      fail("argument ", i + 1, " of ", model.arguments.size(), ": ", error.what());
+  for (size_t i = 0; i < count; ++i) {
+    const auto keyword = i < positional.size() ? keywords.end() : keywords.find(call.argument_names[i]);
+    if (i >= positional.size() && keyword == keywords.end()) {
+      // An argument that was fixed at export may be left out, as Python's defaults are.
+      for (const ValueInfo& input : ArrayRef<ValueInfo>(inputs).slice(flat.size(), call.arguments[i].leaf_count())) {
+        if (!input.constant) fail_count(inputs, count, positional.size() + keywords.size());
+        flat.push_back(*input.constant);
+      }
+      continue;
     }
-  }
-  for (size_t i = flat.size(); i < inputs.size(); ++i) {
-    const std::optional<IValue>& constant = inputs[i].constant;
-    if (!constant) fail_count(inputs, model.arguments.size(), arguments.size());
-    flat.push_back(*constant);
+    try {
+      call.arguments[i].flatten(i < positional.size() ? positional[i] : keyword->second, flat);
+    } catch (const Error& error) {
+      fail("argument ", i + 1, " of ", count, ": ", error.what());
+    }
   }
   return flat;
 }
@@ -94,10 +124,24 @@ PreparedInputs::PreparedInputs(const formats::Model& model, const std::vector<IV
   const std::vector<ValueInfo>& expected = model.info.inputs;
   if (given.size() != expected.size()) fill_in_constants(expected);
   for (size_t i = 0; i < expected.size(); ++i) {
+    const bool wants_number = !expected[i].has_shape && values()[i].isTensor();
+    if (wants_number && values()[i].toTensor().dim() == 0) replace(i, values()[i].toTensor().item());
     TAPER_CHECK(suits(expected[i], values()[i]), "input \"", expected[i].name, "\": expected ",
                 describe(expected[i]), ", got ", describe(values()[i]));
-    if (!expected[i].constant) match_strides(i, model.input_strides[i]);
+    if (!expected[i].has_shape) continue;
+    const Dims& traced = model.exported->input_strides[i];
+    const IntArrayRef sizes = values()[i].toTensor().sizes();
+    if (sizes == expected[i].example_sizes) {
+      match_strides(i, traced);
+    } else {
+      match_strides(i, ordered_strides(sizes, dimension_order(expected[i].example_sizes, traced)));
+    }
   }
+}
+
+void PreparedInputs::replace(size_t index, IValue value) {
+  if (changed_.empty()) changed_ = given_;
+  changed_[index] = std::move(value);
 }
 
 // A caller may give the tensors alone.
@@ -121,14 +165,19 @@ void PreparedInputs::match_strides(size_t index, IntArrayRef strides) {
   if (same_layout(sizes, tensor.strides(), target)) return;
   const Tensor copy = new_tensor(sizes, target, tensor.options());
   copy_elements(tensor, copy);
-  stand_ins_.push_back({tensor, copy, copy.impl().storage->writes()});
-  if (changed_.empty()) changed_ = given_;
-  changed_[index] = copy;
+  stand_ins_.push_back({tensor, copy, copy.impl().storage->writes(), tensor.impl().storage->writes()});
+  replace(index, copy);
 }
 
 void PreparedInputs::write_back() const {
-  for (const auto& [original, copy, writes_before] : stand_ins_) {
-    if (copy.impl().storage->writes() == writes_before) continue;
+  for (const auto& [original, copy, copy_writes, original_writes] : stand_ins_) {
+    const bool is_written = copy.impl().storage->writes() != copy_writes;
+    const auto overlaps = [&, &given = original](const IValue& other) {
+      return other.isTensor() && taper::may_overlap(other.toTensor(), given);
+    };
+    TAPER_CHECK((!is_written && original.impl().storage->writes() == original_writes) || std::ranges::count_if(given_, overlaps) < 2,
+                "the model writes to an input that shares memory with another; pass a clone of it");
+    if (!is_written) continue;
     TAPER_CHECK(!may_overlap(original.sizes(), original.strides()),
                 "the model writes to an input whose elements share memory (", original,
                 " with strides ", original.strides(), "); pass a clone of it");

@@ -1,4 +1,4 @@
-// Checking a caller's inputs, and bringing them to the form that a model was exported with.
+// Checking a caller's inputs to an exported model, and bringing them to the form of the export.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,7 @@ namespace taper::frontend {
 
 // From the arguments of the Python model to its flat inputs.
 std::vector<IValue> flatten_arguments(const formats::Model& model,
-                                      const std::vector<IValue>& arguments);
+                                      const std::vector<IValue>& positional, const Kwargs& keywords);
 
 // The inputs of one call. Unless one needs a change they are the caller's own, at no cost.
 class PreparedInputs {
@@ -26,11 +26,13 @@ class PreparedInputs {
   struct StandIn {
     Tensor original;
     Tensor copy;
-    uint64_t writes_before;
+    uint64_t copy_writes;
+    uint64_t original_writes;
   };
 
   void fill_in_constants(const std::vector<ValueInfo>& expected);
   void match_strides(size_t index, IntArrayRef strides);
+  void replace(size_t index, IValue value);
 
   const std::vector<IValue>& given_;
   std::vector<IValue> changed_;

@@ -1,73 +1,194 @@
-// jit::Module: a model from a file, run through the planner.
+// jit::Module: the attributes, submodules and methods of a loaded model.
 #include "taper/module.h"
 
-#include "core/check.h"
-#include "formats/model.h"
-#include "frontend/inputs.h"
-#include "plan/planner.h"
+#include <algorithm>
+#include <set>
+
+#include "core/python_text.h"
+#include "frontend/loaded_model.h"
 
 namespace taper {
-
-ModelInfo inspect(const std::string& path) { return formats::describe_model(path); }
-
 namespace jit {
-
-struct Module::Impl {
-  explicit Impl(formats::Model loaded)
-      : model(std::move(loaded)), planner([this](const std::vector<IValue>& inputs) {
-          return program::interpret(model.program, inputs);
-        }) {}
-
-  const formats::Model model;
-  plan::Planner planner;
-};
-
 namespace {
 
-Module::Impl& loaded(const std::shared_ptr<Module::Impl>& impl) {
-  TAPER_CHECK(impl != nullptr, "this Module is empty; assign it the result of jit::load");
-  return *impl;
+// A user may read a tensor at any time, so no plan may pack it in place.
+void hand_out(const IValue& value, LoadedModel& model, int depth = 0) {
+  if (value.isTensor() && value.toTensor().defined()) {
+    const auto lock = model.executor.workspace().hold_weights();
+    value.toTensor().impl().storage->keep_original();
+  }
+  if (depth == ivalue::kMostNesting) return;
+  for (const IValue& part : ivalue::parts_of(value).value_or(ArrayRef<IValue>())) hand_out(part, model, depth + 1);
 }
 
-template <class Run>
-std::vector<IValue> call(const formats::Model& model, const std::vector<IValue>& inputs,
-                         const Run& run) {
-  const frontend::PreparedInputs prepared(model, inputs);
-  try {
-    std::vector<IValue> results = run(prepared.values());
-    prepared.write_back();
-    return results;
-  } catch (const Error& error) {
-    // An op may quote a string from the model's file.
-    fail(printable(error.what()));
-  }
+std::string joined(const std::string& path, const std::string& name) { return path.empty() ? name : str(path, ".", name); }
+
+std::vector<Tensor> values_of(const std::vector<Named<Tensor>>& named) {
+  std::vector<Tensor> values(named.size());
+  std::ranges::transform(named, values.begin(), &Named<Tensor>::value);
+  return values;
+}
+
+void check_is_scripted(const LoadedModel& model, const char* change) {
+  TAPER_CHECK(!model.exported, "an exported model cannot ", change, "; do that before exporting it");
 }
 
 }  // namespace
 
-IValue Module::forward(const std::vector<IValue>& inputs) const {
-  const formats::Model& model = loaded(impl_).model;
-  return model.result.unflatten(forward_flat(frontend::flatten_arguments(model, inputs)));
+LoadedModel& Module::model() const {
+  TAPER_CHECK(model_ != nullptr, "this Module is empty; assign it the result of jit::load");
+  return *model_;
 }
 
-std::vector<IValue> Module::forward_flat(const std::vector<IValue>& inputs,
-                                         Profile* profile) const {
-  Impl& impl = loaded(impl_);
-  return call(impl.model, inputs,
-              [&](const std::vector<IValue>& values) { return impl.planner.run(values, profile); });
+const ModelInfo& Module::info() const { return model().info; }
+
+IValue Module::forward(const std::vector<IValue>& inputs, const Kwargs& keywords) const {
+  const Method method = get_method("forward");
+  const ivalue::ObjectType& type = *object_.toObject()->type;
+  if (type.forward_pre_hooks.empty() && type.forward_hooks.empty()) return method(inputs, keywords);
+
+  // A hook that gives None changes nothing.
+  IValue arguments = ivalue::Tuple::create(inputs);
+  for (const std::string& hook : type.forward_pre_hooks) {
+    const IValue changed = run_method(hook, arguments);
+    if (!changed.isNone()) arguments = changed.isTuple() ? changed : ivalue::Tuple::create(std::vector{changed});
+  }
+  IValue result = method(arguments.toTupleRef().elements(), keywords);
+  for (const std::string& hook : type.forward_hooks) {
+    const IValue changed = run_method(hook, arguments, result);
+    if (!changed.isNone()) result = changed;
+  }
+  return result;
 }
 
-std::vector<IValue> Module::interpret(const std::vector<IValue>& inputs) const {
-  Impl& impl = loaded(impl_);
-  return call(impl.model, inputs,
-              [&](const std::vector<IValue>& values) { return impl.planner.run_directly(values); });
+std::optional<Method> Module::find_method(const std::string& name) const {
+  const program::Program& program = model().program;
+  const program::Function* function = program.find_method(*object_.toObject()->type, name);
+  if (function == nullptr) return std::nullopt;
+  return Method(std::make_shared<Method::Impl>(Method::Impl{model_, object_, name, *function}));
 }
 
-const ModelInfo& Module::info() const { return loaded(impl_).model.info; }
-
-Module load(const std::string& path) {
-  return Module(std::make_shared<Module::Impl>(formats::read_model(path)));
+Method Module::get_method(const std::string& name) const {
+  if (std::optional<Method> method = find_method(name)) return std::move(*method);
+  std::vector<std::string> names;
+  for (const Method& method : get_methods()) names.push_back(method.name());
+  fail("expected one of the methods ", printable(python_text(names, true)), ", got ", formats::quoted(name));
 }
+
+std::vector<Method> Module::get_methods() const {
+  std::vector<Method> methods;
+  for (const auto& [name, functions] : model().program.methods) {
+    if (std::optional<Method> method = find_method(name)) methods.push_back(std::move(*method));
+  }
+  return methods;
+}
+
+bool Module::hasattr(const std::string& name) const {
+  model();
+  return object_.toObject()->type->find(name).has_value();
+}
+
+IValue Module::attr(const std::string& name) const {
+  LoadedModel& owner = model();
+  const ivalue::Object& object = *object_.toObject();
+  const IValue& value = object.elements[object.type->index_of(name)];
+  hand_out(value, owner);
+  return value;
+}
+
+IValue Module::attr(const std::string& name, IValue if_absent) const {
+  return hasattr(name) ? attr(name) : std::move(if_absent);
+}
+
+void Module::setattr(const std::string& name, IValue value) const {
+  check_is_scripted(model(), "have an attribute replaced");
+  ivalue::Object& object = *object_.toObject();
+  const size_t index = object.type->index_of(name);
+  hand_out(value, model());
+  object.elements[index] = std::move(value);
+  ++object.changes[index].count;
+}
+
+void Module::train(bool on) const {
+  if (on) check_is_scripted(model(), "be put in training mode");
+  for (const auto& [name, module] : named_modules()) {
+    if (module.hasattr("training") && module.is_training() != on) module.setattr("training", on);
+  }
+}
+
+bool Module::is_training() const { return attr("training", false).toBool(); }
+
+// Every model is on the CPU already.
+void Module::to(Device /*device*/, bool /*non_blocking*/) const { model(); }
+void Module::to(Device /*device*/, ScalarType dtype, bool /*non_blocking*/) const { to(dtype); }
+
+// As in Python, it leaves integers alone.
+void Module::to(ScalarType dtype, bool /*non_blocking*/) const {
+  TAPER_CHECK(isFloatingType(dtype), "expected a floating-point dtype, got ", dtype);
+  for (const auto& [path, module] : named_modules()) {
+    for (const IValue& value : module.object_.toObject()->elements) {
+      if (!value.isTensor() || !value.toTensor().is_floating_point() || value.toTensor().dtype() == dtype) continue;
+      check_is_scripted(model(), "change its dtype");
+      // Plans that hold the old weights see this write, and go.
+      TensorImpl& weight = value.toTensor().impl();
+      weight.storage->write();
+      weight = value.toTensor().to(dtype).impl();
+      weight.storage->give_to_model();
+    }
+  }
+}
+
+std::vector<Named<Module>> Module::named_children() const {
+  model();
+  const ivalue::Object& object = *object_.toObject();
+  std::vector<Named<Module>> children;
+  for (size_t i = 0; i < object.elements.size(); ++i) {
+    if (object.elements[i].isModule()) children.push_back({object.type->attributes[i], {model_, object.elements[i]}});
+  }
+  return children;
+}
+
+std::vector<Named<Module>> Module::named_modules() const {
+  std::vector<Named<Module>> modules;
+  std::set<const void*> seen;
+  for (std::vector<Named<Module>> pending{{"", *this}}; !pending.empty();) {
+    const Named<Module> next = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(ivalue::identity_of(next.value.object_)).second) continue;
+    const std::vector<Named<Module>> children = next.value.named_children();
+    for (auto child = children.rbegin(); child != children.rend(); ++child) {
+      pending.push_back({joined(next.name, child->name), child->value});
+    }
+    modules.push_back(next);
+  }
+  return modules;
+}
+
+std::vector<Named<Tensor>> Module::named_tensors(bool are_parameters, bool recurse) const {
+  model();
+  std::vector<Named<Tensor>> tensors;
+  for (const auto& [path, module] : recurse ? named_modules() : std::vector<Named<Module>>{{"", *this}}) {
+    const ivalue::ObjectType& type = *module.object_.toObject()->type;
+    for (const std::string& name : are_parameters ? type.parameters : type.buffers) {
+      const IValue value = module.attr(name);
+      if (value.isTensor()) tensors.push_back({joined(path, name), value.toTensor()});
+    }
+  }
+  return tensors;
+}
+
+std::vector<Named<Tensor>> Module::named_parameters(bool recurse) const { return named_tensors(true, recurse); }
+std::vector<Named<Tensor>> Module::named_buffers(bool recurse) const { return named_tensors(false, recurse); }
+std::vector<Tensor> Module::parameters(bool recurse) const { return values_of(named_parameters(recurse)); }
+std::vector<Tensor> Module::buffers(bool recurse) const { return values_of(named_buffers(recurse)); }
 
 }  // namespace jit
+
+jit::Module IValue::toModule() const {
+  expect(isModule(), "Module");
+  auto model = std::static_pointer_cast<jit::LoadedModel>(toObject()->type->model.lock());
+  TAPER_CHECK(model != nullptr, "the model that this module belongs to is gone");
+  return {std::move(model), *this};
+}
+
 }  // namespace taper

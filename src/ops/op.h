@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -27,6 +28,7 @@ enum class ArgumentKind : uint8_t {
   kFloatList,
   kTensorList,
   kOptionalTensorList,
+  kAny,
   kOptions,  // one C++ parameter, and four in a program: dtype, layout, device, pin_memory
 };
 
@@ -43,6 +45,8 @@ struct Op {
   // Takes one value for each of `parameters_of`. Several results come as a tuple, and no result as
   // None. Null when the build's op list leaves the op out.
   IValue (*call)(const IValue* arguments) = nullptr;
+  // Takes the place of `call` in a user's op, and is null until the op has an implementation.
+  const std::function<IValue(const IValue*)>* closure = nullptr;
 };
 
 struct Parameter {
@@ -58,6 +62,13 @@ std::vector<Parameter> parameters_of(const Op& op);
 // Null if this build has no such op.
 const Op* find_op(std::string_view name);
 
+// The overloads of a name such as "aten::add", in the order of the table.
+std::vector<const Op*> find_overloads(std::string_view name);
+
+// Those of the table, without users' own.
 std::vector<const Op*> all_ops();
+
+// The overloads of this name that users have registered.
+std::vector<const Op*> registered_overloads(std::string_view name);
 
 }  // namespace taper

@@ -33,17 +33,6 @@ consteval bool is_selected([[maybe_unused]] std::string_view name) {
 
 namespace detail {
 
-template <class T>
-IValue box(T&& result) {
-  return IValue(std::forward<T>(result));
-}
-
-template <class... T>
-IValue box(std::tuple<T...>&& results) {
-  return std::apply([](auto&... each) { return ivalue::Tuple::create({IValue(each)...}); },
-                    results);
-}
-
 template <class Function>
 struct Boxed;
 
@@ -68,8 +57,7 @@ struct Boxed<Result (*)(Arguments...)> {
       function(Unbox<std::remove_cvref_t<Arguments>>(values + position(Index)).get()...);
       return {};
     } else {
-      return box(
-          function(Unbox<std::remove_cvref_t<Arguments>>(values + position(Index)).get()...));
+      return function(Unbox<std::remove_cvref_t<Arguments>>(values + position(Index)).get()...);
     }
   }
 

@@ -27,14 +27,14 @@ IValue parse_default(std::string_view text) {
   if (text == "contiguous_format") return MemoryFormat::Contiguous;
   if (text == "long") return kLong;
   const std::string_view inner = text.substr(1, text.size() - 2);
-  if (text.front() == '\'') return std::string(inner);
+  if (text.front() == '\'' || text.front() == '"') return std::string(inner);
   if (text.front() == '[') {
     std::vector<IValue> list;
     for (const std::string_view item : split_items(inner)) list.push_back(parse_default(item));
     return list;
   }
   TAPER_CHECK(text.find_first_not_of("0123456789.e-") == std::string_view::npos,
-              "the op table has a default that it cannot read: ", text);
+              "cannot read the default value ", text);
   if (text.find_first_of(".e") != std::string_view::npos) return parse_decimal(text);
   int64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);

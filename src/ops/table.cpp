@@ -1,5 +1,6 @@
 // The op table: the rows of every family. It is the only root from which a program reaches kernels.
 #include <array>
+#include <unordered_map>
 
 #include "ops/row.h"
 
@@ -17,13 +18,23 @@ constexpr std::array kFamilies{
 #undef TAPER_FAMILY
 };
 
+std::string_view without_overload(std::string_view name) { return name.substr(0, name.find('.')); }
+
 }  // namespace
 
+std::vector<const Op*> find_overloads(std::string_view name) {
+  static const auto index = [] {
+    std::unordered_map<std::string_view, std::vector<const Op*>> overloads;
+    for (const Op* op : all_ops()) overloads[without_overload(op->name)].push_back(op);
+    return overloads;
+  }();
+  const auto found = index.find(name);
+  return found != index.end() ? found->second : registered_overloads(name);
+}
+
 const Op* find_op(std::string_view name) {
-  for (const auto family : kFamilies) {
-    for (const Op& op : family()) {
-      if (op.name == name && op.call != nullptr) return &op;
-    }
+  for (const Op* op : find_overloads(without_overload(name))) {
+    if (op->name == name) return op;
   }
   return nullptr;
 }

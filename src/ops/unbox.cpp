@@ -13,7 +13,10 @@ Dims unbox_int_list(const IValue* value) {
   // ATen lets one number stand for a list, as in `int[2] stride=1`.
   if (value->isInt()) return {value->toInt()};
   Dims list;
-  for (const IValue& element : value->toListRef()) list.push_back(element.toInt());
+  // A list of bools, such as `bool[3] output_mask`, comes as one of integers.
+  for (const IValue& element : value->toListRef()) {
+    list.push_back(element.isBool() ? int64_t{element.toBool()} : element.toInt());
+  }
   return list;
 }
 

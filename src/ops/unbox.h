@@ -36,6 +36,7 @@ struct Converted {
   Held held;
 };
 
+inline IValue unbox_any(const IValue* value) { return *value; }
 inline double unbox_float(const IValue* value) { return value->toScalar().toDouble(); }
 inline std::string_view unbox_string(const IValue* value) { return value->toStringRef(); }
 
@@ -63,6 +64,7 @@ TAPER_UNBOX(IntArrayRef, kIntList, &unbox_int_list);
 TAPER_UNBOX(ArrayRef<double>, kFloatList, &IValue::toDoubleVector);
 TAPER_UNBOX(TensorList, kTensorList, &IValue::toTensorVector);
 TAPER_UNBOX(OptionalTensorList, kOptionalTensorList, &unbox_optional_tensors);
+TAPER_UNBOX(IValue, kAny, &unbox_any);
 TAPER_UNBOX(TensorOptions, kOptions, &unbox_options);
 
 #undef TAPER_UNBOX

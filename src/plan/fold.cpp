@@ -74,11 +74,7 @@ void fold_constants(Graph& graph) {
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (foldable.stays(id)) continue;
     const Node node = graph.remove(id);
-    const auto run = [](const void* primitive, Operands inputs, Operands outputs) {
-      static_cast<const Primitive*>(primitive)->run(inputs, outputs);
-    };
-    detail::run_on_tensors(run, node.primitive.get(), as_constants(graph, node.inputs),
-                           as_constants(graph, node.outputs));
+    run_now(*node.primitive, as_constants(graph, node.inputs), as_constants(graph, node.outputs));
     for (const View& input : node.inputs) {
       if (!input.present()) continue;
       Buffer& buffer = graph.buffer(input.buffer);

@@ -73,9 +73,9 @@ class Fusion {
     const bool adds = algebra == Algebra::kAdd || (algebra == Algebra::kSubtract && position_ == 0);
     View& scale = fused_.inputs[Convolution::kScale];
     View& bias = fused_.inputs[Convolution::kBias];
-    // Distributing an infinite factor over a sum could turn an infinity into a NaN.
-    const bool is_finite = std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
-    if ((!adds && algebra != Algebra::kMultiply) || !is_finite ||
+    // Regrouping a huge term could overflow, or round away the rest of the sum.
+    const bool is_moderate = std::ranges::all_of(values, [](float x) { return std::abs(x) <= 0x1p12F; });
+    if ((!adds && algebra != Algebra::kMultiply) || !is_moderate ||
         (bias.present() && !graph_.is_constant(bias))) {
       return false;
     }

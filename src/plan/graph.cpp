@@ -49,11 +49,9 @@ std::vector<Node> Graph::take_nodes() {
   return std::exchange(nodes_, {});
 }
 
-void Graph::set_results(std::vector<Result> results) {
+void Graph::set_results(std::vector<View> results) {
   results_ = std::move(results);
-  for (const Result& result : results_) {
-    if (result.view.present()) buffers_[result.view.buffer].is_result = true;
-  }
+  for (const View& result : results_) buffers_[result.buffer].is_result = true;
 }
 
 bool Graph::is_constant(const View& view) const {

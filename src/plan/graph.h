@@ -7,7 +7,7 @@
 
 #include <cstdint>
 #include <limits>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/primitive.h"
@@ -23,7 +23,7 @@ inline constexpr BufferId kNoBuffer = std::numeric_limits<BufferId>::max();
 struct Buffer {
   enum Kind : uint8_t {
     kTemporary,
-    kInput,     // starts at the first element of argument number `input`
+    kInput,     // starts at the first element of the input value number `input`
     kConstant,  // a weight, or a value folded from weights
     kState,     // the model's, but it may change between calls
   };
@@ -54,18 +54,12 @@ struct Node {
   PrimitivePtr primitive;
   std::vector<View> inputs;
   std::vector<View> outputs;
-  std::string origin;  // the program's call, if the node stands for just one
+  std::string_view origin;  // the program's call, if the node stands for just one
 
   template <class P>
   const P* as() const {
     return primitive ? primitive->as<P>() : nullptr;
   }
-};
-
-// A tensor, or else a value that is the same on every call.
-struct Result {
-  View view;
-  IValue constant;
 };
 
 class Graph {
@@ -88,8 +82,8 @@ class Graph {
   const Node& node(NodeId id) const { return nodes_[id]; }
   size_t node_count() const { return nodes_.size(); }
 
-  const std::vector<Result>& results() const { return results_; }
-  void set_results(std::vector<Result> results);
+  const std::vector<View>& results() const { return results_; }
+  void set_results(std::vector<View> results);
 
   bool is_constant(const View& view) const;
   // The tensor behind a view of a constant.
@@ -104,7 +98,7 @@ class Graph {
  private:
   std::vector<Buffer> buffers_;
   std::vector<Node> nodes_;
-  std::vector<Result> results_;
+  std::vector<View> results_;
 };
 
 // The operand that a view describes, with no address. The view must outlive it.

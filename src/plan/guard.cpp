@@ -3,12 +3,32 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/containers.h"
+
 namespace taper::plan {
 namespace {
 
+constexpr size_t kMostValues = 4096;
+
+bool append_values(ArrayRef<IValue> values, InputValues& list, int depth) {
+  if (depth == ivalue::kMostNesting || list.size() + values.size() > kMostValues) return false;
+  for (const IValue& value : values) {
+    list.push_back(&value);
+    if (value.isTensor() && !value.toTensor().defined()) return false;
+    const auto parts = ivalue::parts_of(value);
+    if (parts && !append_values(*parts, list, depth + 1)) return false;
+  }
+  return true;
+}
+
+bool same_kind_of_container(const IValue& a, const IValue& b) {
+  if (a.isObject()) return b.isObject() && a.toObject()->type == b.toObject()->type;
+  return !b.isObject() && a.isList() == b.isList() && a.isTuple() == b.isTuple() &&
+         a.isGenericDict() == b.isGenericDict();
+}
+
 bool same_constant(const IValue& a, const IValue& b) {
-  if (a.isString()) return b.isString() && a.toStringRef() == b.toStringRef();
-  if (!a.isScalar() || !b.isScalar()) return a.isNone() && b.isNone();
+  if (!a.isScalar() || !b.isScalar()) return ivalue::are_equal(a, b);
   if (a.toScalar().type() != b.toScalar().type()) return false;
   // Bits tell -0.0 from 0.0, and let NaN match itself.
   return a.isDouble() ? std::bit_cast<int64_t>(a.toDouble()) == std::bit_cast<int64_t>(b.toDouble())
@@ -17,22 +37,28 @@ bool same_constant(const IValue& a, const IValue& b) {
 
 }  // namespace
 
-bool Guard::covers(const std::vector<IValue>& inputs) {
-  return std::ranges::all_of(inputs, [](const IValue& input) {
-    return input.isTensor() ? input.toTensor().defined()
-                            : input.isScalar() || input.isString() || input.isNone();
-  });
+std::optional<InputValues> list_values(const std::vector<IValue>& inputs) {
+  InputValues list;
+  list.reserve(inputs.size());
+  return append_values(inputs, list, 0) ? std::optional(std::move(list)) : std::nullopt;
 }
 
-Guard::Guard(const std::vector<IValue>& inputs) {
-  for (const IValue& input : inputs) {
-    if (input.isTensor()) {
-      const TensorImpl& tensor = input.toTensor().impl();
-      inputs_.push_back({true, tensor.dtype, tensor.geometry});
+Guard::Guard(const InputValues& inputs) {
+  for (const IValue* input : inputs) {
+    if (input->isTensor()) {
+      const TensorImpl& tensor = input->toTensor().impl();
+      inputs_.push_back({.dtype = tensor.dtype, .geometry = tensor.geometry});
+    } else if (const auto parts = ivalue::parts_of(*input)) {
+      inputs_.push_back({ivalue::with_parts(*input, {}), parts->size()});
     } else {
-      inputs_.push_back({.value = input});
+      inputs_.push_back({*input});
     }
   }
+}
+
+void Guard::watch(std::shared_ptr<const uint64_t> count) {
+  const uint64_t now = *count;
+  counts_.emplace_back(std::move(count), now);
 }
 
 void Guard::watch_weights(const Graph& recorded) {
@@ -44,19 +70,29 @@ void Guard::watch_weights(const Graph& recorded) {
   }
 }
 
-bool Guard::matches(const std::vector<IValue>& inputs) const {
-  return std::ranges::equal(inputs_, inputs, [](const Input& expected, const IValue& input) {
-    if (expected.is_tensor != input.isTensor()) return false;
-    if (!expected.is_tensor) return same_constant(expected.value, input);
+bool Guard::matches(const Input& expected, const IValue& input) {
+  if (expected.geometry.has_value() != input.isTensor()) return false;
+  if (expected.geometry) {
     const TensorImpl& tensor = input.toTensor().impl();
-    return tensor.dtype == expected.dtype && tensor.geometry.sizes == expected.geometry.sizes &&
-           tensor.geometry.strides == expected.geometry.strides;
+    return tensor.dtype == expected.dtype && tensor.geometry.sizes == expected.geometry->sizes &&
+           tensor.geometry.strides == expected.geometry->strides;
+  }
+  const auto parts = ivalue::parts_of(input);
+  if (!parts) return same_constant(expected.value, input);
+  return parts->size() == expected.parts && same_kind_of_container(expected.value, input);
+}
+
+bool Guard::matches(const InputValues& inputs) const {
+  return std::ranges::equal(inputs_, inputs, [](const Input& expected, const IValue* input) {
+    return matches(expected, *input);
   });
 }
 
-bool Guard::weights_changed() const {
-  return std::ranges::any_of(
-      weight_writes_, [](const auto& weight) { return weight.first->writes() != weight.second; });
+bool Guard::is_stale() const {
+  return std::ranges::any_of(counts_, [](const auto& count) { return *count.first != count.second; }) ||
+         std::ranges::any_of(weight_writes_, [](const auto& weight) {
+           return weight.first->writes() != weight.second;
+         });
 }
 
 }  // namespace taper::plan

@@ -8,28 +8,37 @@
 
 namespace taper::plan {
 
+// Every value in a call's inputs, each followed by its parts. A plan knows its inputs by these numbers.
+using InputValues = std::vector<const IValue*>;
+
+// Gives nothing if the inputs are too many, or nested too deeply, to be worth a plan.
+std::optional<InputValues> list_values(const std::vector<IValue>& inputs);
+
 class Guard {
  public:
-  // Whether a guard can describe these: they are tensors, numbers, strings and None.
-  static bool covers(const std::vector<IValue>& inputs);
+  explicit Guard(const InputValues& inputs);
 
-  explicit Guard(const std::vector<IValue>& inputs);
+  // The plan holds only while the count stays as it is now.
+  void watch(std::shared_ptr<const uint64_t> count);
   void watch_weights(const Graph& recorded);
 
-  bool matches(const std::vector<IValue>& inputs) const;
-  bool weights_changed() const;
+  bool matches(const InputValues& inputs) const;
+  bool is_stale() const;
 
  private:
-  // A tensor's dtype and layout, or else the value itself.
+  // Of a tensor, its dtype and layout. Of a container, its kind and length. Else the value itself.
   struct Input {
-    bool is_tensor = false;
-    ScalarType dtype = kFloat;
-    Geometry geometry;
     IValue value;
+    size_t parts = 0;
+    ScalarType dtype = kFloat;
+    std::optional<Geometry> geometry;
   };
+
+  static bool matches(const Input& expected, const IValue& input);
 
   std::vector<Input> inputs_;
   std::vector<std::pair<StoragePtr, uint64_t>> weight_writes_;
+  std::vector<std::pair<std::shared_ptr<const uint64_t>, uint64_t>> counts_;
 };
 
 }  // namespace taper::plan

@@ -29,8 +29,8 @@ class LayoutPass {
 
   void run() {
     for (Node& node : graph_.take_nodes()) rewrite(std::move(node));
-    for (const Result& result : graph_.results()) {
-      if (const auto move = moves_.find(result.view.buffer); move != moves_.end()) {
+    for (const View& result : graph_.results()) {
+      if (const auto move = moves_.find(result.buffer); move != moves_.end()) {
         restore(move->second);
       }
     }

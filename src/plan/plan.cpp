@@ -1,7 +1,6 @@
 #include "plan/plan.h"
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 
 #include "core/check.h"
@@ -9,12 +8,6 @@
 
 namespace taper::plan {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double microseconds(Clock::duration duration) {
-  return std::chrono::duration<double, std::micro>(duration).count();
-}
 
 void name_step(const Node& node, StepTiming& step) {
   std::vector<Operand> inputs(node.inputs.size());
@@ -42,7 +35,7 @@ Plan::Plan(Graph graph) : slots_(1) {
   std::vector<size_t> slot_of(graph.buffer_count(), kArenaSlot);
   for (BufferId id = 0; id < graph.buffer_count(); ++id) {
     const Buffer& buffer = graph.buffer(id);
-    const bool is_used = !buffer.readers.empty() || !buffer.writers.empty();
+    const bool is_used = buffer.is_result || !buffer.readers.empty() || !buffer.writers.empty();
     if (buffer.storage && is_used) constants_.push_back(buffer.storage->pin());
     if (buffer.kind == Buffer::kInput || buffer.kind == Buffer::kState || buffer.is_result) {
       slot_of[id] = slots_.size();
@@ -68,34 +61,29 @@ Plan::Plan(Graph graph) : slots_(1) {
     most_operands_ = std::max(most_operands_, node.inputs.size() + node.outputs.size());
   }
   results_ = graph.results();
-  for (Result& result : results_) {
-    if (result.view.present()) result.view.buffer = slot_of[result.view.buffer];
-  }
+  for (View& result : results_) result.buffer = slot_of[result.buffer];
 }
 
-bool Plan::writes_inputs() const {
+bool Plan::writes_outside() const {
   return std::ranges::any_of(
-      slots_, [](const Slot& slot) { return slot.kind == Buffer::kInput && slot.is_written; });
+      slots_, [](const Slot& slot) { return slot.kind != Buffer::kTemporary && slot.is_written; });
 }
 
-Plan::Place Plan::place(const Slot& slot, const std::vector<IValue>& inputs) {
+Plan::Place Plan::place(const Slot& slot, const InputValues& inputs) {
   Place place{slot.state};
-  int64_t byte_offset = 0;
   if (slot.kind == Buffer::kInput) {
-    const Tensor& input = inputs[slot.input].toTensor();
-    place = {input.impl().storage, input.storage_offset()};
-    byte_offset = place.offset * input.element_size();
+    const Tensor& input = inputs[slot.input]->toTensor();
+    place = {input.impl().storage, input.storage_offset() * input.element_size()};
   } else if (slot.kind == Buffer::kTemporary) {
     place.storage = std::make_shared<Storage>(slot.bytes, allocate(slot.bytes));
   }
   Storage& storage = *place.storage;
   place.address =
-      (slot.is_written ? storage.write() : const_cast<std::byte*>(storage.read())) + byte_offset;
+      (slot.is_written ? storage.write() : const_cast<std::byte*>(storage.read())) + place.byte_offset;
   return place;
 }
 
-void Plan::run_steps(const std::vector<Place>& places, Profile* profile) const {
-  const Clock::time_point began = profile != nullptr ? Clock::now() : Clock::time_point();
+void Plan::run_steps(const std::vector<Place>& places, Profiler* profiler) const {
   const Scratch space(most_operands_ * sizeof(Operand));
   auto* operands = space.as<Operand>();
   const Binding* binding = bindings_.data();
@@ -104,37 +92,27 @@ void Plan::run_steps(const std::vector<Place>& places, Profile* profile) const {
       Operand& operand = *std::construct_at(operands + i, binding->operand);
       if (binding->slot != kNoSlot) operand.data = places[binding->slot].address + binding->offset;
     }
-    if (profile != nullptr) profile->push_back({.start_us = microseconds(Clock::now() - began)});
-    run_node(node, operands);
-    if (profile != nullptr) {
-      profile->back().duration_us = microseconds(Clock::now() - began) - profile->back().start_us;
+    if (profiler != nullptr) {
+      name_step(node, profiler->time([&] { run_node(node, operands); }));
+    } else {
+      run_node(node, operands);
     }
   }
 }
 
-std::vector<IValue> Plan::run(const std::vector<IValue>& inputs, std::byte* arena,
-                              Profile* profile) const {
+std::vector<Tensor> Plan::run(const InputValues& inputs, std::byte* arena, Profiler* profiler) const {
   std::vector<Place> places(slots_.size());
   places[kArenaSlot].address = arena;
   for (size_t i = kArenaSlot + 1; i < slots_.size(); ++i) places[i] = place(slots_[i], inputs);
+  run_steps(places, profiler);
 
-  if (profile != nullptr) profile->clear();
-  run_steps(places, profile);
-  for (size_t step = 0; profile != nullptr && step < nodes_.size(); ++step) {
-    name_step(nodes_[step], (*profile)[step]);
-  }
-
-  std::vector<IValue> results;
+  std::vector<Tensor> results;
   results.reserve(results_.size());
-  for (const Result& result : results_) {
-    if (!result.view.present()) {
-      results.push_back(result.constant);
-      continue;
-    }
-    const Place& place = places[result.view.buffer];
-    Geometry geometry = result.view.geometry;
-    geometry.offset += place.offset;
-    results.emplace_back(tensor_on(place.storage, result.view.dtype, std::move(geometry)));
+  for (const View& result : results_) {
+    const Place& place = places[result.buffer];
+    Geometry geometry = result.geometry;
+    geometry.offset += place.byte_offset / int64_t(elementSize(result.dtype));
+    results.push_back(tensor_on(place.storage, result.dtype, std::move(geometry)));
   }
   return results;
 }

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "plan/graph.h"
-#include "taper/profile.h"
+#include "plan/guard.h"
+#include "plan/profiler.h"
 
 namespace taper::plan {
 
@@ -16,12 +17,12 @@ class Plan {
   ~Plan() = default;
 
   size_t arena_bytes() const { return arena_bytes_; }
-  bool writes_inputs() const;
+  // Whether it writes to an input or to the model's state.
+  bool writes_outside() const;
 
   // The inputs have the shapes, strides and dtypes that were recorded. No result points into the
   // arena, which nothing else may use during the call.
-  std::vector<IValue> run(const std::vector<IValue>& inputs, std::byte* arena,
-                          Profile* profile) const;
+  std::vector<Tensor> run(const InputValues& inputs, std::byte* arena, Profiler* profiler) const;
 
  private:
   // Memory that is known only during a call: the arena, an input, the model's state or a result.
@@ -43,12 +44,12 @@ class Plan {
   // A slot during one call.
   struct Place {
     StoragePtr storage;
-    int64_t offset = 0;  // of an input in its storage, in elements
+    int64_t byte_offset = 0;  // of an input in its storage
     std::byte* address = nullptr;
   };
 
-  static Place place(const Slot& slot, const std::vector<IValue>& inputs);
-  void run_steps(const std::vector<Place>& places, Profile* profile) const;
+  static Place place(const Slot& slot, const InputValues& inputs);
+  void run_steps(const std::vector<Place>& places, Profiler* profiler) const;
 
   static constexpr size_t kArenaSlot = 0;
   static constexpr size_t kNoSlot = SIZE_MAX;
@@ -56,7 +57,7 @@ class Plan {
   std::vector<Binding> bindings_;  // for each node in turn, its inputs and then its outputs
   std::vector<Node> nodes_;
   std::vector<Slot> slots_;
-  std::vector<Result> results_;  // here, a view's `buffer` is a slot
+  std::vector<View> results_;  // here, a view's `buffer` is a slot
   std::vector<Memory> constants_;
   size_t arena_bytes_ = 0;
   size_t most_operands_ = 0;

@@ -1,12 +1,15 @@
-// Planner: runs a function of tensors through plans, one for each signature of its inputs.
+// Planner: runs a function through plans, one for each signature of its inputs.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <shared_mutex>
 #include <vector>
 
-#include "taper/ivalue.h"
-#include "taper/profile.h"
+#include "plan/guard.h"
+#include "plan/profiler.h"
+#include "plan/weights.h"
 
 namespace taper::plan {
 
@@ -14,23 +17,54 @@ namespace taper::plan {
 // arguments are the model's weights, or its state if it writes to them.
 using Function = std::function<std::vector<IValue>(const std::vector<IValue>&)>;
 
+// What all the planners of one model share.
+class Workspace {
+ public:
+  // Packing moves weights, so whatever reads one outside a plan holds this meanwhile.
+  std::shared_lock<std::shared_mutex> hold_weights() { return std::shared_lock(weights_mutex_); }
+
+ private:
+  friend class Planner;
+
+  struct Arena {
+    Memory memory;
+    size_t bytes = 0;
+  };
+
+  Arena take_arena(size_t bytes);
+  void return_arena(Arena arena);
+
+  std::shared_mutex weights_mutex_;
+  PackedWeights weights_;
+  std::mutex arenas_mutex_;
+  std::vector<Arena> idle_arenas_;
+};
+
 // Any number of threads may use one planner at once.
 class Planner {
  public:
-  explicit Planner(Function function);
-  ~Planner();
-  Planner(const Planner&) = delete;
-  Planner& operator=(const Planner&) = delete;
+  Planner(Function function, Workspace& workspace)
+      : function_(std::move(function)), workspace_(workspace) {}
 
-  // Gives what the function would. One that needs a tensor's values to go on is called directly.
-  std::vector<IValue> run(const std::vector<IValue>& inputs, Profile* profile = nullptr);
-
-  // Calls the function, while no plan is packing the weights that it reads.
-  std::vector<IValue> run_directly(const std::vector<IValue>& inputs);
+  // Gives what the function would. It gives nothing, and does nothing, where there is no plan: for a
+  // function that needs a tensor's values or that throws, or for shapes that keep changing.
+  std::optional<std::vector<IValue>> try_run(const std::vector<IValue>& inputs, Profiler* profiler);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct CachedPlan;
+  using Cached = std::shared_ptr<const CachedPlan>;
+
+  Cached find(const InputValues& values);
+  Cached make(const std::vector<IValue>& inputs, const InputValues& values);
+  bool is_worth_planning();
+
+  Function function_;
+  Workspace& workspace_;
+  std::mutex mutex_;           // held only to look at the members below
+  std::vector<Cached> plans_;  // the most recently used comes first
+  uint64_t hits_ = 0;
+  uint64_t misses_ = 0;
+  bool packs_weights_ = false;
 };
 
 }  // namespace taper::plan

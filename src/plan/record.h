@@ -6,10 +6,18 @@
 
 #include "plan/graph.h"
 #include "plan/planner.h"
+#include "plan/recipe.h"
 
 namespace taper::plan {
 
-// Gives nothing if the function needs more than the shapes of its inputs, or throws.
-std::optional<Graph> record(const Function& function, const std::vector<IValue>& inputs);
+struct Recording {
+  Graph graph;
+  std::vector<Recipe> results;
+};
+
+// Gives nothing if the function needs more than the shapes of its inputs, or throws. The guard learns
+// of the attributes that were read.
+std::optional<Recording> record(const Function& function, const std::vector<IValue>& inputs,
+                                Guard& guard);
 
 }  // namespace taper::plan

@@ -102,14 +102,18 @@ void PackedWeights::share_with_embedding(Graph& graph, NodeId id) const {
   graph.replace(id, std::move(node));
 }
 
-void PackedWeights::pack(Graph& graph) {
+bool PackedWeights::pack(Graph& graph) {
   std::erase_if(entries_, [](const auto& entry) { return entry.second.packed.expired(); });
+  bool packs = false;
   for (NodeId id = 0; id < graph.node_count(); ++id) {
-    if (graph.node(id).as<Convolution>() != nullptr) pack_convolution(graph, id);
+    if (graph.node(id).as<Convolution>() == nullptr) continue;
+    packs = packs || graph.is_constant(graph.node(id).inputs[Convolution::kWeight]);
+    pack_convolution(graph, id);
   }
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (graph.node(id).as<Embedding>() != nullptr) share_with_embedding(graph, id);
   }
+  return packs;
 }
 
 }  // namespace taper::plan

@@ -13,8 +13,8 @@ namespace taper::plan {
 class PackedWeights {
  public:
   // Gives each convolution and product its weight in packed form. Where nothing needs the original,
-  // the packed form takes its memory and stands in for it.
-  void pack(Graph& graph);
+  // the packed form takes its memory and stands in for it. False if there is none to pack.
+  bool pack(Graph& graph);
 
  private:
   struct Entry {

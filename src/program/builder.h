@@ -1,49 +1,46 @@
-// Builder: how a reader writes a Program. It binds and checks each call's arguments, once.
+// Builder: how a reader writes a Function.
 #pragma once
 
+#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "program/program.h"
 
 namespace taper::program {
 
-// A value while its program is being built.
-struct Value {
-  Slot slot;
-  // A constant's value. For a register, any value of its kind, such as an undefined Tensor.
-  IValue example;
-};
-
-struct NamedValue {
-  std::string_view name;
-  Value value;
-};
-
 class Builder {
  public:
-  explicit Builder(uint32_t input_count);
+  explicit Builder(std::vector<FormalParameter> parameters);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder() = default;
 
-  static Slot input(uint32_t index) { return {.index = index}; }
+  static Slot input(size_t index) { return {.index = static_cast<uint32_t>(index)}; }
 
-  Value constant(IValue value);
+  Slot constant(IValue value);
+  Slot new_register();
 
-  Value list(const std::vector<Value>& elements);
+  // Appends the instruction, with that many new registers as its outputs.
+  std::vector<Slot> emit(Instruction instruction, size_t outputs);
 
-  // Fills in defaults. Throws for an argument that is unknown, repeated, missing or of a wrong
-  // kind.
-  Slot call(const Op& op, std::string node, const std::vector<NamedValue>& arguments);
+  // `origin` is how messages name the call.
+  Slot call(Callee callee, std::string origin, std::vector<Slot> arguments);
+  // A call by name, with no keywords.
+  Slot call(std::string_view name, std::vector<Slot> arguments, std::string origin = "");
+  void move(std::vector<Slot> values, const std::vector<Slot>& registers);
+  std::vector<Slot> unpack(Slot sequence, size_t count, std::string origin);
 
-  // The elements of a tuple or list that the latest call gave.
-  std::vector<Slot> unpack(Slot sequence, size_t count);
+  // Gives what `write` emits, in place of appending it.
+  Block nested(const std::function<void()>& write);
+  void branch(Slot condition, Block if_true, Block if_false);
+  void loop(Slot condition, Block body);
 
-  Program finish(std::vector<Slot> results) &&;
+  Function finish(std::vector<Slot> results) &&;
 
  private:
-  Slot new_output(Instruction& instruction);
-
-  Program program_;
+  Function function_;
+  Block* block_ = &function_.body;
 };
 
 }  // namespace taper::program

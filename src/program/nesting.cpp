@@ -1,6 +1,8 @@
 #include "program/nesting.h"
 
 #include "core/check.h"
+#include "core/containers.h"
+#include "core/python_text.h"
 
 namespace taper::program {
 namespace {
@@ -11,7 +13,10 @@ IValue take_leaves(const Nesting& nesting, IValue*& next) {
   elements.reserve(nesting.children.size());
   for (const Nesting& child : nesting.children) elements.push_back(take_leaves(child, next));
   if (nesting.kind == Nesting::Kind::kList) return elements;
-  return ivalue::Tuple::create(std::move(elements));
+  if (nesting.kind == Nesting::Kind::kTuple) return ivalue::Tuple::create(std::move(elements));
+  const Dict<IValue, IValue> dict;
+  for (size_t i = 0; i < elements.size(); ++i) dict.insert(nesting.keys[i], std::move(elements[i]));
+  return dict;
 }
 
 }  // namespace
@@ -27,7 +32,13 @@ void Nesting::flatten(const IValue& value, std::vector<IValue>& leaves) const {
     leaves.push_back(value);
     return;
   }
-  const ArrayRef<IValue> elements = elements_of(value);
+  if (kind == Kind::kDict) {
+    TAPER_CHECK(value.isGenericDict() && value.toGenericDict().size() == keys.size(),
+                "expected a dict with the keys ", python_text(keys, true), ", got ", python_text(value, true));
+    for (size_t i = 0; i < keys.size(); ++i) children[i].flatten(detail::dict_at(value, keys[i]), leaves);
+    return;
+  }
+  const ArrayRef<IValue> elements = ivalue::elements_of(value);
   TAPER_CHECK(elements.size() == children.size(), "expected a tuple or list of ", children.size(),
               ", got one of ", elements.size());
   for (size_t i = 0; i < children.size(); ++i) children[i].flatten(elements[i], leaves);
@@ -36,12 +47,6 @@ void Nesting::flatten(const IValue& value, std::vector<IValue>& leaves) const {
 IValue Nesting::unflatten(std::vector<IValue> leaves) const {
   IValue* next = leaves.data();
   return take_leaves(*this, next);
-}
-
-ArrayRef<IValue> elements_of(const IValue& sequence) {
-  if (sequence.isTuple()) return sequence.toTupleRef().elements();
-  TAPER_CHECK(sequence.isList(), "expected a tuple or list, got ", sequence.tagKind());
-  return sequence.toListRef();
 }
 
 }  // namespace taper::program

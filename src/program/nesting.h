@@ -1,4 +1,4 @@
-// Nesting: how a model's flat inputs or results are grouped into tuples and lists.
+// Nesting: how an exported model's flat inputs or results are grouped into tuples, lists and dicts.
 #pragma once
 
 #include <cstdint>
@@ -9,10 +9,11 @@
 namespace taper::program {
 
 struct Nesting {
-  enum class Kind : uint8_t { kLeaf, kTuple, kList };
+  enum class Kind : uint8_t { kLeaf, kTuple, kList, kDict };
 
   Kind kind = Kind::kLeaf;
   std::vector<Nesting> children;
+  std::vector<IValue> keys;  // of a dict, one for each child
 
   size_t leaf_count() const;
 
@@ -22,8 +23,5 @@ struct Nesting {
   // Takes `leaf_count()` values.
   IValue unflatten(std::vector<IValue> leaves) const;
 };
-
-// Throws unless `sequence` is a tuple or a list.
-ArrayRef<IValue> elements_of(const IValue& sequence);
 
 }  // namespace taper::program

@@ -3,93 +3,56 @@
 #include <algorithm>
 #include <optional>
 
+#include "formats/pt2/autocast.h"
+#include "formats/pt2/guards.h"
 #include "formats/pt2/interface.h"
-#include "program/builder.h"
+#include "formats/pt2/schema.h"
+#include "formats/pt2/targets.h"
 
 namespace taper::formats::pt2 {
 namespace {
 
 using program::Builder;
+using program::Callee;
 using program::Slot;
-using program::Value;
+using Nodes = std::span<const Json>;
 
-// A functionalized program returns the new values of what it updates, and this op writes them back.
-constexpr std::string_view kWriteBackOp = "aten::copy_";
-constexpr std::string_view kAttentionOp = "aten::scaled_dot_product_attention";
-
-// "torch.ops.aten.add.Tensor" is "aten::add.Tensor". A Python function keeps its name.
-std::string op_name_of(const Json& node) {
-  constexpr std::string_view kPrefix = "torch.ops.";
-  constexpr std::string_view kDefault = ".default";
-  std::string_view target = node["target"].string();
-  if (!target.starts_with(kPrefix)) return printable(target);
-  target.remove_prefix(kPrefix.size());
-  if (target.ends_with(kDefault)) target.remove_suffix(kDefault.size());
-  std::string name = printable(target);
-  if (const size_t dot = name.find('.'); dot != std::string::npos) name.replace(dot, 1, "::");
-  return name;
-}
-
-const Op& op_named(std::string_view name) {
-  const Op* op = find_op(name);
-  TAPER_CHECK(op != nullptr, "this build of taper lacks the op ", name);
-  return *op;
-}
-
-// A subgraph in a `with` block that has no effect on inference.
-struct Wrapper {
-  const Json& graph;
-  std::span<const Json> operands;
+// A value while its function is being built.
+struct Value {
+  Slot slot;
+  // A constant's value. For a register, any value of its kind, such as an undefined Tensor.
+  IValue example;
 };
 
-std::optional<Wrapper> as_wrapper(const Json& node) {
-  const std::string_view target = node["target"].string();
-  const std::span<const Json> inputs = node["inputs"].elements();
-  const auto body_at = [&](size_t index) {
-    return Wrapper{inputs[index]["arg"]["as_graph"]["graph"], inputs.subspan(index + 1)};
-  };
-  // The arguments are (enabled, body, ...).
-  if (target == "torch.ops.higher_order.wrap_with_set_grad_enabled" && inputs.size() > 1) {
-    return body_at(1);
-  }
-  // The arguments are (device, dtype, enabled, cache_enabled, body, ...).
-  if (target == "torch.ops.higher_order.wrap_with_autocast" && inputs.size() > 4 &&
-      !inputs[2]["arg"]["as_bool"].boolean()) {
-    return body_at(4);
-  }
-  return std::nullopt;
+using Values = std::vector<Value>;
+
+std::vector<Slot> slots_of(const Values& values) {
+  std::vector<Slot> slots(values.size());
+  std::ranges::transform(values, slots.begin(), &Value::slot);
+  return slots;
 }
 
-void count_ops_in(const Json& graph, std::map<std::string, int64_t>& counts) {
-  for (const Json& node : graph["nodes"].elements()) {
-    if (!as_wrapper(node)) ++counts[op_name_of(node)];
-    for (const Json& input : node["inputs"].elements()) {
-      if (const Json* body = input["arg"].find("as_graph")) count_ops_in((*body)["graph"], counts);
-    }
-  }
+std::string origin_of(std::string_view op, const Json& node) {
+  const Json* name = node.find("name");
+  return name == nullptr ? str(op) : str(op, " (node \"", printable(name->string()), "\")");
 }
 
-// The member of an OutputSpec that names what it updates, or null if it updates nothing.
-const char* mutation_target_key(const Json& spec) {
-  if (spec.key() == "buffer_mutation") return "buffer_name";
-  if (spec.key() == "parameter_mutation") return "parameter_name";
-  return spec.key() == "user_input_mutation" ? "user_input_name" : nullptr;
-}
-
-uint32_t count_user_inputs(const Json& signature) {
-  return std::ranges::count_if(signature["input_specs"].elements(),
-                               [](const Json& spec) { return is_user_input(spec.only_member()); });
+const Json& argument_at(const Json& node, size_t index) {
+  const Nodes inputs = node["inputs"].elements();
+  if (index >= inputs.size()) fail_damaged("a node lacks an argument");
+  return inputs[index]["arg"];
 }
 
 class Translator {
  public:
-  Translator(const Json& signature, const WeightCatalog& catalog, Weights& weights)
-      : signature_(signature),
-        catalog_(catalog),
+  Translator(const Json& root, const Model& model, Weights& weights)
+      : signature_(root["graph_module"]["signature"]),
         weights_(weights),
-        builder_(count_user_inputs(signature)) {}
+        builder_(std::vector<program::FormalParameter>(model.info.inputs.size())) {
+    emit_guards(root, model, builder_);
+  }
 
-  program::Program translate(const Json& graph) && {
+  program::Function translate(const Json& graph) && {
     Scope scope = declare_inputs();
     translate_nodes(graph, scope);
     std::vector<Slot> results = translate_outputs(scope);
@@ -101,6 +64,7 @@ class Translator {
   struct Binding {
     std::optional<Value> value;
     std::string_view weight_name;
+    std::string_view weight_kind;
   };
   using Scope = std::map<std::string_view, Binding>;
 
@@ -132,69 +96,100 @@ class Translator {
     TAPER_CHECK(kind == "parameter" || kind == "buffer" || kind == "tensor_constant",
                 "inputs of the kind ", quoted(kind),
                 " are not supported; export the model without script objects and ops with effects");
-    define(scope, spec["arg"]["name"].string(), {.weight_name = spec[str(kind, "_name")].string()});
+    define(scope, spec["arg"]["name"].string(), {.weight_name = spec[str(kind, "_name")].string(), .weight_kind = kind});
   }
 
-  Value weight_named(std::string_view name) {
+  Value constant(IValue value) { return {builder_.constant(value), std::move(value)}; }
+
+  Value weight_named(std::string_view name, std::string_view kind) {
     const auto [known, is_new] = weight_values_.try_emplace(name);
-    if (is_new) {
-      known->second = builder_.constant(Tensor());
-      weights_.add(known->second.slot, catalog_.find(name));
-    }
+    if (is_new) known->second = constant(weights_.read(name, kind));
     return known->second;
   }
 
   Value look_up(std::string_view name, const Scope& scope) {
     const auto found = scope.find(name);
     if (found == scope.end()) fail_damaged("the value ", quoted(name), " is used but not defined");
-    const auto& [value, weight_name] = found->second;
-    return value ? *value : weight_named(weight_name);
+    const auto& [value, weight_name, weight_kind] = found->second;
+    return value ? *value : weight_named(weight_name, weight_kind);
   }
 
   Value value_of(const Argument& argument, const Scope& scope) {
-    if (argument.kind == Argument::Kind::kLiteral) return builder_.constant(argument.value);
+    if (argument.kind == Argument::Kind::kLiteral) return constant(argument.value);
     if (argument.kind == Argument::Kind::kReference) return look_up(argument.name, scope);
-    std::vector<Value> elements;
-    elements.reserve(argument.elements.size());
-    for (const Argument& element : argument.elements) elements.push_back(value_of(element, scope));
-    return builder_.list(elements);
+    const Values elements = elements_of(argument, scope);
+    std::vector<IValue> examples(elements.size());
+    std::ranges::transform(elements, examples.begin(), &Value::example);
+    return {builder_.call("prim::ListConstruct", slots_of(elements)), std::move(examples)};
+  }
+
+  Values elements_of(const Argument& list, const Scope& scope) {
+    Values values;
+    for (const Argument& element : list.elements) values.push_back(value_of(element, scope));
+    if (list.kind == Argument::Kind::kLiteral) {
+      for (const IValue& element : list.value.toListRef()) values.push_back(constant(element));
+    }
+    return values;
   }
 
   void translate_nodes(const Json& graph, Scope& scope) {
+    const TensorTable tensors(graph);
     for (const Json& node : graph["nodes"].elements()) {
-      if (const std::optional<Wrapper> wrapper = as_wrapper(node)) {
-        inline_wrapper(*wrapper, node["outputs"].elements(), scope);
+      const std::string name = op_name_of(node);
+      if (name == kCond) {
+        translate_cond(node, scope);
+      } else if (name == kWhileLoop) {
+        translate_while_loop(node, scope);
+      } else if (name == kGradModeWrapper || name == kAutocastWrapper) {
+        inline_wrapper(node, name == kAutocastWrapper, scope);
       } else {
-        translate_call(node, graph, scope);
+        translate_call(node, name, tensors, scope);
       }
     }
   }
 
-  void translate_call(const Json& node, const Json& graph, Scope& scope) {
-    const Op& op = op_named(op_name_of(node));
-    const Json* name = node.find("name");
-    const std::string node_name = name != nullptr ? printable(name->string()) : "";
-    try {
-      std::vector<program::NamedValue> arguments;
-      for (const Json& input : node["inputs"].elements()) {
-        arguments.push_back({input["name"].string(), value_of(read_argument(input["arg"]), scope)});
-      }
-      const std::span<const Json> outputs = node["outputs"].elements();
-      Slot result = builder_.call(op, node_name, arguments);
-      if (op.name == kAttentionOp && outputs.size() == 1) {
-        result = with_traced_layout(result, graph["tensor_values"][read_argument(outputs[0]).name]);
-      }
-      define_outputs(outputs, result, scope);
-    } catch (const Error& error) {
-      fail(program::describe_call(op.name, node_name), ": ", error.what());
-    }
+  Slot call_op(std::string_view name, std::string origin, const Values& arguments, ArrayRef<std::string_view> keywords = {}) {
+    const Op* op = find_op(name);
+    TAPER_CHECK(op != nullptr, "this build of taper lacks the op ", name);
+    Callee callee({op}, arguments.size() - keywords.size(), keywords);
+    std::vector<IValue> examples(arguments.size());
+    std::ranges::transform(arguments, examples.begin(), &Value::example);
+    callee.check(examples);
+    return builder_.call(std::move(callee), std::move(origin), slots_of(arguments));
   }
 
-  Slot with_traced_layout(Slot tensor, const Json& meta) {
-    const Value strides =
-        builder_.constant(IntArrayRef(read_tensor_meta(meta).geometry.strides).vec());
-    return builder_.call(op_named("taper::with_traced_layout"), "",
-                         {{"self", {tensor, Tensor()}}, {"strides", strides}});
+  void translate_call(const Json& node, const std::string& name, const TensorTable& tensors, Scope& scope) try {
+    Values arguments;
+    std::vector<std::string_view> keywords;
+    for (const Json& input : node["inputs"].elements()) {
+      arguments.push_back(value_of(read_argument(input["arg"]), scope));
+      keywords.push_back(input["name"].string());
+    }
+    const Nodes outputs = node["outputs"].elements();
+    const Json* first = outputs.empty() ? nullptr : outputs[0].find("as_tensor");
+    const auto first_meta = [&] { return read_tensor_meta(tensors[(*first)["name"].string()]); };
+    if (is_autocast_ && first != nullptr) autocast(name, first_meta().dtype, arguments);
+
+    const std::string_view builtin = builtin_for(name);
+    Slot result = builtin.empty() ? call_op(name, origin_of(name, node), arguments, keywords)
+                                  : builder_.call(builtin, slots_of(arguments), origin_of(name, node));
+    if (name == "aten::scaled_dot_product_attention" && first != nullptr) {
+      const Dims strides = first_meta().example.strides;
+      if (std::ranges::count(strides, kSymbolic) == 0) {
+        result = call_op("taper::with_traced_layout", "", {{result, Tensor()}, constant(IntArrayRef(strides).vec())});
+      }
+    }
+    define_outputs(outputs, result, scope);
+  } catch (const Error& error) {
+    fail(origin_of(name, node), ": ", error.what());
+  }
+
+  void autocast(std::string_view op, ScalarType result, Values& arguments) {
+    const program::Builtin convert = autocast_conversion(op, result);
+    for (Value& argument : arguments) {
+      if (!convert || (!argument.example.isTensor() && !argument.example.isTensorList())) continue;
+      argument.slot = builder_.call(Callee(convert), "autocast", {argument.slot});
+    }
   }
 
   // The file has no getitem nodes: a node names each element of its tuple or list itself.
@@ -209,35 +204,85 @@ class Translator {
     if (pattern.kind == Argument::Kind::kReference) {
       define(scope, pattern.name, {Value{slot, pattern.value}});
     } else if (pattern.kind == Argument::Kind::kList) {
-      const std::vector<Slot> slots = builder_.unpack(slot, pattern.elements.size());
+      const std::vector<Slot> slots = builder_.unpack(slot, pattern.elements.size(), "");
       for (size_t i = 0; i < slots.size(); ++i)
         define_pattern(pattern.elements[i], slots[i], scope);
     }
   }
 
-  // Gives the values of one scope new names in another.
-  void pass_values(const std::vector<const Json*>& values, const Scope& from,
-                   std::span<const Json> names, Scope& to) {
+  static void name_values(const Values& values, Nodes names, Scope& scope) {
+    // A node with no results lists one None.
+    if (values.empty()) return;
     if (values.size() != names.size()) {
       fail_damaged("a subgraph passes ", values.size(), " values, not ", names.size());
     }
     for (size_t i = 0; i < names.size(); ++i) {
       const Argument name = read_argument(names[i]);
-      if (name.kind != Argument::Kind::kReference) continue;
-      define(to, name.name, {value_of(read_argument(*values[i]), from)});
+      if (name.kind == Argument::Kind::kReference) define(scope, name.name, {Value{values[i].slot, name.value}});
     }
   }
 
-  void inline_wrapper(const Wrapper& wrapper, std::span<const Json> outputs, Scope& scope) {
-    Scope inner;
-    std::vector<const Json*> operands;
-    for (const Json& operand : wrapper.operands) operands.push_back(&operand["arg"]);
-    pass_values(operands, scope, wrapper.graph["inputs"].elements(), inner);
-    translate_nodes(wrapper.graph, inner);
-    std::vector<const Json*> results;
-    for (const Json& result : wrapper.graph["outputs"].elements()) results.push_back(&result);
-    // A node with no results lists one None.
-    if (!results.empty()) pass_values(results, inner, outputs, scope);
+  // Emits the subgraph that an argument holds, and gives its results.
+  Values inline_graph(const Json& argument, const Values& inputs) {
+    const Json& graph = argument["as_graph"]["graph"];
+    Scope scope;
+    name_values(inputs, graph["inputs"].elements(), scope);
+    translate_nodes(graph, scope);
+    Values results;
+    for (const Json& result : graph["outputs"].elements()) results.push_back(value_of(read_argument(result), scope));
+    return results;
+  }
+
+  // The arguments are (enabled, body, ...), or for autocast (device, dtype, enabled, cache, body, ...).
+  void inline_wrapper(const Json& node, bool is_autocast, Scope& scope) {
+    const size_t body = is_autocast ? 4 : 1;
+    Values operands;
+    for (size_t i = body + 1; i < node["inputs"].elements().size(); ++i) {
+      operands.push_back(value_of(read_argument(argument_at(node, i)), scope));
+    }
+    const bool was_autocast = is_autocast_;
+    if (is_autocast) is_autocast_ = argument_at(node, 2)["as_bool"].boolean();
+    name_values(inline_graph(argument_at(node, body), operands), node["outputs"].elements(), scope);
+    is_autocast_ = was_autocast;
+  }
+
+  void assign(const Values& values, Values& variables) {
+    if (variables.empty()) {
+      for (const Value& value : values) variables.push_back({builder_.new_register(), value.example});
+    }
+    builder_.move(slots_of(values), slots_of(variables));
+  }
+
+  Values truth_of(const Values& values) { return {{builder_.call("aten::Bool", slots_of(values)), false}}; }
+
+  // The arguments are (predicate, if true, if false, operands).
+  void translate_cond(const Json& node, Scope& scope) {
+    const Values predicate = truth_of({value_of(read_argument(argument_at(node, 0)), scope)});
+    const Values operands = elements_of(read_argument(argument_at(node, 3)), scope);
+    Values results;
+    const auto side = [&](size_t index) {
+      return builder_.nested([&] { assign(inline_graph(argument_at(node, index), operands), results); });
+    };
+    program::Block if_true = side(1);
+    builder_.branch(predicate[0].slot, std::move(if_true), side(2));
+    name_values(results, node["outputs"].elements(), scope);
+  }
+
+  // The arguments are (condition, body, carried values, further operands).
+  void translate_while_loop(const Json& node, Scope& scope) {
+    Values carried;
+    assign(elements_of(read_argument(argument_at(node, 2)), scope), carried);
+    Values operands = carried;
+    std::ranges::copy(elements_of(read_argument(argument_at(node, 3)), scope), std::back_inserter(operands));
+    Values goes_on;
+    const auto test = [&] { assign(truth_of(inline_graph(argument_at(node, 0), operands)), goes_on); };
+    test();
+    program::Block body = builder_.nested([&] {
+      assign(inline_graph(argument_at(node, 1), operands), carried);
+      test();
+    });
+    builder_.loop(goes_on[0].slot, std::move(body));
+    name_values(carried, node["outputs"].elements(), scope);
   }
 
   std::vector<Slot> translate_outputs(const Scope& scope) {
@@ -259,32 +304,22 @@ class Translator {
                 " are not supported; export the model's forward pass alone");
     const std::string_view name = spec[target_key].string();
     const Value target =
-        spec.key() == "user_input_mutation" ? look_up(name, scope) : weight_named(name);
+        spec.key() == "user_input_mutation" ? look_up(name, scope) : weight_named(name, spec.key().substr(0, spec.key().find('_')));
     const Value source = look_up(spec["arg"]["name"].string(), scope);
-    builder_.call(op_named(kWriteBackOp), printable(name), {{"self", target}, {"src", source}});
+    call_op(kWriteBackOp, str("the update of ", quoted(name)), {target, source});
   }
 
   const Json& signature_;
-  const WeightCatalog& catalog_;
   Weights& weights_;
   Builder builder_;
+  bool is_autocast_ = false;
   std::map<std::string_view, Value> weight_values_;
 };
 
 }  // namespace
 
-std::map<std::string, int64_t> count_ops(const Json& graph_module) {
-  std::map<std::string, int64_t> counts;
-  count_ops_in(graph_module["graph"], counts);
-  for (const Json& spec : graph_module["signature"]["output_specs"].elements()) {
-    if (mutation_target_key(spec.only_member()) != nullptr) ++counts[std::string(kWriteBackOp)];
-  }
-  return counts;
-}
-
-program::Program translate_graph(const Json& graph_module, const WeightCatalog& catalog,
-                                 Weights& weights) {
-  return Translator(graph_module["signature"], catalog, weights).translate(graph_module["graph"]);
+program::Function translate_program(const Json& root, const Model& model, Weights& weights) {
+  return Translator(root, model, weights).translate(root["graph_module"]["graph"]);
 }
 
 }  // namespace taper::formats::pt2

@@ -1,20 +1,13 @@
-// From the graph of an exported program to a Program.
+// From the graph of an exported program to a Function.
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "formats/json.h"
+#include "formats/model.h"
 #include "formats/pt2/weights.h"
-#include "program/program.h"
 
 namespace taper::formats::pt2 {
 
-// How often the program calls each op, by its name in the op table.
-std::map<std::string, int64_t> count_ops(const Json& graph_module);
-
-// The constants that stand for weights are left undefined, and `weights` hears of each.
-program::Program translate_graph(const Json& graph_module, const WeightCatalog& catalog,
-                                 Weights& weights);
+// The function goes from the model's flat inputs to its flat results.
+program::Function translate_program(const Json& root, const Model& model, Weights& weights);
 
 }  // namespace taper::formats::pt2

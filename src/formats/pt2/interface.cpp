@@ -1,8 +1,5 @@
 #include "formats/pt2/interface.h"
 
-#include <algorithm>
-#include <map>
-
 #include "core/shape.h"
 #include "formats/file.h"
 #include "formats/pt2/schema.h"
@@ -12,37 +9,21 @@ namespace {
 
 using program::Nesting;
 
-[[noreturn]] void fail_dynamic(const std::string& name, const std::string& detail) {
-  fail("input \"", name, "\" is dynamic (", detail, "), which is not supported yet; export the ",
-       "model with fixed shapes, that is, without dynamic_shapes");
-}
-
-// The dtypes and shapes that the export recorded, by the names of the values.
-class TensorTable {
- public:
-  explicit TensorTable(const Json& graph) {
-    for (const Json& meta : graph["tensor_values"].members()) metas_[meta.key()] = &meta;
-  }
-
-  TensorMeta operator[](std::string_view name) const {
-    const auto found = metas_.find(name);
-    if (found == metas_.end()) fail_damaged("the tensor ", quoted(name), " has no shape");
-    return read_tensor_meta(*found->second);
-  }
-
- private:
-  std::map<std::string_view, const Json*> metas_;
-};
-
 ValueInfo describe_value(const Argument& argument, const TensorTable& tensors) {
   if (argument.kind == Argument::Kind::kList) fail_damaged("an input or result is not flat");
   ValueInfo info{.name = printable(argument.name)};
   if (argument.kind == Argument::Kind::kLiteral) info.constant = argument.value;
-  if (argument.value.isScalar()) info.dtype = argument.value.toScalar().type();
-  if (argument.value.isTensor()) {
-    const TensorMeta meta = tensors[argument.name];
+  if (argument.value.isScalar()) {
+    info.dtype = argument.value.toScalar().type();
+    info.type = argument.value.isBool() ? "bool" : (argument.value.isInt() ? "int" : "float");
+  } else if (info.constant) {
+    info.type = argument.value.isString() ? "str" : "NoneType";
+  } else {
+    const TensorMeta meta = read_tensor_meta(tensors[argument.name]);
+    info.has_shape = true;
     info.dtype = meta.dtype;
     info.sizes = IntArrayRef(meta.geometry.sizes).vec();
+    info.example_sizes = IntArrayRef(meta.example.sizes).vec();
   }
   return info;
 }
@@ -51,21 +32,38 @@ void add_input(const Json& spec, const TensorTable& tensors, Model& model) {
   const bool is_constant = spec.key() == "constant_input";
   const Argument argument = read_argument(spec[is_constant ? "value" : "arg"]);
   ValueInfo& input = model.info.inputs.emplace_back(describe_value(argument, tensors));
-  Dims& strides = model.input_strides.emplace_back();
+  Dims& strides = model.exported->input_strides.emplace_back();
   if (is_constant) input.name = printable(spec["name"].string());
-  if (input.constant) return;
-  if (!argument.value.isTensor()) fail_dynamic(input.name, "a number that may vary");
-  strides = tensors[argument.name].geometry.strides;
-  if (std::ranges::count(input.sizes, kSymbolic) == 0) extent(input.sizes, strides);
+  if (!input.has_shape) return;
+  strides = read_tensor_meta(tensors[argument.name]).example.strides;
+  extent(input.example_sizes, strides);
 }
 
-// A dict, a named tuple or any other container becomes a tuple of its values.
+// The context of a dict, or of a class that is flattened like one, is its keys as a JSON list.
+std::vector<IValue> read_keys(const Json& tree) {
+  const Json* context = tree.find("context");
+  if (context == nullptr || !context->is_string() || !context->string().starts_with('[')) return {};
+  const JsonDocument document(std::string(context->string()), "the keys of a dict");
+  std::vector<IValue> keys;
+  for (const Json& key : document.root().elements()) {
+    if (!key.is_string() && !key.is_number()) return {};
+    keys.push_back(key.is_string() ? IValue(std::string(key.string())) : IValue(key.integer()));
+  }
+  return keys;
+}
+
+// A named tuple, or any other container with no keys, becomes a tuple of its values.
 Nesting read_nesting(const Json& tree) {
   const Json* type = tree.find("type");
   if (type == nullptr) return {};
   Nesting nesting{type->string() == "builtins.list" ? Nesting::Kind::kList : Nesting::Kind::kTuple};
   for (const Json& child : tree["children_spec"].elements()) {
     nesting.children.push_back(read_nesting(child));
+  }
+  std::vector<IValue> keys = read_keys(tree);
+  if (keys.size() == nesting.children.size() && (!keys.empty() || type->string() == "builtins.dict")) {
+    nesting.kind = Nesting::Kind::kDict;
+    nesting.keys = std::move(keys);
   }
   return nesting;
 }
@@ -87,11 +85,21 @@ void read_call_signature(const Json& graph_module, Model& model) {
   const std::span<const Json> modules = graph_module["module_call_graph"].elements();
   if (modules.empty()) fail_damaged("\"module_call_graph\" is empty");
   const Json& signature = modules.front()["signature"];
-  model.result = read_tree_spec(signature["out_spec"], model.info.results.size());
-  const Nesting call = read_tree_spec(signature["in_spec"], model.info.inputs.size());
-  for (const Nesting& args_or_kwargs : call.children) {
-    for (const Nesting& argument : args_or_kwargs.children) model.arguments.push_back(argument);
+  ExportedCall& call = *model.exported;
+  call.result = read_tree_spec(signature["out_spec"], model.info.results.size());
+  const Nesting both = read_tree_spec(signature["in_spec"], model.info.inputs.size());
+  if (both.children.size() != 2 || both.children[1].kind != Nesting::Kind::kDict) {
+    fail_damaged("\"in_spec\" is not arguments and keywords");
   }
+  const Nesting& keywords = both.children[1];
+  call.arguments = both.children[0].children;
+  call.positional_count = call.arguments.size();
+  if (const Json* names = signature.find("forward_arg_names")) {
+    for (const Json& name : names->elements()) call.argument_names.emplace_back(name.string());
+  }
+  call.argument_names.resize(call.positional_count);
+  call.arguments.insert(call.arguments.end(), keywords.children.begin(), keywords.children.end());
+  for (const IValue& key : keywords.keys) call.argument_names.push_back(key.toStringRef());
 }
 
 }  // namespace
@@ -103,7 +111,7 @@ bool is_user_input(const Json& spec) {
 Model read_interface(const Json& graph_module) {
   const TensorTable tensors(graph_module["graph"]);
   const Json& signature = graph_module["signature"];
-  Model model;
+  Model model{.exported = ExportedCall()};
   for (const Json& spec : signature["input_specs"].elements()) {
     if (is_user_input(spec.only_member())) add_input(spec.only_member(), tensors, model);
   }
@@ -114,14 +122,6 @@ Model read_interface(const Json& graph_module) {
   }
   read_call_signature(graph_module, model);
   return model;
-}
-
-void check_fixed_shapes(const ModelInfo& info) {
-  for (const ValueInfo& input : info.inputs) {
-    const auto dynamic = std::ranges::find(input.sizes, kSymbolic);
-    if (dynamic == input.sizes.end()) continue;
-    fail_dynamic(input.name, str("in dimension ", dynamic - input.sizes.begin()));
-  }
 }
 
 }  // namespace taper::formats::pt2

@@ -13,6 +13,4 @@ Model read_interface(const Json& graph_module);
 // Whether the caller supplies the input that the one member of an InputSpec describes.
 bool is_user_input(const Json& spec);
 
-void check_fixed_shapes(const ModelInfo& info);
-
 }  // namespace taper::formats::pt2

@@ -3,6 +3,7 @@
 #include "formats/foreign.h"
 #include "formats/pt2/graph.h"
 #include "formats/pt2/interface.h"
+#include "formats/pt2/targets.h"
 #include "formats/pt2/weights.h"
 
 namespace taper::formats::pt2 {
@@ -42,56 +43,48 @@ void check_schema_version(const Json& version) {
               "; export the model with PyTorch 2.13, or use a taper that matches your PyTorch");
 }
 
-void check_ops_are_supported(const std::vector<std::string>& unsupported) {
-  if (unsupported.empty()) return;
-  std::string names;
-  for (const std::string& name : unsupported) names += str(names.empty() ? "" : ", ", name);
-  fail("it uses ", unsupported.size(), unsupported.size() == 1 ? " op" : " ops",
-       " that this build of taper lacks: ", names,
-       "; write the model without them, or try run_decompositions() before saving");
+// One module, whose attributes are the weights in use, under their dotted names.
+void add_root(const Weights& weights, Model& model) {
+  const auto type = std::make_shared<ivalue::ObjectType>(ivalue::ObjectType{"an exported model", ivalue::ObjectType::kModule});
+  std::vector<IValue> values;
+  for (const Weights::Used& weight : weights.used()) {
+    type->attributes.push_back(weight.name);
+    if (weight.kind == "parameter") type->parameters.push_back(weight.name);
+    if (weight.kind == "buffer") type->buffers.push_back(weight.name);
+    values.emplace_back(weight.tensor);
+  }
+  model.root = ivalue::with_parts(std::make_shared<ivalue::Object>(type), std::move(values));
+  model.program.methods["forward"][type.get()] = &model.program.functions["forward"];
+  model.types.push_back(type);
 }
 
-enum class Depth : uint8_t { kDescription, kEverything };
+}  // namespace
 
-// Everything but the bytes of the weights, so that the JSON is gone before they are read.
-Model read_documents(const Archive& archive, Weights& weights, Depth depth) {
+Model read(const Archive& archive, Depth depth) {
   const std::string name = find_model_name(archive);
   check_archive_version(archive);
   const JsonDocument document(archive.read_text(str("models/", name, ".json")), "the program");
   const Json& root = document.root();
   check_schema_version(root["schema_version"]);
-  const WeightCatalog catalog(archive, name);
+  Weights weights(archive, name);
 
   const Json& graph_module = root["graph_module"];
   Model model = read_interface(graph_module);
   model.info.format = "pt2";
   const Json* version = root.find("torch_version");
   model.info.producer = version ? str("PyTorch ", printable(version->string())) : "PyTorch";
-  model.info.weight_bytes = catalog.total_bytes();
+  model.info.methods = {"forward"};
+  model.info.weight_bytes = weights.total_bytes();
   model.info.op_counts = count_ops(graph_module);
   for (const auto& [op, count] : model.info.op_counts) {
-    if (find_op(op) == nullptr) model.info.unsupported_ops.push_back(op);
+    if (!is_supported(op)) model.info.unsupported_ops.push_back(op);
   }
   if (depth == Depth::kDescription) return model;
 
-  check_fixed_shapes(model.info);
-  check_ops_are_supported(model.info.unsupported_ops);
-  model.program = translate_graph(graph_module, catalog, weights);
+  refuse_missing_ops(model.info.unsupported_ops);
+  model.program.functions["forward"] = translate_program(root, model, weights);
+  add_root(weights, model);
   return model;
-}
-
-}  // namespace
-
-Model read(const Archive& archive) {
-  Weights weights;
-  Model model = read_documents(archive, weights, Depth::kEverything);
-  weights.read_into(model.program, archive);
-  return model;
-}
-
-ModelInfo describe(const Archive& archive) {
-  Weights none;
-  return read_documents(archive, none, Depth::kDescription).info;
 }
 
 }  // namespace taper::formats::pt2

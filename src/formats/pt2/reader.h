@@ -2,13 +2,10 @@
 // "archive_format".
 #pragma once
 
-#include "formats/archive.h"
 #include "formats/model.h"
 
 namespace taper::formats::pt2 {
 
-Model read(const Archive& archive);
-
-ModelInfo describe(const Archive& archive);
+Model read(const Archive& archive, Depth depth);
 
 }  // namespace taper::formats::pt2

@@ -3,110 +3,75 @@
 #include <set>
 
 #include "core/shape.h"
-#include "formats/elements.h"
+#include "formats/pickle.h"
+#include "formats/pt2/schema.h"
+#include "taper/containers.h"
 
 namespace taper::formats::pt2 {
-namespace {
 
-constexpr std::string_view kWeightsFolder = "data/weights/";
-constexpr std::string_view kConstantsFolder = "data/constants/";
-
-std::string read_weights_config(const Archive& archive, const std::string& model_name) {
-  TAPER_CHECK(!archive.contains(str(kWeightsFolder, model_name, ".pt")),
-              "it is a .pt2 file in the layout of PyTorch 2.8, with pickled weights; load it with "
-              "torch.export.load and save it again, in PyTorch 2.9 or newer");
-  return archive.read_text(str(kWeightsFolder, model_name, "_weights_config.json"));
-}
-
-void check_view(const Weight& weight) {
-  const auto& [dtype, geometry] = weight.meta;
-  TAPER_CHECK(weight.entry->size > 0 || element_count(geometry.sizes) == 0,
-              "it was saved with no values, as meta and fake tensors are; export the model with "
-              "its real weights");
-  tensor_on(std::make_shared<Storage>(weight.entry->size, nullptr), dtype, geometry);
-}
-
-size_t padded_size(const Archive::Entry& entry) {
-  return round_up(static_cast<int64_t>(entry.size), kAlignment);
-}
-
-bool is_big_endian(const Archive& archive) {
-  return archive.contains("byteorder") && archive.read_text("byteorder") == "big";
-}
-
-}  // namespace
-
-WeightCatalog::WeightCatalog(const Archive& archive, const std::string& model_name)
-    : archive_(archive),
-      weights_(read_weights_config(archive, model_name), "the list of weights"),
-      constants_(archive.read_text(str(kConstantsFolder, model_name, "_constants_config.json")),
-                 "the list of constants") {
-  add(kConstantsFolder, constants_);
-  add(kWeightsFolder, weights_);
-}
-
-void WeightCatalog::add(std::string_view folder, const JsonDocument& document) {
-  for (const Json& description : document.root()["config"].members()) {
-    payloads_[description.key()] = {folder, &description};
+Weights::Weights(const Archive& archive, const std::string& model_name)
+    : archive_(archive), storages_(archive, Depth::kEverything) {
+  for (const char* kind : {"constants", "weights"}) {
+    const std::string folder = str("data/", kind, "/");
+    // PyTorch 2.8 wrote each kind as one file from torch.save.
+    if (const std::string pickled = str(folder, model_name, ".pt"); archive.contains(pickled)) {
+      add_pickled(pickled);
+    } else {
+      add_listed(folder, str(folder, model_name, "_", kind, "_config.json"));
+    }
   }
 }
 
-const Archive::Entry& WeightCatalog::entry_of(const Payload& payload) const {
-  return archive_.entry(str(payload.folder, (*payload.description)["path_name"].string()));
+void Weights::add_listed(std::string_view folder, const std::string& list) {
+  const JsonDocument& document = lists_.emplace_back(archive_.read_text(list), "the list of weights");
+  for (const Json& description : document.root()["config"].members()) {
+    payloads_[std::string(description.key())] = {str(folder, description["path_name"].string()), &description};
+  }
 }
 
-Weight WeightCatalog::find(std::string_view name) const {
+void Weights::add_pickled(const std::string& entry) {
+  const std::string bytes = archive_.read_text(entry);
+  if (bytes.empty()) return;
+  const IValue saved = read_saved_value(InputFile(bytes.data(), bytes.size()));
+  for (const auto& weight : Dict<std::string, Tensor>(saved)) payloads_[weight.key()] = {.tensor = weight.value()};
+}
+
+Tensor Weights::read_listed(const Payload& payload) {
+  const Json& description = *payload.description;
+  TAPER_CHECK(!description["use_pickle"].boolean(),
+              "it is a pickled tensor subclass, such as a quantized weight; export the model "
+              "with plain tensors");
+  TensorMeta meta = read_tensor_meta(description["tensor_meta"]);
+  TAPER_CHECK(archive_.entry(payload.entry).size > 0 || element_count(meta.geometry.sizes) == 0,
+              "it was saved with no values, as meta and fake tensors are; export the model with "
+              "its real weights");
+  return tensor_on(storages_.read(payload.entry, meta.dtype), meta.dtype, std::move(meta.geometry));
+}
+
+Tensor Weights::read(std::string_view name, std::string_view kind) {
   const auto found = payloads_.find(name);
   if (found == payloads_.end()) fail_damaged("it has no weight ", quoted(name));
-  const Json& description = *found->second.description;
   try {
-    TAPER_CHECK(!description["use_pickle"].boolean(),
-                "it is a pickled tensor subclass, such as a quantized weight; export the model "
-                "with plain tensors");
-    Weight weight{&entry_of(found->second), read_tensor_meta(description["tensor_meta"])};
-    check_view(weight);
-    return weight;
+    const Payload& payload = found->second;
+    used_.push_back({std::string(name), std::string(kind), payload.description != nullptr ? read_listed(payload) : payload.tensor});
+    return used_.back().tensor;
   } catch (const Error& error) {
     fail("weight ", quoted(name), ": ", error.what());
   }
 }
 
-int64_t WeightCatalog::total_bytes() const {
-  std::set<const Archive::Entry*> counted;
+int64_t Weights::total_bytes() const {
+  std::set<const void*> counted;
   uint64_t bytes = 0;
   for (const auto& [name, payload] : payloads_) {
-    const Archive::Entry& entry = entry_of(payload);
-    if (counted.insert(&entry).second) bytes += entry.size;
+    if (payload.description != nullptr) {
+      const Archive::Entry& entry = archive_.entry(payload.entry);
+      if (counted.insert(&entry).second) bytes += entry.size;
+    } else if (const StoragePtr& storage = payload.tensor.impl().storage; counted.insert(storage.get()).second) {
+      bytes += storage->bytes();
+    }
   }
   return static_cast<int64_t>(bytes);
-}
-
-void Weights::add(program::Slot constant, Weight weight) {
-  const auto [position, is_new] = record_index_.try_emplace(weight.entry, records_.size());
-  if (is_new) records_.push_back({weight.entry, weight.meta.dtype});
-  Record& record = records_[position->second];
-  if (record.dtype != weight.meta.dtype) {
-    fail_damaged(quoted(record.entry->name), " is both ", record.dtype, " and ", weight.meta.dtype);
-  }
-  record.views.push_back({constant.index, std::move(weight.meta.geometry)});
-}
-
-void Weights::read_into(program::Program& program, const Archive& archive) const {
-  size_t total_bytes = 0;
-  for (const Record& record : records_) total_bytes += padded_size(*record.entry);
-  const Memory block = allocate(total_bytes);
-  const bool needs_swap = is_big_endian(archive);
-  std::byte* next = block.get();
-  for (const auto& [entry, dtype, views] : records_) {
-    archive.read(*entry, next);
-    if (needs_swap) swap_byte_order({next, entry->size}, elementSize(dtype));
-    if (dtype == kBool) normalize_bools({next, entry->size});
-    const auto storage = std::make_shared<Storage>(entry->size, Memory(block, next));
-    for (const View& view : views) {
-      program.constants[view.constant] = tensor_on(storage, dtype, view.geometry);
-    }
-    next += padded_size(*entry);
-  }
 }
 
 }  // namespace taper::formats::pt2

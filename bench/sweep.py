@@ -1,0 +1,115 @@
+"""Saves each model of zoo.py in every format that PyTorch can write for it, runs the files in taper,
+and compares the results with PyTorch's. It prints a Markdown table, and fails if any differs."""
+
+import argparse
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import zoo
+from exported import TOLERANCE, default_cache
+from models import Case
+from torch.utils import _pytree as pytree
+
+REFERENCE = "reference.pt"
+
+
+def save_exported(case: Case, path: Path) -> None:
+    torch.export.save(torch.export.export(case.module, case.inputs), path)
+
+
+def save_traced(case: Case, path: Path) -> None:
+    torch.jit.trace(case.module, case.inputs, check_trace=False, strict=False).save(path)
+
+
+def save_scripted(case: Case, path: Path) -> None:
+    torch.jit.script(case.module).save(path)
+
+
+def save_lite(_: Case, path: Path) -> None:
+    source = next(file for name in ("traced", "scripted") for file in path.parent.glob(f"{name}.pt"))
+    torch.jit.freeze(torch.jit.load(source))._save_for_lite_interpreter(str(path))
+
+
+WRITERS: dict[str, Callable[[Case, Path], None]] = {
+    "exported.pt2": save_exported,
+    "traced.pt": save_traced,
+    "scripted.pt": save_scripted,
+    "frozen.ptl": save_lite,
+}
+
+
+def tensors_of(results: Any) -> list[torch.Tensor]:
+    leaves = pytree.tree_leaves(results)
+    return [torch.from_dlpack(leaf) for leaf in leaves if hasattr(leaf, "__dlpack__")]
+
+
+def create(build: Callable[[], Case], folder: Path) -> None:
+    if (folder / REFERENCE).exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(0)
+    case = build()
+    case.module.requires_grad_(False)
+    expected = tensors_of(case.module(*case.inputs))
+    for name, write in WRITERS.items():
+        try:
+            write(case, folder / name)
+        except Exception as error:  # PyTorch cannot write every model in every format.
+            (folder / name).unlink(missing_ok=True)
+            print(f"{folder.name}: no {name}: {type(error).__name__}", file=sys.stderr)
+    torch.save((case.inputs, expected), folder / REFERENCE)
+
+
+def relative_error(actual: torch.Tensor, expected: torch.Tensor) -> float:
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return float("inf")
+    difference = (actual.double() - expected.double()).norm()
+    return float(difference / expected.double().norm()) if difference != 0 else 0
+
+
+def check(path: Path) -> tuple[str, bool]:
+    """Gives a cell of the table, and whether it is good."""
+    import taper
+
+    if not path.exists():
+        return "-", True
+    inputs, expected = torch.load(path.parent / REFERENCE)
+    try:
+        actual = tensors_of(taper.load(path)(*inputs))
+        errors = [relative_error(*pair) for pair in zip(actual, expected, strict=True)]
+    except (taper.Error, ValueError) as error:
+        print(f"{path.parent.name}, {path.name}: {error}", file=sys.stderr)
+        return "fails", False
+    return f"{max(errors):.0e}", all(error <= TOLERANCE for error in errors)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="take the models that match this")
+    parser.add_argument("--cache", type=Path, default=default_cache().parent / "sweep")
+    parser.add_argument("--save-only", action="store_true", help="write the files, and stop")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+
+    print("| Model | Exported | Traced | Scripted | Frozen, lite |\n| --- |" + " ---: |" * 4)
+    failed = []
+    for name, build in zoo.families().items():
+        if not re.search(options.pattern, name):
+            continue
+        create(build, options.cache / name)
+        if options.save_only:
+            continue
+        cells, good = zip(*(check(options.cache / name / file) for file in WRITERS), strict=True)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        failed += [] if all(good) else [name]
+    if failed:
+        sys.exit(f"These differ from PyTorch: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+// List and Dict: typed handles to the lists and dicts that programs take and give. Copies of a handle
+// share their elements.
+#pragma once
+
+#include <initializer_list>
+#include <iterator>
+#include <vector>
+
+#include "taper/ivalue.h"
+
+namespace taper {
+namespace detail {
+
+TAPER_API void set_list_element(const IValue& list, size_t index, IValue element);
+TAPER_API IValue new_dict();
+// Keys and values, in turn.
+TAPER_API ArrayRef<IValue> dict_elements(const IValue& dict);
+// Null if the key is absent.
+TAPER_API const IValue* find_in_dict(const IValue& dict, const IValue& key);
+TAPER_API const IValue& dict_at(const IValue& dict, const IValue& key);
+TAPER_API void set_in_dict(const IValue& dict, IValue key, IValue value);
+
+// Gives `Owner::read` of every `Step`-th value.
+template <class Owner, class T, int Step>
+class ElementIterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = T;
+  using difference_type = std::ptrdiff_t;
+  using pointer = void;
+  using reference = const T;
+
+  explicit ElementIterator(const IValue* at) : at_(at) {}
+  reference operator*() const { return Owner::read(at_); }
+  ElementIterator& operator++() {
+    at_ += Step;
+    return *this;
+  }
+  bool operator==(const ElementIterator& other) const { return at_ == other.at_; }
+  bool operator!=(const ElementIterator& other) const { return at_ != other.at_; }
+
+ private:
+  const IValue* at_;
+};
+
+}  // namespace detail
+
+template <class T>
+class List {
+ public:
+  using iterator = detail::ElementIterator<List, T, 1>;
+
+  List() : List(std::vector<T>()) {}
+  List(std::initializer_list<T> elements) : List(std::vector<T>(elements)) {}
+  explicit List(const std::vector<T>& elements) : value_(elements) {}
+  explicit List(IValue list) : value_(std::move(list)) { value_.toListRef(); }
+
+  size_t size() const { return value_.toListRef().size(); }
+  bool empty() const { return size() == 0; }
+  T get(size_t index) const { return read(&value_.toListRef().at(index)); }
+  T operator[](size_t index) const { return get(index); }
+  void set(size_t index, T element) const {
+    value_.toListRef().at(index);
+    detail::set_list_element(value_, index, std::move(element));
+  }
+  void push_back(T element) const { detail::set_list_element(value_, size(), std::move(element)); }
+  std::vector<T> vec() const { return std::vector<T>(begin(), end()); }
+  iterator begin() const { return iterator(value_.toListRef().begin()); }
+  iterator end() const { return iterator(value_.toListRef().end()); }
+
+ private:
+  friend IValue;
+  friend iterator;
+  static T read(const IValue* at) { return at->to<T>(); }
+
+  IValue value_;
+};
+
+// It keeps the order in which its keys came.
+template <class Key, class Value>
+class Dict {
+ public:
+  class Entry {
+   public:
+    explicit Entry(const IValue* at) : at_(at) {}
+    Key key() const { return at_[0].to<Key>(); }
+    Value value() const { return at_[1].to<Value>(); }
+
+   private:
+    const IValue* at_;
+  };
+  using iterator = detail::ElementIterator<Dict, Entry, 2>;
+
+  Dict() : value_(detail::new_dict()) {}
+  explicit Dict(IValue dict) : value_(std::move(dict)) { size(); }
+
+  size_t size() const { return detail::dict_elements(value_).size() / 2; }
+  bool empty() const { return size() == 0; }
+  bool contains(const Key& key) const { return detail::find_in_dict(value_, key) != nullptr; }
+  // Throws if the key is absent.
+  Value at(const Key& key) const { return detail::dict_at(value_, key).template to<Value>(); }
+  // Leaves the value of a key that is present as it is.
+  void insert(const Key& key, Value value) const {
+    if (!contains(key)) insert_or_assign(key, std::move(value));
+  }
+  void insert_or_assign(const Key& key, Value value) const {
+    detail::set_in_dict(value_, key, std::move(value));
+  }
+  iterator begin() const { return iterator(detail::dict_elements(value_).begin()); }
+  iterator end() const { return iterator(detail::dict_elements(value_).end()); }
+
+ private:
+  friend IValue;
+  friend iterator;
+  static Entry read(const IValue* at) { return Entry(at); }
+
+  IValue value_;
+};
+
+}  // namespace taper

@@ -1,0 +1,4 @@
+// libtorch's macros for registering ops.
+#pragma once
+
+#include "torch/script.h"

@@ -1,0 +1,37 @@
+#include "core/python_text.h"
+
+#include "core/check.h"
+#include "core/containers.h"
+
+namespace taper {
+namespace {
+
+constexpr int kDeepest = 8;
+
+std::string text_of(const IValue& value, bool quotes, int depth) {
+  if (value.isTensor()) return str(value.toTensor());
+  if (value.isBool()) return value.toBool() ? "True" : "False";
+  if (value.isScalar()) {
+    const std::string text = str(value.toScalar());
+    return value.isDouble() && text.find_first_of(".en") == std::string::npos ? text + "." : text;
+  }
+  if (value.isString()) return quotes ? str("\"", value.toStringRef(), "\"") : value.toStringRef();
+  if (value.isDevice()) return "cpu";
+  if (value.isObject()) return str("<", value.toObject()->type->name, " object>");
+  if (value.isNone()) return "None";
+  if (depth == kDeepest) return "...";
+  const ArrayRef<IValue> parts = *ivalue::parts_of(value);
+  std::string text;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) text += value.isGenericDict() && i % 2 == 1 ? ": " : ", ";
+    text += text_of(parts[i], quotes, depth + 1);
+  }
+  if (value.isTuple()) return str("(", text, parts.size() == 1 ? ",)" : ")");
+  return value.isList() ? str("[", text, "]") : str("{", text, "}");
+}
+
+}  // namespace
+
+std::string python_text(const IValue& value, bool quotes) { return text_of(value, quotes, 0); }
+
+}  // namespace taper

@@ -1,0 +1,302 @@
+#include "formats/pickle.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include "core/containers.h"
+#include "core/tensor_impl.h"
+
+namespace taper::formats {
+namespace {
+
+using ivalue::elements_of;
+
+constexpr std::pair<std::string_view, ScalarType> kStorageTypes[]{
+    {"Bool", kBool}, {"Byte", kByte}, {"Char", kChar}, {"Short", kShort}, {"Int", kInt},
+    {"Long", kLong}, {"Half", kHalf}, {"BFloat16", kBFloat16}, {"Float", kFloat}, {"Double", kDouble},
+    {"ComplexFloat", kComplexFloat}, {"ComplexDouble", kComplexDouble}};
+
+// "torch.FloatStorage" and "torch.float32" both stand for a dtype.
+std::optional<ScalarType> dtype_named(std::string_view global) {
+  for (const auto& [name, dtype] : kStorageTypes) {
+    if (global == str("torch.", name, "Storage") || global == str("torch.", dtype)) return dtype;
+  }
+  return std::nullopt;
+}
+
+using Arguments = ArrayRef<IValue>;
+
+IValue rebuild_tensor(Arguments a) {
+  const Tensor& storage = a.at(0).toTensor();
+  const auto dims = [&](size_t index) { return Dims(IValue(elements_of(a.at(index)).vec()).toIntVector()); };
+  Geometry geometry{dims(2), dims(3), a.at(1).toInt()};
+  if (geometry.sizes.size() != geometry.strides.size()) fail_damaged("a tensor's strides do not match its sizes");
+  TAPER_CHECK(a.size() < 7 || !a[6].isGenericDict() || a[6].toGenericDict().empty(),
+              "it has a lazily conjugated or negated tensor; call resolve_conj() before saving");
+  return make_view(storage, std::move(geometry));
+}
+
+IValue first(Arguments a) { return a.at(0); }
+IValue as_list(Arguments a) { return elements_of(a.at(0)).vec(); }
+IValue as_complex(Arguments a) { return complex_number(a.at(0).toDouble(), a.at(1).toDouble()); }
+
+IValue new_dict(Arguments a) {
+  if (!a.empty()) fail_damaged("a dict with arguments");
+  return detail::new_dict();
+}
+
+constexpr std::pair<std::string_view, IValue (*)(Arguments)> kFunctions[]{
+    {"torch._utils._rebuild_tensor_v2", rebuild_tensor},
+    {"torch._utils._rebuild_tensor", rebuild_tensor},
+    {"torch._utils._rebuild_parameter", first},
+    {"torch._utils._rebuild_parameter_with_state", first},
+    {"torch.jit._pickle.restore_type_tag", first},
+    {"torch.jit._pickle.build_intlist", first},
+    {"torch.jit._pickle.build_doublelist", first},
+    {"torch.jit._pickle.build_boollist", first},
+    {"torch.jit._pickle.build_tensorlist", first},
+    {"torch.Size", as_list},
+    {"torch.device", [](Arguments /*name*/) { return IValue(Device(kCPU)); }},
+    {"collections.OrderedDict", new_dict},
+    {"builtins.complex", as_complex},
+    {"__builtin__.complex", as_complex}};
+
+class Unpickler {
+ public:
+  Unpickler(std::string_view bytes, std::string_view folder, StorageReader& storages, PickleClasses* classes)
+      : bytes_(bytes), folder_(folder), storages_(storages), classes_(classes) {}
+
+  IValue run() {
+    for (char code = 0; (code = take(1)[0]) != '.';) {
+      if (!push_literal(code) && !build_container(code) && !use_memo(code) && !use_global(code)) {
+        fail_damaged("its pickle has the unknown opcode ", int{static_cast<uint8_t>(code)});
+      }
+    }
+    return pop().value;
+  }
+
+ private:
+  // A global is held as its name. The depth is of the containers in the value.
+  struct Item {
+    IValue value;
+    int depth = 0;
+  };
+
+  std::string_view take(uint64_t count) {
+    if (count > bytes_.size()) fail_damaged("its pickle is cut short");
+    const std::string_view taken = bytes_.substr(0, count);
+    bytes_.remove_prefix(count);
+    return taken;
+  }
+
+  uint64_t take_unsigned(size_t count) {
+    uint64_t value = 0;
+    if (count > sizeof(value)) fail("it holds an integer of more than 64 bits");
+    const std::string_view bytes = take(count);
+    for (size_t i = count; i-- > 0;) value = value << 8 | static_cast<uint8_t>(bytes[i]);
+    return value;
+  }
+
+  int64_t take_signed(size_t count) {
+    const uint64_t value = take_unsigned(count);
+    const size_t unused = count == 0 ? 0 : 64 - 8 * count;
+    return static_cast<int64_t>(value << unused) >> unused;
+  }
+
+  std::string take_line() {
+    std::string line(take(bytes_.find('\n')));
+    take(1);
+    return line;
+  }
+
+  Item& top() {
+    if (stack_.size() <= (marks_.empty() ? 0 : marks_.back())) fail_damaged("its pickle lacks a value");
+    return stack_.back();
+  }
+
+  Item pop() {
+    Item item = std::move(top());
+    stack_.pop_back();
+    return item;
+  }
+
+  bool push(IValue value, int depth = 0) {
+    TAPER_CHECK(depth < ivalue::kMostNesting, "its values are nested more than ", ivalue::kMostNesting, " deep");
+    stack_.push_back({std::move(value), depth});
+    return true;
+  }
+
+  size_t count_since_mark() {
+    if (marks_.empty()) fail_damaged("its pickle lacks a mark");
+    const size_t count = stack_.size() - marks_.back();
+    marks_.pop_back();
+    return count;
+  }
+
+  // Gives them as one list.
+  Item pop_several(size_t count) {
+    std::vector<IValue> values(count);
+    int depth = 1;
+    while (count-- > 0) {
+      depth = std::max(depth, top().depth + 1);
+      values[count] = pop().value;
+    }
+    return {std::move(values), depth};
+  }
+
+  bool push_literal(char code) {
+    switch (code) {
+      case '\x80': take(1); return true;  // the protocol
+      case '\x95': take(8); return true;  // the length of a frame
+      case 'N': return push({});
+      case '\x88': return push(true);
+      case '\x89': return push(false);
+      case 'K': return push(take_unsigned(1));
+      case 'M': return push(take_unsigned(2));
+      case 'J': return push(take_signed(4));
+      case '\x8a': return push(take_signed(take_unsigned(1)));
+      case 'G': return push(std::bit_cast<double>(__builtin_bswap64(take_unsigned(8))));
+      case 'U':
+      case 'C':
+      case '\x8c': return push(std::string(take(take_unsigned(1))));
+      case 'T':
+      case 'B':
+      case 'X': return push(std::string(take(take_unsigned(4))));
+      default: return false;
+    }
+  }
+
+  bool push_tuple(size_t count) {
+    const Item items = pop_several(count);
+    return push(ivalue::Tuple::create(items.value.toListRef().vec()), items.depth);
+  }
+
+  bool add_to_top(size_t count) {
+    const Item items = pop_several(count);
+    const Arguments added = items.value.toListRef();
+    const Item target = pop();
+    if (target.value.isList()) {
+      std::ranges::copy(added, std::back_inserter(target.value.list_data().elements));
+    } else {
+      for (size_t i = 0; i < count; i += 2) target.value.dict_data().set(added[i], added.at(i + 1));
+    }
+    return push(target.value, std::max(target.depth, items.depth));
+  }
+
+  bool build_container(char code) {
+    switch (code) {
+      case '(': marks_.push_back(stack_.size()); return true;
+      case ')': return push_tuple(0);
+      case '\x85': return push_tuple(1);
+      case '\x86': return push_tuple(2);
+      case '\x87': return push_tuple(3);
+      case 't': return push_tuple(count_since_mark());
+      case ']': return push(std::vector<IValue>());
+      case '}': return push(detail::new_dict());
+      case 'a': return add_to_top(1);
+      case 's': return add_to_top(2);
+      case 'e':
+      case 'u': return add_to_top(count_since_mark());
+      default: return false;
+    }
+  }
+
+  bool use_memo(char code) {
+    if (code == 'q' || code == 'r' || code == '\x94') {
+      const uint64_t key = code == '\x94' ? memo_.size() : take_unsigned(code == 'q' ? 1 : 4);
+      memo_[key] = top();
+      return true;
+    }
+    if (code != 'h' && code != 'j') return false;
+    const auto found = memo_.find(take_unsigned(code == 'h' ? 1 : 4));
+    if (found == memo_.end()) fail_damaged("its pickle refers to a value that it never had");
+    return push(found->second.value, found->second.depth);
+  }
+
+  bool is_class(std::string_view name) const { return classes_ != nullptr && name.starts_with("__torch__."); }
+
+  bool push_global(const std::string& module, const std::string& name) {
+    const std::string global = str(module, ".", name);
+    if (const std::optional<ScalarType> dtype = dtype_named(global)) return push(*dtype);
+    TAPER_CHECK(global != "torch._utils._rebuild_qtensor", "it holds quantized tensors, which taper "
+                "does not support; save the model before it is quantized");
+    TAPER_CHECK(is_class(global) || std::ranges::count(kFunctions, global, [](auto row) { return row.first; }) > 0,
+                "its pickle needs ", quoted(global), ", and taper runs no Python; save only tensors "
+                "and plain values, such as model.state_dict()");
+    return push(global);
+  }
+
+  bool call(bool creates) {
+    const Item arguments = pop();
+    const std::string name = pop().value.toStringRef();
+    if (is_class(name)) return push(creates ? classes_->create(name) : classes_->enum_member(name, arguments.value));
+    const auto* row = std::ranges::find(kFunctions, name, [](auto each) { return each.first; });
+    if (row == std::end(kFunctions)) fail_damaged("its pickle calls ", quoted(name));
+    return push(row->second(elements_of(arguments.value)), arguments.depth);
+  }
+
+  // The tuple is ("storage", dtype, key, device, count). A storage is held as a 1-D tensor.
+  bool push_storage() {
+    const IValue reference = pop().value;
+    const Arguments fields = elements_of(reference);
+    const ScalarType dtype = fields.at(1).toScalarType();
+    const StoragePtr storage = storages_.read(str(folder_, "/", fields.at(2).toStringRef()), dtype);
+    return push(tensor_on(storage, dtype, {{int64_t(storage->bytes() / elementSize(dtype))}, {1}}));
+  }
+
+  bool use_global(char code) {
+    switch (code) {
+      case 'c': {
+        const std::string module = take_line();
+        return push_global(module, take_line());
+      }
+      case '\x93': {
+        const IValue name = pop().value;
+        return push_global(pop().value.toStringRef(), name.toStringRef());
+      }
+      case 'R': return call(false);
+      case '\x81': return call(true);
+      case 'Q': return push_storage();
+      case 'b': {
+        // The state of a dict is its `_metadata`, which nothing needs.
+        const Item state = pop();
+        if (!top().value.isObject()) return true;
+        return push(classes_->set_state(pop().value, state.value), state.depth + 1);
+      }
+      default: return false;
+    }
+  }
+
+  std::string_view bytes_;
+  std::string_view folder_;
+  StorageReader& storages_;
+  PickleClasses* classes_;
+  std::vector<Item> stack_;
+  std::vector<size_t> marks_;
+  std::unordered_map<uint64_t, Item> memo_;
+};
+
+}  // namespace
+
+IValue read_pickle(const Archive& archive, std::string_view name, StorageReader& storages,
+                   PickleClasses* classes) {
+  return Unpickler(archive.read_text(str(name, ".pkl")), name, storages, classes).run();
+}
+
+IValue read_saved_value(const InputFile& file) {
+  TAPER_CHECK(Archive::is_zip(file), "expected a file from torch.save, of PyTorch 1.6 or newer");
+  Archive archive(file);
+  TAPER_CHECK(archive.enter_folder_of("data.pkl"), "expected a file from torch.save, got another zip archive");
+  StorageReader storages(archive, Depth::kEverything);
+  return read_pickle(archive, "data", storages);
+}
+
+Tensor complex_number(double real, double imaginary) {
+  Tensor number = empty({}, kComplexDouble);
+  complex_part(number, 0).fill_(real);
+  complex_part(number, 1).fill_(imaginary);
+  return number;
+}
+
+}  // namespace taper::formats

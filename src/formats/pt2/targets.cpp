@@ -1,0 +1,73 @@
+#include "formats/pt2/targets.h"
+
+#include "formats/file.h"
+#include "ops/op.h"
+
+namespace taper::formats::pt2 {
+namespace {
+
+void count_ops_in(const Json& graph, std::map<std::string, int64_t>& counts) {
+  for (const Json& node : graph["nodes"].elements()) {
+    const std::string name = op_name_of(node);
+    if (name != kGradModeWrapper && name != kAutocastWrapper) ++counts[name];
+    for (const Json& input : node["inputs"].elements()) {
+      if (const Json* body = input["arg"].find("as_graph")) count_ops_in((*body)["graph"], counts);
+    }
+  }
+}
+
+}  // namespace
+
+std::string op_name_of(const Json& node) {
+  constexpr std::string_view kPrefix = "torch.ops.";
+  constexpr std::string_view kDefault = ".default";
+  std::string_view target = node["target"].string();
+  if (!target.starts_with(kPrefix)) return printable(target);
+  target.remove_prefix(kPrefix.size());
+  if (target.ends_with(kDefault)) target.remove_suffix(kDefault.size());
+  std::string name = printable(target);
+  if (const size_t dot = name.find('.'); dot != std::string::npos) name.replace(dot, 1, "::");
+  return name;
+}
+
+std::string_view builtin_for(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kBuiltins[]{
+      {"add", "aten::add"}, {"sub", "aten::sub"}, {"mul", "aten::mul"}, {"truediv", "aten::div"},
+      {"floordiv", "aten::floordiv"}, {"mod", "aten::remainder"}, {"pow", "python::pow"},
+      {"neg", "aten::neg"}, {"pos", "aten::ScalarImplicit"}, {"abs", "prim::abs"},
+      {"eq", "aten::eq"}, {"ne", "aten::ne"}, {"lt", "aten::lt"}, {"le", "aten::le"},
+      {"gt", "aten::gt"}, {"ge", "aten::ge"}, {"and_", "aten::__and__"}, {"or_", "aten::__or__"},
+      {"not", "aten::__not__"}, {"lshift", "aten::__lshift__"}, {"rshift", "aten::__rshift__"},
+      {"max", "prim::max"}, {"min", "prim::min"}, {"ite", "aten::sym_ite"}, {"int", "aten::Int"},
+      {"trunc", "aten::Int"}, {"float", "aten::Float"}, {"floor", "aten::floor"}, {"ceil", "aten::ceil"},
+      {"round", "python::round"}, {"sqrt", "aten::sqrt"}, {"log2", "aten::log2"}};
+  if (name == "aten::_assert_scalar" || name.starts_with("aten::sym_constrain_range")) return name;
+  for (const std::string_view prefix : {"_operator.", "builtins.", "math.", "torch.sym_", "torch._sym_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  for (const auto& [function, builtin] : kBuiltins) {
+    if (function == name) return builtin;
+  }
+  return {};
+}
+
+bool is_supported(std::string_view name) {
+  return name == kCond || name == kWhileLoop || !builtin_for(name).empty() || find_op(name) != nullptr;
+}
+
+const char* mutation_target_key(const Json& spec) {
+  if (spec.key() == "buffer_mutation") return "buffer_name";
+  if (spec.key() == "parameter_mutation") return "parameter_name";
+  return spec.key() == "user_input_mutation" ? "user_input_name" : nullptr;
+}
+
+std::map<std::string, int64_t> count_ops(const Json& graph_module) {
+  std::map<std::string, int64_t> counts;
+  count_ops_in(graph_module["graph"], counts);
+  for (const Json& spec : graph_module["signature"]["output_specs"].elements()) {
+    if (mutation_target_key(spec.only_member()) != nullptr) ++counts[std::string(kWriteBackOp)];
+  }
+  return counts;
+}
+
+}  // namespace taper::formats::pt2

@@ -1,0 +1,107 @@
+#include "formats/script/sources.h"
+
+#include <algorithm>
+
+namespace taper::formats::script {
+namespace {
+
+using ivalue::ObjectType;
+using python::Expression;
+using python::Statement;
+
+std::vector<std::string> strings_in(const Expression& list) {
+  std::vector<std::string> strings;
+  strings.reserve(list.parts.size());
+  for (const Expression& part : list.parts) strings.push_back(part.value.toStringRef());
+  return strings;
+}
+
+// A constant, which has a value beside its type, is written out wherever it is used.
+void declare_field(const Statement& field, ObjectType& type) {
+  const Expression& target = field.target;
+  if (field.kind == Statement::kDeclare) type.attributes.push_back(target.text);
+  if (field.kind != Statement::kAssign) return;
+  if (target.text == "__parameters__") type.parameters = strings_in(field.value);
+  if (target.text == "__buffers__") type.buffers = strings_in(field.value);
+  if (target.text == "__forward_hooks__") type.forward_hooks = strings_in(field.value);
+  if (target.text == "__forward_pre_hooks__") type.forward_pre_hooks = strings_in(field.value);
+  // `__annotations__["0"] = ...` declares a name that is no identifier.
+  if (target.kind == Expression::kSubscript) type.attributes.push_back(target.parts.back().value.toStringRef());
+}
+
+IValue enum_member(const std::shared_ptr<ObjectType>& type, const Statement& field) {
+  const auto member = std::make_shared<ivalue::Object>(type);
+  member->elements = {field.target.text, field.value.value};
+  return member;
+}
+
+}  // namespace
+
+Sources::Sources(const Archive& archive) {
+  constexpr std::string_view kFolder = "code/";
+  constexpr std::string_view kExtension = ".py";
+  for (const auto& [path, entry] : archive.entries()) {
+    if (!path.starts_with(kFolder) || !path.ends_with(kExtension)) continue;
+    std::string module = path.substr(kFolder.size(), path.size() - kFolder.size() - kExtension.size());
+    std::ranges::replace(module, '/', '.');
+    try {
+      for (const Statement& definition : files_[path] = python::parse_file(archive.read_text(path))) {
+        const std::string name = str(module, ".", definition.target.text);
+        if (definition.kind == Statement::kFunction) functions_[name] = {&definition};
+        if (definition.kind == Statement::kClass) declare_class(name, definition);
+      }
+    } catch (const Error& error) {
+      fail("cannot read its source ", quoted(path), ": ", error.what());
+    }
+  }
+}
+
+void Sources::declare_class(const std::string& name, const Statement& definition) {
+  const std::string& base = definition.value.text;
+  Class& declared = classes_[name];
+  declared.type = std::make_shared<ObjectType>(ObjectType{name});
+  declared.is_named_tuple = base == "NamedTuple";
+  if (declared.is_named_tuple) named_tuples_[name] = &definition;
+  ObjectType& type = *declared.type;
+  if (base == "Module" || base == "ModuleInterface") type.kind = ObjectType::kModule;
+  if (base == "Enum") type = {name, ObjectType::kEnum, {"name", "value"}};
+  for (const Statement& field : definition.body) {
+    if (field.kind == Statement::kFunction) {
+      functions_[str(name, ".", field.target.text)] = {&field, &type};
+    } else if (type.kind == ObjectType::kEnum) {
+      declared.members[field.target.text] = enum_member(declared.type, field);
+    } else {
+      declare_field(field, type);
+    }
+  }
+}
+
+const Class* Sources::find_class(std::string_view name) const {
+  const auto found = classes_.find(name);
+  return found == classes_.end() ? nullptr : &found->second;
+}
+
+program::Type Sources::type_of(const Expression& annotation) const {
+  if (annotation.kind == Expression::kLiteral) return {};
+  // `isinstance` takes a tuple of types.
+  const bool is_choice = annotation.kind == Expression::kTuple;
+  if (!is_choice && annotation.kind != Expression::kSubscript) {
+    std::string name = annotation.dotted_name();
+    const auto tuple = named_tuples_.find(name);
+    if (tuple == named_tuples_.end()) return {std::move(name)};
+    program::Type type{"Tuple"};
+    for (const Statement& field : tuple->second->body) {
+      // A tuple inside a tuple goes unchecked, since a damaged one could hold itself.
+      const bool is_plain = field.annotation.kind == Expression::kName;
+      type.arguments.push_back(is_plain ? program::Type{field.annotation.text} : program::Type());
+    }
+    return type;
+  }
+  program::Type type{is_choice ? "Union" : annotation.parts[0].dotted_name()};
+  for (const Expression& part : ArrayRef<Expression>(annotation.parts).slice(is_choice ? 0 : 1)) {
+    if (part.kind != Expression::kTuple) type.arguments.push_back(type_of(part));
+  }
+  return type;
+}
+
+}  // namespace taper::formats::script

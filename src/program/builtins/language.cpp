@@ -1,0 +1,109 @@
+// The builtins that belong to no type, and the table of all.
+#include <cstdio>
+#include <unordered_map>
+
+#include "core/primitive.h"
+#include "core/python_text.h"
+#include "core/storage.h"
+#include "program/builtins/builtins.h"
+
+namespace taper::program {
+namespace {
+
+bool is_same(const IValue& a, const IValue& b) {
+  const void* identity = ivalue::identity_of(a);
+  return identity != nullptr ? identity == ivalue::identity_of(b) : ivalue::are_equal(a, b);
+}
+
+// An undefined tensor counts as None.
+IValue or_none(const IValue& value) {
+  return value.isTensor() && !value.toTensor().defined() ? IValue() : value;
+}
+
+Outcome compare(Arguments a, bool equal) {
+  if (a[0].isTensor() || a[1].isTensor()) return std::nullopt;
+  return ivalue::are_equal(a[0], a[1]) == equal;
+}
+
+Outcome raise(Arguments a) {
+  const std::string type = a.size() > 1 && a[1].isString() ? a[1].toStringRef() : "";
+  fail(type.substr(type.rfind('.') + 1), type.empty() ? "" : ": ", python_text(a[0]));
+}
+
+Outcome print(Arguments a) {
+  if (is_recording()) throw ValueNeeded();
+  std::string line;
+  for (const IValue& value : a) line += str(&value == a.begin() ? "" : " ", python_text(value));
+  std::puts(printable(line).c_str());
+  return none();
+}
+
+Outcome assert_scalar(Arguments a) {
+  TAPER_CHECK(a[0].toScalar().toBool(), python_text(a[1]));
+  return none();
+}
+
+Outcome first(Arguments a) { return a[0]; }
+Outcome nothing(Arguments /*arguments*/) { return none(); }
+Outcome yes(Arguments /*arguments*/) { return true; }
+Outcome no(Arguments /*arguments*/) { return false; }
+
+using A = Arguments;
+
+constexpr BuiltinRow kRows[]{
+    {"prim::ListConstruct", 0, kAnyCount, [](A a) -> Outcome { return a.vec(); }},
+    {"prim::TupleConstruct", 0, kAnyCount, [](A a) -> Outcome { return ivalue::Tuple::create(a.vec()); }},
+    {"prim::DictConstruct", 0, kAnyCount, [](A a) -> Outcome { return ivalue::with_parts(detail::new_dict(), a.vec()); }},
+    {"aten::__is__", 2, 2, [](A a) -> Outcome { return is_same(or_none(a[0]), or_none(a[1])); }},
+    {"aten::__isnot__", 2, 2, [](A a) -> Outcome { return !is_same(or_none(a[0]), or_none(a[1])); }},
+    {"aten::eq", 2, 2, [](A a) { return compare(a, true); }},
+    {"aten::ne", 2, 2, [](A a) { return compare(a, false); }},
+    {"aten::str", 1, 1, [](A a) -> Outcome { return python_text(a[0]); }},
+    {"aten::sym_ite", 3, 3, [](A a) -> Outcome { return a[a[0].toBool() ? 1 : 2]; }},
+    {"prim::RaiseException", 1, 2, raise},
+    {"prim::Print", 0, kAnyCount, print},
+    {"aten::_assert_scalar", 2, 2, assert_scalar},
+    {"prim::unchecked_unwrap_optional", 1, 1, first},
+    {"aten::_unwrap_optional", 1, 1, first},
+    // `fork` runs its function at once.
+    {"aten::wait", 1, 1, first},
+    {"aten::warn", 1, kAnyCount, nothing},
+    {"profiler::_record_function_enter", 1, 2, first},
+    {"profiler::_record_function_enter_new", 1, 2, first},
+    {"profiler::_record_function_exit", 1, 1, nothing},
+    {"aten::sym_constrain_range", 1, 3, nothing},
+    {"aten::sym_constrain_range_for_size", 1, 3, nothing},
+    // These are the answers of a libtorch program with default settings.
+    {"aten::is_grad_enabled", 0, 0, yes},
+    {"aten::set_grad_enabled", 1, 1, nothing},
+    {"aten::is_scripting", 0, 0, yes},
+    {"aten::has_torch_function", 0, kAnyCount, no},
+    {"aten::is_autocast_enabled", 0, 1, no},
+    {"aten::is_autocast_cpu_enabled", 0, 0, no},
+};
+
+}  // namespace
+
+std::span<const BuiltinRow> language_builtins() { return kRows; }
+
+std::function<Outcome(Arguments)> find_builtin(std::string_view name) {
+  static const auto index = [] {
+    std::unordered_map<std::string_view, std::vector<BuiltinRow>> rows;
+    for (const auto family : {number_builtins, list_builtins, dict_builtins, string_builtins,
+                              tensor_builtins, language_builtins}) {
+      for (const BuiltinRow& row : family()) rows[row.name].push_back(row);
+    }
+    return rows;
+  }();
+  const auto found = index.find(name);
+  if (found == index.end()) return nullptr;
+  return [&rows = found->second](Arguments arguments) -> Outcome {
+    for (const BuiltinRow& row : rows) {
+      if (arguments.size() < row.least || arguments.size() > row.most) continue;
+      if (Outcome outcome = row.function(arguments)) return outcome;
+    }
+    return std::nullopt;
+  };
+}
+
+}  // namespace taper::program

@@ -1,0 +1,157 @@
+// Python's strings. As in TorchScript, they are bytes, and only ASCII letters have a case.
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "core/python_text.h"
+#include "program/builtins/builtins.h"
+
+namespace taper::program {
+namespace {
+
+using A = Arguments;
+using S = const std::string&;
+
+constexpr const char* kSpaces = " \t\n\r\f\v";
+constexpr size_t kNowhere = std::string::npos;
+
+// Declines unless the first argument is a string.
+template <IValue (*Function)(S, A)>
+Outcome on_string(A a) {
+  return a[0].isString() ? Outcome(Function(a[0].toStringRef(), a)) : std::nullopt;
+}
+
+IValue length(S text, A /*arguments*/) { return std::ssize(text); }
+IValue get(S text, A a) { return text.substr(wrap_index(a[1], text.size()), 1); }
+IValue add(S text, A a) { return text + a[1].toStringRef(); }
+IValue starts_with(S text, A a) { return text.starts_with(a[1].toStringRef()); }
+IValue ends_with(S text, A a) { return text.ends_with(a[1].toStringRef()); }
+IValue find(S text, A a) { return static_cast<int64_t>(text.find(a[1].toStringRef())); }
+IValue find_last(S text, A a) { return static_cast<int64_t>(text.rfind(a[1].toStringRef())); }
+
+IValue slice(S text, A a) {
+  std::string taken;
+  for (const size_t index : slice_positions(a, text.size())) taken += text[index];
+  return taken;
+}
+
+IValue characters(S text, A /*arguments*/) {
+  std::vector<IValue> list;
+  for (const char c : text) list.emplace_back(std::string(1, c));
+  return list;
+}
+
+IValue code_of(S text, A /*arguments*/) {
+  TAPER_CHECK(text.size() == 1, "expected one character, got ", text.size());
+  return int64_t{static_cast<uint8_t>(text[0])};
+}
+
+template <char From, char To>
+IValue with_case(S text, A /*arguments*/) {
+  std::string changed = text;
+  for (char& c : changed) c = c >= From && c < From + 26 ? static_cast<char>(c - From + To) : c;
+  return changed;
+}
+
+IValue is_digit(S text, A /*arguments*/) {
+  return !text.empty() && text.find_first_not_of("0123456789") == kNowhere;
+}
+
+template <bool Left, bool Right>
+IValue strip(S text, A a) {
+  const std::string unwanted = a.size() > 1 ? a[1].toStringRef() : kSpaces;
+  const size_t end = Right ? text.find_last_not_of(unwanted) + 1 : text.size();
+  const size_t start = std::min(Left ? text.find_first_not_of(unwanted) : 0, end);
+  return text.substr(start, end - start);
+}
+
+IValue join(S separator, A a) {
+  std::string joined;
+  const A parts = a[1].toListRef();
+  for (const IValue& part : parts) joined += (&part == parts.begin() ? "" : separator) + part.toStringRef();
+  return joined;
+}
+
+// With no separator, runs of white space separate.
+IValue split(S text, A a) {
+  const bool on_spaces = a.size() < 2 || a[1].isNone();
+  const std::string separator = on_spaces ? " " : a[1].toStringRef();
+  TAPER_CHECK(!separator.empty(), "expected a separator, got an empty string");
+  const int64_t most = a.size() > 2 ? a[2].toInt() : -1;
+  std::vector<IValue> parts;
+  for (size_t start = 0; start <= text.size();) {
+    if (on_spaces) start = text.find_first_not_of(kSpaces, start);
+    if (start == kNowhere) break;
+    size_t end = on_spaces ? text.find_first_of(kSpaces, start) : text.find(separator, start);
+    if (end == kNowhere || std::ssize(parts) == most) end = text.size();
+    parts.emplace_back(text.substr(start, end - start));
+    start = end + separator.size();
+  }
+  return parts;
+}
+
+IValue replace(S text, A a) {
+  const IValue parts = split(text, {text, a[1], a.size() > 3 ? a[3] : IValue(-1)});
+  return join(a[2].toStringRef(), {a[2], parts});
+}
+
+IValue count(S text, A a) { return std::ssize(split(text, a).toListRef()) - 1; }
+
+IValue format(S pattern, A a) {
+  std::string text;
+  size_t start = 0;
+  for (size_t next = 1, at = 0; (at = pattern.find("{}", start)) != kNowhere; start = at + 2) {
+    text += pattern.substr(start, at - start) + python_text(a.at(next++));
+  }
+  return text + pattern.substr(start);
+}
+
+IValue percent_format(S pattern, A a) {
+  std::string text;
+  for (size_t i = 0, next = 1; i < pattern.size(); ++i) {
+    const char kind = pattern[i] == '%' && i + 1 < pattern.size() ? pattern[++i] : '\0';
+    if (kind == '\0' || kind == '%') {
+      text += pattern[i];
+    } else if (kind == 'f' || kind == 'e') {
+      std::array<char, 400> digits{};
+      std::snprintf(digits.data(), digits.size(), kind == 'f' ? "%f" : "%e", a.at(next++).toScalar().toDouble());
+      text += digits.data();
+    } else {
+      const IValue& value = a.at(next++);
+      text += kind == 'd' || kind == 'i' ? str(value.toScalar().toLong()) : python_text(value);
+    }
+  }
+  return text;
+}
+
+constexpr BuiltinRow kRows[]{
+    {"aten::len", 1, 1, on_string<length>},
+    {"aten::__getitem__", 2, 2, on_string<get>},
+    {"aten::slice", 1, 4, on_string<slice>},
+    {"aten::add", 2, 2, on_string<add>},
+    {"aten::list", 1, 1, on_string<characters>},
+    {"aten::ord", 1, 1, on_string<code_of>},
+    {"aten::chr", 1, 1, [](A a) -> Outcome { return std::string(1, static_cast<char>(a[0].toInt())); }},
+    {"aten::lower", 1, 1, on_string<with_case<'A', 'a'>>},
+    {"aten::upper", 1, 1, on_string<with_case<'a', 'A'>>},
+    {"aten::isdigit", 1, 1, on_string<is_digit>},
+    {"aten::startswith", 2, 2, on_string<starts_with>},
+    {"aten::endswith", 2, 2, on_string<ends_with>},
+    {"aten::find", 2, 2, on_string<find>},
+    {"aten::rfind", 2, 2, on_string<find_last>},
+    {"aten::count", 2, 2, on_string<count>},
+    {"aten::strip", 1, 2, on_string<strip<true, true>>},
+    {"aten::lstrip", 1, 2, on_string<strip<true, false>>},
+    {"aten::rstrip", 1, 2, on_string<strip<false, true>>},
+    {"aten::join", 2, 2, on_string<join>},
+    {"aten::split", 1, 3, on_string<split>},
+    {"aten::replace", 3, 4, on_string<replace>},
+    {"aten::format", 1, kAnyCount, on_string<format>},
+    {"aten::percentFormat", 1, kAnyCount, on_string<percent_format>},
+};
+
+}  // namespace
+
+std::span<const BuiltinRow> string_builtins() { return kRows; }
+
+}  // namespace taper::program

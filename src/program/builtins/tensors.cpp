@@ -1,0 +1,87 @@
+// Questions about tensors and devices, and conversions between tensors and Python's values.
+#include "core/tensor_impl.h"
+#include "program/builtins/builtins.h"
+
+namespace taper::program {
+namespace {
+
+using A = Arguments;
+using T = const Tensor&;
+
+// Declines unless the first argument is a tensor.
+template <auto Function>
+Outcome of_tensor(A a) {
+  return a[0].isTensor() ? Outcome(IValue(Function(a[0].toTensor()))) : std::nullopt;
+}
+
+Outcome size(A a) {
+  T tensor = a[0].toTensor();
+  return a.size() > 1 ? IValue(tensor.size(a[1].toInt())) : IValue(tensor.sizes().vec());
+}
+
+Outcome stride(A a) {
+  T tensor = a[0].toTensor();
+  return a.size() > 1 ? IValue(tensor.stride(a[1].toInt())) : IValue(tensor.strides().vec());
+}
+
+Outcome is_contiguous(A a) {
+  return a[0].toTensor().is_contiguous(a.size() > 1 ? a[1].toMemoryFormat() : MemoryFormat::Contiguous);
+}
+
+IValue as_lists(T tensor) {
+  if (tensor.dim() == 0) return tensor.item();
+  std::vector<IValue> list;
+  for (const Tensor& row : tensor.unbind()) list.push_back(as_lists(row));
+  return list;
+}
+
+Outcome number_to_tensor(A a) {
+  const Scalar number = a[0].toScalar();
+  return full({}, number, number.type());
+}
+
+constexpr auto kNo = of_tensor<[](T /*tensor*/) { return false; }>;
+constexpr auto kSelf = of_tensor<[](T tensor) { return tensor; }>;
+constexpr auto kDevice = of_tensor<[](T tensor) { return tensor.device(); }>;
+
+constexpr BuiltinRow kRows[]{
+    {"aten::size", 1, 2, size},
+    {"prim::shape", 1, 1, size},
+    {"aten::stride", 1, 2, stride},
+    {"aten::is_contiguous", 1, 2, is_contiguous},
+    {"aten::len", 1, 1, of_tensor<[](T tensor) { return tensor.size(0); }>},
+    {"aten::dim", 1, 1, of_tensor<[](T tensor) { return tensor.dim(); }>},
+    {"aten::numel", 1, 1, of_tensor<[](T tensor) { return tensor.numel(); }>},
+    {"aten::element_size", 1, 1, of_tensor<[](T tensor) { return tensor.element_size(); }>},
+    {"aten::is_floating_point", 1, 1, of_tensor<[](T tensor) { return tensor.is_floating_point(); }>},
+    {"aten::is_complex", 1, 1, of_tensor<[](T tensor) { return tensor.is_complex(); }>},
+    {"prim::dtype", 1, 1, of_tensor<[](T tensor) { return tensor.dtype(); }>},
+    {"prim::layout", 1, 1, of_tensor<[](T /*tensor*/) { return kStrided; }>},
+    {"prim::device", 1, 1, kDevice},
+    {"prim::is_cpu", 1, 1, of_tensor<[](T tensor) { return tensor.device().is_cpu(); }>},
+    {"prim::is_cuda", 1, 1, kNo},
+    {"prim::is_meta", 1, 1, kNo},
+    {"prim::is_mps", 1, 1, kNo},
+    {"prim::is_mkldnn", 1, 1, kNo},
+    {"prim::is_nested", 1, 1, kNo},
+    {"prim::is_quantized", 1, 1, kNo},
+    {"prim::is_sparse", 1, 1, kNo},
+    // As in a libtorch program with default settings, where it keeps layers off their fast paths.
+    {"prim::requires_grad", 1, 1, of_tensor<[](T tensor) { return tensor.impl().storage->belongs_to_model(); }>},
+    {"aten::requires_grad_", 1, 2, kSelf},
+    {"prim::data", 1, 1, of_tensor<[](T tensor) { return tensor.detach(); }>},
+    // Whatever device a program names, it runs on the CPU.
+    {"aten::cpu", 1, 1, kSelf},
+    {"aten::cuda", 1, 1, kSelf},
+    {"aten::device", 1, 2, [](A /*arguments*/) -> Outcome { return Device(kCPU); }},
+    {"prim::type", 1, 1, [](A /*arguments*/) -> Outcome { return "cpu"; }},
+    {"prim::index", 1, 1, [](A /*arguments*/) { return none(); }},
+    {"prim::tolist", 1, 1, of_tensor<as_lists>},
+    {"prim::NumToTensor", 1, 1, number_to_tensor},
+};
+
+}  // namespace
+
+std::span<const BuiltinRow> tensor_builtins() { return kRows; }
+
+}  // namespace taper::program

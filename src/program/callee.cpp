@@ -1,0 +1,207 @@
+#include "program/callee.h"
+
+#include <algorithm>
+
+#include "core/check.h"
+#include "core/primitive.h"
+#include "core/tensor_impl.h"
+#include "program/builtins/builtins.h"
+#include "taper/library.h"
+
+namespace taper {
+namespace program {
+namespace {
+
+bool accepts(ArgumentType type, const IValue& value, bool lenient);
+
+bool is_list_of(ArgumentType element_type, const IValue& value, bool lenient = false) {
+  return value.isList() && std::ranges::all_of(value.toListRef(), [&](const IValue& element) {
+           return accepts(element_type, element, lenient);
+         });
+}
+
+// Leniently, a number stands for a tensor or for a list, and a bool for an integer in a list.
+bool accepts(ArgumentType type, const IValue& value, bool lenient) {
+  using enum ArgumentKind;
+  if (value.isNone()) return type.optional || type.kind == kAny;
+  switch (type.kind) {
+    case kTensor: return value.isTensor();
+    case kTensorOrScalar: return value.isTensor() || (lenient && value.isScalar());
+    case kScalar:
+    case kFloat: return value.isScalar();
+    case kInt:
+    case kDtype:
+    case kLayout:
+    case kMemoryFormat: return value.isInt();
+    case kBool: return value.isBool();
+    case kString: return value.isString();
+    case kDevice: return value.isDevice();
+    case kIntList:
+      return is_list_of({kInt}, value) || (lenient && (value.isInt() || is_list_of({kBool}, value)));
+    case kFloatList: return is_list_of({kFloat}, value);
+    case kTensorList: return is_list_of({kTensor}, value);
+    case kOptionalTensorList: return is_list_of({kTensor, true}, value);
+    case kAny: return true;
+    case kOptions: break;
+  }
+  return false;
+}
+
+const char* kind_name(ArgumentKind kind) {
+  using enum ArgumentKind;
+  switch (kind) {
+    case kTensor: return "a tensor";
+    case kTensorOrScalar: return "a tensor or a number";
+    case kScalar:
+    case kFloat: return "a number";
+    case kInt: return "an integer";
+    case kDtype: return "a dtype";
+    case kLayout: return "a layout";
+    case kMemoryFormat: return "a memory format";
+    case kBool: return "a bool";
+    case kString: return "a string";
+    case kDevice: return "a device";
+    case kIntList: return "a list of integers";
+    case kFloatList: return "a list of numbers";
+    case kTensorList:
+    case kOptionalTensorList: return "a list of tensors";
+    case kAny:
+    case kOptions: break;
+  }
+  return "any value";
+}
+
+std::string describe_kind(const IValue& value) {
+  if (!value.isList() || value.toListRef().empty()) return value.tagKind();
+  return str("List of ", value.toListRef().front().tagKind());
+}
+
+std::vector<const Op*> ops_named(std::string_view name) {
+  constexpr std::string_view kDefault = ".default";
+  if (name.find('.') == std::string_view::npos) return find_overloads(name);
+  if (name.ends_with(kDefault)) name.remove_suffix(kDefault.size());
+  const Op* op = find_op(name);
+  return op != nullptr ? std::vector{op} : std::vector<const Op*>();
+}
+
+IValue call_users_op(const Op& op, const IValue* arguments) {
+  if (is_recording()) throw ValueNeeded();
+  return (*op.closure)(arguments);
+}
+
+}  // namespace
+
+Callee::Callee(std::string_view name, size_t positional, ArrayRef<std::string_view> keywords)
+    : Callee(ops_named(name), positional, keywords) {
+  builtin_ = find_builtin(name);
+}
+
+Callee::Callee(std::vector<const Op*> ops, size_t positional, ArrayRef<std::string_view> keywords) {
+  for (const Op* op : ops) {
+    try {
+      overloads_.push_back(bind(*op, positional, keywords));
+    } catch (const Error& error) {
+      if (ops.size() == 1) problem_ = error.what();
+    }
+  }
+}
+
+bool Callee::exists(std::string_view name) {
+  return find_builtin(name) != nullptr || !ops_named(name).empty();
+}
+
+Callee::Overload Callee::bind(const Op& op, size_t positional, ArrayRef<std::string_view> keywords) {
+  Overload overload{&op, parameters_of(op)};
+  const std::vector<Parameter>& parameters = overload.parameters;
+  const size_t most = std::ranges::count(parameters, false, &Parameter::keyword_only);
+  TAPER_CHECK(positional <= most, "expected at most ", most, " positional arguments, got ", positional);
+  for (size_t i = 0; i < parameters.size(); ++i) overload.sources.push_back(i < positional ? i : kAbsent);
+  for (size_t i = 0; i < keywords.size(); ++i) {
+    const auto found = std::ranges::find(parameters, keywords[i], &Parameter::name);
+    const bool is_listed = found != parameters.end();
+    TAPER_CHECK(is_listed || keywords[i] == "out", "it has no argument \"", keywords[i], "\"");
+    size_t& source = is_listed ? overload.sources[found - parameters.begin()] : overload.out;
+    TAPER_CHECK(source == kAbsent, "argument \"", keywords[i], "\" is given twice");
+    source = positional + i;
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    TAPER_CHECK(overload.sources[i] != kAbsent || parameters[i].default_value, "argument \"",
+                parameters[i].name, "\" is missing");
+  }
+  return overload;
+}
+
+const Parameter* Callee::first_mismatch(const Overload& overload, ArrayRef<IValue> arguments,
+                                        bool lenient) {
+  for (size_t i = 0; i < overload.sources.size(); ++i) {
+    const size_t source = overload.sources[i];
+    if (source != kAbsent && !accepts(overload.parameters[i].type, arguments[source], lenient)) {
+      return &overload.parameters[i];
+    }
+  }
+  return nullptr;
+}
+
+const Callee::Overload& Callee::choose(ArrayRef<IValue> arguments) const {
+  for (const bool lenient : {false, true}) {
+    for (const Overload& overload : overloads_) {
+      if (first_mismatch(overload, arguments, lenient) == nullptr) return overload;
+    }
+  }
+  if (overloads_.size() == 1) {
+    const Overload& only = overloads_.front();
+    const Parameter& wrong = *first_mismatch(only, arguments, /*lenient=*/true);
+    fail("argument \"", wrong.name, "\": expected ", kind_name(wrong.type.kind), ", got ",
+         describe_kind(arguments[only.sources[&wrong - only.parameters.data()]]));
+  }
+  TAPER_CHECK(problem_.empty(), problem_);
+  std::string kinds;
+  for (const IValue& argument : arguments) kinds += str(kinds.empty() ? "" : ", ", describe_kind(argument));
+  fail("this build of taper has no such op for (", kinds, ")");
+}
+
+void Callee::check(ArrayRef<IValue> examples) const {
+  if (!builtin_) choose(examples);
+}
+
+IValue Callee::call(ArrayRef<IValue> arguments) const {
+  if (builtin_) {
+    if (std::optional<IValue> result = builtin_(arguments)) return std::move(*result);
+  }
+  const Overload& overload = choose(arguments);
+  std::vector<IValue> bound;
+  bound.reserve(overload.sources.size());
+  for (const Parameter& parameter : overload.parameters) {
+    const size_t source = overload.sources[bound.size()];
+    const IValue& value = bound.emplace_back(source == kAbsent ? *parameter.default_value : arguments[source]);
+    // A weight that the model writes is its state, which no plan may take as a constant.
+    if (parameter.written && value.isTensor() && value.toTensor().impl().storage->belongs_to_model()) {
+      value.toTensor().impl().storage->expose();
+    }
+  }
+  const Op& op = *overload.op;
+  IValue result = op.call != nullptr ? op.call(bound.data()) : call_users_op(op, bound.data());
+  if (overload.out == kAbsent) return result;
+  const Tensor& out = arguments[overload.out].toTensor();
+  TAPER_CHECK(canCast(result.toTensor().dtype(), out.dtype()), "expected a result that ", out,
+              " can take, got ", result.toTensor());
+  return out.copy_(result.toTensor());
+}
+
+}  // namespace program
+
+IValue call_op(const std::string& name, const std::vector<IValue>& arguments,
+               const Kwargs& keywords) try {
+  TAPER_CHECK(program::Callee::exists(name), "this build of taper has no such op");
+  std::vector<IValue> values = arguments;
+  std::vector<std::string_view> names;
+  for (const auto& [keyword, value] : keywords) {
+    names.push_back(keyword);
+    values.push_back(value);
+  }
+  return program::Callee(name, arguments.size(), names).call(values);
+} catch (const Error& error) {
+  fail(printable(name), ": ", error.what());
+}
+
+}  // namespace taper

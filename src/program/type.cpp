@@ -1,0 +1,81 @@
+#include "program/type.h"
+
+#include <algorithm>
+
+#include "core/check.h"
+#include "core/containers.h"
+
+namespace taper::program {
+namespace {
+
+bool is_choice(const Type& type) { return type.name == "Optional" || type.name == "Union"; }
+
+bool has_kind(std::string_view name, const IValue& value) {
+  if (name == "Tensor") return value.isTensor() && value.toTensor().defined();
+  if (name == "int") return value.isInt();
+  if (name == "float") return value.isDouble();
+  if (name == "bool") return value.isBool();
+  if (name == "number") return value.isScalar();
+  if (name == "str") return value.isString();
+  if (name == "Device") return value.isDevice();
+  if (name == "NoneType" || name == "None") return value.isNone();
+  if (name == "List" || name == "list") return value.isList();
+  if (name == "Tuple" || name == "tuple") return value.isTuple();
+  if (name == "Dict" || name == "dict") return value.isGenericDict();
+  return name == "Any" || (value.isObject() && value.toObject()->type->name == name);
+}
+
+// The type of a part of a list, tuple or dict.
+const Type& part_type(const Type& type, size_t index) {
+  return type.arguments[index % type.arguments.size()];
+}
+
+bool has_length(const Type& type, size_t count) {
+  return type.name != "Tuple" || count == type.arguments.size();
+}
+
+}  // namespace
+
+std::string Type::text() const {
+  std::string list;
+  for (const Type& argument : arguments) list += str(list.empty() ? "" : ", ", argument.text());
+  return arguments.empty() ? name : str(name, "[", list, "]");
+}
+
+bool Type::includes(const IValue& value) const {
+  if (is_choice(*this)) {
+    return (name == "Optional" && value.isNone()) ||
+           std::ranges::any_of(arguments, [&](const Type& type) { return type.includes(value); });
+  }
+  if (!has_kind(name, value)) return false;
+  const auto parts = ivalue::parts_of(value);
+  if (arguments.empty() || !parts) return true;
+  for (size_t i = 0; i < parts->size(); ++i) {
+    if (!part_type(*this, i).includes((*parts)[i])) return false;
+  }
+  return has_length(*this, parts->size());
+}
+
+std::optional<IValue> Type::adopt(const IValue& value) const {
+  if (includes(value)) return value;
+  if (name == "float" && value.isInt()) return value.toScalar().toDouble();
+  if (is_choice(*this)) {
+    for (const Type& type : arguments) {
+      if (auto adopted = type.adopt(value)) return adopted;
+    }
+  }
+  if ((name != "List" && name != "Tuple") || arguments.empty() ||
+      (!value.isList() && !value.isTuple())) {
+    return std::nullopt;
+  }
+  std::vector<IValue> parts;
+  for (const IValue& part : ivalue::elements_of(value)) {
+    std::optional<IValue> adopted = part_type(*this, parts.size()).adopt(part);
+    if (!adopted) return std::nullopt;
+    parts.push_back(std::move(*adopted));
+  }
+  if (!has_length(*this, parts.size())) return std::nullopt;
+  return name == "List" ? IValue(std::move(parts)) : ivalue::Tuple::create(std::move(parts));
+}
+
+}  // namespace taper::program

@@ -1,0 +1,26 @@
+// Type: a TorchScript annotation. Programs run untyped, and only their callers' values are checked.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "taper/ivalue.h"
+
+namespace taper::program {
+
+struct Type {
+  std::string name = "Any";  // such as "int", "List" or "__torch__.Boxes"
+  std::vector<Type> arguments;
+
+  // Such as "List[Tensor]".
+  std::string text() const;
+
+  // Python's `isinstance`.
+  bool includes(const IValue& value) const;
+
+  // The value as this type has it, if it can be: an int may stand for a float, and a list and a
+  // tuple for each other.
+  std::optional<IValue> adopt(const IValue& value) const;
+};
+
+}  // namespace taper::program
