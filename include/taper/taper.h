@@ -12,6 +12,7 @@
 #include "taper/ops/embedding.h"
 #include "taper/ops/joins.h"
 #include "taper/ops/literals.h"
+#include "taper/ops/metadata.h"
 #include "taper/ops/norms.h"
 #include "taper/ops/padding.h"
 #include "taper/ops/pooling.h"

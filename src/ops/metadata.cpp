@@ -1,0 +1,87 @@
+// Reading a tensor's geometry, and changing it in place.
+#include "taper/ops/metadata.h"
+
+#include "core/primitive.h"
+#include "core/shape.h"
+#include "core/tensor_impl.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+// A plan replays kernels and no changes of geometry, so it may change only what it made itself.
+void become(const Tensor& self, const Tensor& other) {
+  const Observer* observer = Observer::current();
+  if (observer != nullptr && observer->defers_kernels() && !self.impl().storage->is_shape_only()) {
+    throw ValueNeeded();
+  }
+  self.impl() = other.impl();
+}
+
+Tensor& take_view(Tensor& self, const Tensor& view) {
+  become(self, view);
+  return self;
+}
+
+Tensor resized(const Tensor& self, IntArrayRef size, IntArrayRef strides) {
+  const int64_t offset = self.storage_offset();
+  const int64_t room =
+      static_cast<int64_t>(self.impl().storage->bytes()) / self.element_size() - offset;
+  if (element_count(size) <= room) return make_view(self, {size, strides, offset});
+  Tensor grown = new_tensor(size, strides, self.options());
+  if (room == 0) return grown;
+  // A recording cannot know what the storage of an input holds beyond the input.
+  if (self.impl().storage->is_shape_only()) throw ValueNeeded();
+  grown.as_strided(room, 1).copy_(self.as_strided(room, 1));
+  return grown;
+}
+
+}  // namespace
+
+const Tensor& resize_(const Tensor& self, IntArrayRef size,
+                      std::optional<MemoryFormat> memory_format) {
+  if (!memory_format && self.sizes() == size) return self;
+  element_count(size);
+  const Dims strides = format_strides(size, memory_format.value_or(MemoryFormat::Contiguous));
+  become(self, resized(self, size, strides));
+  return self;
+}
+
+Tensor& unsqueeze_(Tensor& self, int64_t dim) { return take_view(self, self.unsqueeze(dim)); }
+Tensor& squeeze_(Tensor& self) { return take_view(self, self.squeeze()); }
+Tensor& squeeze_(Tensor& self, int64_t dim) { return take_view(self, self.squeeze(dim)); }
+Tensor& squeeze_(Tensor& self, IntArrayRef dims) { return take_view(self, self.squeeze(dims)); }
+Tensor& t_(Tensor& self) { return take_view(self, self.t()); }
+
+Tensor& transpose_(Tensor& self, int64_t dim0, int64_t dim1) {
+  return take_view(self, self.transpose(dim0, dim1));
+}
+
+namespace {
+
+// One plan serves an input at every offset, so a recording does not know the true one.
+int64_t sym_storage_offset(const Tensor& self) {
+  if (self.impl().storage->is_shape_only()) throw ValueNeeded();
+  return self.storage_offset();
+}
+
+constexpr std::array kRows{
+    op<resize_>("aten::resize_", "self!, size, *, memory_format=None"),
+    op<unsqueeze_>("aten::unsqueeze_", "self!, dim"),
+    op<Tensor&(Tensor&), squeeze_>("aten::squeeze_", "self!"),
+    op<Tensor&(Tensor&, int64_t), squeeze_>("aten::squeeze_.dim", "self!, dim"),
+    op<Tensor&(Tensor&, IntArrayRef), squeeze_>("aten::squeeze_.dims", "self!, dim"),
+    op<transpose_>("aten::transpose_", "self!, dim0, dim1"),
+    op<t_>("aten::t_", "self!"),
+    op<sym_storage_offset>("aten::sym_storage_offset", "self"),
+    op("aten::sym_stride.int", "self, dim",
+       [](const Tensor& self, int64_t dim) { return self.stride(dim); }),
+    op("aten::sym_is_contiguous", "self, memory_format=contiguous_format",
+       [](const Tensor& self, MemoryFormat format) { return self.is_contiguous(format); }),
+};
+
+}  // namespace
+
+OpList metadata_ops() { return kRows; }
+
+}  // namespace taper
