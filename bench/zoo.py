@@ -71,7 +71,9 @@ def from_timm(name: str) -> Case:
 
 
 def detector(name: str) -> Case:
-    options: dict[str, Any] = {"min_size": 128, "max_size": 160, "score_thresh": 0.0}
+    options: dict[str, Any] = {"score_thresh": 0.0}
+    if "ssd" not in name:
+        options |= {"min_size": 128, "max_size": 160}
     if "rcnn" in name:
         options |= {"rpn_post_nms_top_n_test": 20, "box_detections_per_img": 5}
     else:

@@ -9,35 +9,60 @@
 namespace taper::plan {
 namespace {
 
-// Whether the node can do without the original of this weight, once that is packed.
-bool takes_packed(const Node& node, const View& weight) {
-  size_t position = Embedding::kTable;
-  if (const auto* convolution = node.as<Convolution>()) {
-    if (convolution->is_depthwise) return false;
-    position = Convolution::kWeight;
-  } else if (node.as<Embedding>() == nullptr) {
-    return false;
-  }
-  return node.inputs[position] == weight &&
-         std::ranges::count(node.inputs, weight.buffer, &View::buffer) == 1;
+// A weight, as one kernel takes it.
+struct Use {
+  View weight;
+  int64_t groups = 1;
+  friend bool operator==(const Use&, const Use&) = default;
+};
+
+// The node's one use of the buffer, if it can do without the original once that is packed.
+std::optional<Use> packed_use(const Node& node, BufferId buffer) {
+  const auto* convolution = node.as<Convolution>();
+  if (convolution != nullptr ? convolution->is_depthwise : node.as<Embedding>() == nullptr) return std::nullopt;
+  const View& weight = convolution != nullptr ? node.inputs[Convolution::kWeight] : node.inputs[Embedding::kTable];
+  if (weight.buffer != buffer || weight.dtype != kFloat || std::ranges::count(node.inputs, buffer, &View::buffer) != 1) return std::nullopt;
+  return Use{weight, convolution != nullptr ? convolution->groups : 1};
 }
 
-std::shared_ptr<const cpu::PackedWeight> pack_weight(const Graph& graph, const View& weight,
-                                                     int64_t groups) {
-  const Buffer& buffer = graph.buffer(weight.buffer);
-  const Tensor tensor = graph.constant(weight);
-  auto packed = std::make_shared<cpu::PackedWeight>(tensor.sizes(), groups);
-  const auto is_served = [&](NodeId reader) { return takes_packed(graph.node(reader), weight); };
-  if (!buffer.storage->can_surrender() || !graph.fills_buffer(weight) ||
-      !std::ranges::all_of(buffer.readers, is_served)) {
-    packed->pack(read_operand(tensor));
-    return packed;
+// The uses of a buffer, if together they cover each of its elements once and all take a packed
+// weight. There are several where one weight holds the projections of queries, keys and values.
+std::vector<Use> uses_that_tile(const Graph& graph, BufferId id) {
+  const Buffer& buffer = graph.buffer(id);
+  std::vector<Use> uses;
+  for (const NodeId reader : buffer.readers) {
+    const std::optional<Use> use = packed_use(graph.node(reader), id);
+    if (!use || buffer.is_result) return {};
+    if (std::ranges::count(uses, *use) == 0) uses.push_back(*use);
   }
-  Storage::Rebuild rebuild = [packed, geometry = weight.geometry](std::byte* memory) {
-    packed->unpack({memory, kFloat, geometry.sizes, geometry.strides});
+  std::ranges::sort(uses, {}, [](const Use& use) { return use.weight.geometry.offset; });
+  int64_t covered = 0;
+  for (const auto& [weight, groups] : uses) {
+    if (weight.geometry.offset != covered || !is_dense(weight.geometry.sizes, weight.geometry.strides)) return {};
+    covered += weight.numel();
+  }
+  return covered * sizeof(float) == buffer.bytes ? uses : std::vector<Use>();
+}
+
+using Packed = std::shared_ptr<cpu::PackedWeight>;
+
+// The packed forms take the storage's memory, and stand in for it.
+std::vector<Packed> pack_in_place(const Graph& graph, const std::vector<Use>& uses) {
+  std::vector<Packed> packed;
+  packed.reserve(uses.size());
+  for (const auto& [weight, groups] : uses) packed.push_back(std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups));
+  Storage::Rebuild rebuild = [packed, uses](std::byte* memory) {
+    for (size_t i = 0; i < uses.size(); ++i) {
+      const Geometry& geometry = uses[i].weight.geometry;
+      packed[i]->unpack({memory + geometry.offset * sizeof(float), kFloat, geometry.sizes, geometry.strides});
+    }
   };
-  packed->pack_in_place(read_operand(tensor));
-  packed->keep_alive(buffer.storage->surrender(std::move(rebuild)));
+  // All the memory is found first, so that a failure leaves the weight as it was.
+  std::vector<Memory> aside(uses.size());
+  for (size_t i = 0; i < uses.size(); ++i) aside[i] = packed[i]->prepare_in_place(read_operand(graph.constant(uses[i].weight)));
+  for (size_t i = 0; i < uses.size(); ++i) packed[i]->pack_in_place(read_operand(graph.constant(uses[i].weight)), aside[i]);
+  const Memory memory = graph.buffer(uses[0].weight.buffer).storage->surrender(std::move(rebuild));
+  for (const Packed& each : packed) each->keep_alive(memory);
   return packed;
 }
 
@@ -68,10 +93,19 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_or_pack(const Graph
                                                                      int64_t groups) {
   const StoragePtr& storage = graph.buffer(weight.buffer).storage;
   if (auto packed = find(storage, weight, groups)) return packed;
-  auto packed = pack_weight(graph, weight, groups);
-  entries_.emplace(storage.get(),
-                   Entry{storage, storage->writes(), weight.geometry, groups, packed});
-  return packed;
+  std::vector<Use> uses = storage->can_surrender() ? uses_that_tile(graph, weight.buffer) : std::vector<Use>();
+  std::vector<Packed> packed;
+  if (uses.empty()) {
+    uses = {{weight, groups}};
+    packed = {std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups)};
+    packed[0]->pack(read_operand(graph.constant(weight)));
+  } else {
+    packed = pack_in_place(graph, uses);
+  }
+  for (size_t i = 0; i < uses.size(); ++i) {
+    entries_.emplace(storage.get(), Entry{storage, storage->writes(), uses[i].weight.geometry, uses[i].groups, packed[i]});
+  }
+  return find(storage, weight, groups);
 }
 
 void PackedWeights::pack_convolution(Graph& graph, NodeId id) {

@@ -7,6 +7,7 @@
 #include "core/tensor_impl.h"
 #include "program/builtins/builtins.h"
 #include "taper/library.h"
+#include "taper/ops/metadata.h"
 
 namespace taper {
 namespace program {
@@ -185,7 +186,7 @@ IValue Callee::call(ArrayRef<IValue> arguments) const {
   const Tensor& out = arguments[overload.out].toTensor();
   TAPER_CHECK(canCast(result.toTensor().dtype(), out.dtype()), "expected a result that ", out,
               " can take, got ", result.toTensor());
-  return out.copy_(result.toTensor());
+  return resize_(out, result.toTensor().sizes()).copy_(result.toTensor());
 }
 
 }  // namespace program

@@ -41,14 +41,14 @@ TEST_F(ModuleTest, NestsItsResultsAsPythonDid) {
   EXPECT_THAT(values_of(results[0].toTensor()), ElementsAre(1, 2, 3, 8, 10, 12));
   ASSERT_EQ(results[1].toListRef().size(), 2);
   EXPECT_TRUE(results[1].toListRef()[1].isNone());
-  EXPECT_EQ(results[2].toTuple()->elements().at(0).toInt(), 2);
+  EXPECT_EQ((*results[2].toGenericDict().begin()).value().toInt(), 2);
 }
 
 TEST_F(ModuleTest, KeepsItsStateFromCallToCall) {
   for (const double calls : {2, 4, 6}) {
     EXPECT_THAT(values_of(call()[1].toListRef()[0].toTensor()), ElementsAre(calls));
   }
-  EXPECT_THAT(values_of(model.interpret({pixels, total, addend})[1].toTensor()), ElementsAre(8));
+  EXPECT_THAT(values_of(model.get_method("forward").interpret({pixels, total, addend})[1].toTensor()), ElementsAre(8));
   EXPECT_THAT(values_of(total), ElementsAre(14, 28, 42, 56));
 }
 
@@ -91,7 +91,7 @@ TEST_F(ModuleTest, CountsItsInputs) {
   EXPECT_THAT([&] { model.forward({pixels}); },
               fails_with("expected 3 inputs (\"pixels\": float32 [2, 3], "));
   EXPECT_THAT([&] { model.forward({pixels, pair(), 2, 2}); }, fails_with("got 4"));
-  EXPECT_THAT([&] { model.forward_flat({}); }, fails_with("expected 4 inputs"));
+  EXPECT_THAT([&] { model.get_method("forward").call_flat({}); }, fails_with("expected 4 inputs"));
   EXPECT_THAT([&] { model.forward({pixels, total, 2}); },
               fails_with("argument 2 of 3: expected a tuple or list, got Tensor"));
   EXPECT_THAT([&] { model.forward({pixels, tuple_of({total}), 2}); },

@@ -18,16 +18,21 @@ class Planned {
       : function_(std::move(function)), planner_([this](const std::vector<IValue>& inputs) {
           ++calls_;
           return std::vector<IValue>{function_(inputs[0].toTensor())};
-        }) {}
+        }, workspace_) {}
 
-  Tensor operator()(const Tensor& input) { return planner_.run({input})[0].toTensor(); }
+  Tensor operator()(const Tensor& input) {
+    if (const auto results = planner_.try_run({input}, nullptr)) return results->front().toTensor();
+    const auto lock = workspace_.hold_weights();
+    return function_(input);
+  }
   int calls() const { return calls_; }
 
   // Checks the plan against a direct call, and gives the names of its steps.
   std::vector<std::string> steps(const Tensor& input) {
     const Tensor expected = function_(input.clone());
     Profile profile;
-    const Tensor actual = planner_.run({input}, &profile)[0].toTensor();
+    plan::Profiler profiler(profile);
+    const Tensor actual = planner_.try_run({input}, &profiler).value()[0].toTensor();
     EXPECT_TRUE(is_close(actual, values_of(expected), 1e-5, 1e-5));
     EXPECT_TRUE(same_layout(expected.sizes(), actual.strides(), expected.strides()));
     std::vector<std::string> names;
@@ -38,6 +43,7 @@ class Planned {
  private:
   std::function<Tensor(Tensor)> function_;
   std::atomic<int> calls_ = 0;
+  plan::Workspace workspace_;
   plan::Planner planner_;
 };
 
@@ -114,7 +120,7 @@ TEST(Planner, UpdatesStateAndInputsInPlace) {
   Tensor state = zeros({2, 3});
   Planned model([&](const Tensor& x) {
     state.select(0, 1).add_(x.mul_(2));
-    return state;
+    return state.clone();
   });
   const Tensor x = ones({3});
   const Tensor first = model(x);
@@ -128,6 +134,38 @@ TEST(Planner, InterpretsWhatDependsOnValues) {
   Planned model([](const Tensor& x) { return x.sum().item<float>() > 0 ? x + 1 : x - 1; });
   EXPECT_THAT(values_of(model(ones({1}))), ElementsAre(2));
   EXPECT_THAT(values_of(model(-ones({1}))), ElementsAre(-2));
+}
+
+TEST(Planner, ComputesSmallValuesThatFollowFromShapes) {
+  Planned model([](const Tensor& x) { return x.view({(full({}, x.size(0)) / 2).item<int64_t>(), 2}) + 1; });
+  EXPECT_THAT(model.steps(ones({6})), ElementsAre("add"));
+}
+
+TEST(Planner, NeverTakesTheValueOfStateAsKnown) {
+  const Tensor count = zeros({1});
+  Planned model([&](const Tensor& x) {
+    const Tensor result = x + count.item();
+    count.add_(1);
+    return result.clone();
+  });
+  for (const double calls : {0, 1, 2}) EXPECT_THAT(values_of(model(zeros({1}))), ElementsAre(calls));
+}
+
+TEST(Planner, KeepsHugeTermsOutOfEpilogues) {
+  const Tensor weight = random_tensor({4, 4});
+  const Tensor bias = random_tensor({4});
+  Planned model([&](const Tensor& x) { return linear(x, weight, bias) + 0x1.8p23 - 0x1.8p23; });
+  EXPECT_THAT(model.steps(random_tensor({3, 4}) * 5), ElementsAre("linear + bias", "add + subtract"));
+}
+
+TEST(Planner, PacksTheSlicesOfAWeightInPlace) {
+  const Tensor weight = random_tensor({96, 8});
+  const std::vector<double> before = values_of(weight);
+  Planned model([&](const Tensor& x) { return linear(linear(x, weight.slice(0, 0, 32)).slice(1, 0, 8), weight.slice(0, 32)); });
+  const void* memory = weight.const_data_ptr();
+  model.steps(random_tensor({3, 8}));
+  EXPECT_NE(weight.const_data_ptr(), memory);
+  EXPECT_EQ(values_of(weight), before);
 }
 
 TEST(Planner, ServesManyThreadsAndShapes) {

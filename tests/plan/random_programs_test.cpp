@@ -87,16 +87,15 @@ TEST(RandomPrograms, PlansAgreeWithDirectCalls) {
   for (uint32_t seed = 0; seed < 1500; ++seed) {
     const RandomProgram direct(seed);
     const RandomProgram planned(seed);
-    plan::Planner planner(std::cref(planned));
+    plan::Workspace workspace;
+    plan::Planner planner(std::cref(planned), workspace);
     for (int call = 0; call < 2; ++call) {
       const auto agree = [](const Tensor& actual, const Tensor& expected) {
         const double size = expected.abs().max().item<double>();
         return is_close(actual, values_of(expected), 1e-4 * (1 + size));
       };
       const std::vector<IValue> expected = direct({direct.input});
-      Profile profile;
-      const std::vector<IValue> actual = planner.run({planned.input}, &profile);
-      ASSERT_THAT(profile[0].name, testing::Not(testing::StartsWith("interpreted"))) << seed;
+      const std::vector<IValue> actual = planner.try_run({planned.input}, nullptr).value();
       for (size_t i = 0; i < expected.size(); ++i) {
         ASSERT_TRUE(agree(actual[i].toTensor(), expected[i].toTensor())) << seed;
       }

@@ -91,7 +91,7 @@ void PackedWeight::pack(const Operand& weight) {
   });
 }
 
-void PackedWeight::pack_in_place(const Operand& weight) {
+Memory PackedWeight::prepare_in_place(const Operand& weight) {
   const int64_t rows = layout_.rows();
   const int64_t count = layout_.count();
   const int64_t lanes = TAPER_SIMD(kRegisterTile).lanes;
@@ -112,13 +112,17 @@ void PackedWeight::pack_in_place(const Operand& weight) {
 
   // With the outputs outermost, a panel takes the place of its own outputs, and only those need to
   // be set aside first. Otherwise the whole weight does.
+  packing_tasks_ = std::clamp<int64_t>(weight.numel() / kPackingGrain, 1, std::min<int64_t>(count, get_num_threads()));
+  return allocate((weight.stride(0) == rows ? packing_tasks_ * layout_.widest() * rows : weight.numel()) * sizeof(float));
+}
+
+void PackedWeight::pack_in_place(const Operand& weight, const Memory& room) {
+  const int64_t rows = layout_.rows();
+  const int64_t count = layout_.count();
+  const int64_t tasks = packing_tasks_;
   const bool outputs_outermost = weight.stride(0) == rows;
-  const int64_t tasks = std::clamp<int64_t>(weight.numel() / kPackingGrain, 1,
-                                            std::min<int64_t>(count, get_num_threads()));
-  const int64_t aside_count = outputs_outermost ? tasks * layout_.widest() * rows : weight.numel();
-  const Memory aside_memory = allocate(aside_count * sizeof(float));
-  auto* aside = reinterpret_cast<float*>(aside_memory.get());
-  if (!outputs_outermost) std::copy_n(weight.as<float>(), aside_count, aside);
+  auto* aside = reinterpret_cast<float*>(room.get());
+  if (!outputs_outermost) std::copy_n(weight.as<float>(), weight.numel(), aside);
   parallel_tasks(tasks, [&](int64_t task) {
     Operand source = weight;
     source.data = outputs_outermost ? aside + task * layout_.widest() * rows : aside;

@@ -52,8 +52,9 @@ class PackedWeight {
   void pack(const Operand& weight);
 
   // Packs a dense float32 weight into its own memory, as far as its panels need no padding, so that
-  // it is never resident twice. If this throws, the weight is unchanged.
-  void pack_in_place(const Operand& weight);
+  // it is never resident twice. The first step allocates, and gives room for the second to work in.
+  Memory prepare_in_place(const Operand& weight);
+  void pack_in_place(const Operand& weight, const Memory& room);
   void keep_alive(Memory weight_memory) { weight_memory_ = std::move(weight_memory); }
 
   // Writes the float32 weight back in its own layout.
@@ -67,6 +68,7 @@ class PackedWeight {
  private:
   PanelLayout layout_;
   std::vector<float*> panels_;
+  int64_t packing_tasks_ = 1;
   Memory memory_;
   Memory weight_memory_;
 };
