@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/containers.h"
+#include "core/operand.h"
 #include "core/python_text.h"
 #include "core/shape.h"
 #include "core/tensor_impl.h"

@@ -216,7 +216,8 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   }
 
   static Outcome get_item_or_submodule(Arguments a) {
-    return a.at(0).isObject() && a.size() == 2 ? get_submodule(a) : Callee("aten::__getitem__", a.size()).call(a);
+    if (a.at(0).isObject() && a.size() == 2) return get_submodule(a);
+    return Callee("aten::__getitem__", a.size()).call(a);
   }
 
   program::Block compile_block(const std::vector<Statement>& body, const std::function<void()>& before = {},

@@ -111,7 +111,7 @@ Outcome negate(A a) {
 
 Outcome absolute(A a) {
   if (!are_numbers(a)) return std::nullopt;
-  return std::signbit(real(a[0])) ? negate(a) : a[0];
+  return std::signbit(real(a[0])) ? negate(a) : Outcome(a[0]);
 }
 
 // A number, a tensor with one element, or a number in a string.
