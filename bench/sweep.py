@@ -6,6 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,9 @@ def create(build: Callable[[], Case], folder: Path) -> None:
     expected = tensors_of(case.module(*case.inputs))
     for name, write in WRITERS.items():
         try:
-            write(case, folder / name)
+            # An export that fails prints its whole graph.
+            with redirect_stdout(None), redirect_stderr(None):
+                write(case, folder / name)
         except Exception as error:  # PyTorch cannot write every model in every format.
             (folder / name).unlink(missing_ok=True)
             print(f"{folder.name}: no {name}: {type(error).__name__}", file=sys.stderr)

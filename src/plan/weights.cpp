@@ -1,6 +1,7 @@
 #include "plan/weights.h"
 
 #include <algorithm>
+#include <set>
 
 #include "backends/cpu/copy.h"
 #include "ops/convolution_primitive.h"
@@ -103,9 +104,22 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_or_pack(const Graph
     packed = pack_in_place(graph, uses);
   }
   for (size_t i = 0; i < uses.size(); ++i) {
-    entries_.emplace(storage.get(), Entry{storage, storage->writes(), uses[i].weight.geometry, uses[i].groups, packed[i]});
+    const auto& [view, view_groups] = uses[i];
+    const auto equal = storage->belongs_to_model() ? nullptr : find_equal(*packed[i], view, view_groups);
+    entries_.emplace(storage.get(), Entry{storage, storage->writes(), view.geometry, view_groups, equal ? equal : packed[i]});
   }
   return find(storage, weight, groups);
+}
+
+// Each plan computes anew what a program derives from its weights, as weight norm does, and all but the
+// first can drop theirs.
+std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_equal(const cpu::PackedWeight& packed, const View& weight,
+                                                                   int64_t groups) const {
+  for (const auto& [storage, entry] : entries_) {
+    if (!entry.storage.expired() || entry.geometry != weight.geometry || entry.groups != groups) continue;
+    if (auto other = entry.packed.lock(); other && other->has_same_values(packed)) return other;
+  }
+  return nullptr;
 }
 
 void PackedWeights::pack_convolution(Graph& graph, NodeId id) {
@@ -137,7 +151,12 @@ void PackedWeights::share_with_embedding(Graph& graph, NodeId id) const {
 }
 
 bool PackedWeights::pack(Graph& graph) {
-  std::erase_if(entries_, [](const auto& entry) { return entry.second.packed.expired(); });
+  // Of the entries that outlived their storage, one for each packed weight is enough.
+  std::set<const cpu::PackedWeight*> kept;
+  std::erase_if(entries_, [&](const auto& entry) {
+    const auto packed = entry.second.packed.lock();
+    return !packed || (entry.second.storage.expired() && !kept.insert(packed.get()).second);
+  });
   bool packs = false;
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (graph.node(id).as<Convolution>() == nullptr) continue;

@@ -104,6 +104,20 @@ void Builder::loop(Slot condition, Block body) {
   block_->back().blocks.push_back(std::move(body));
 }
 
+void Builder::repeat(Slot count, const std::function<void(Slot)>& write) {
+  const Slot end = new_register();
+  const Slot index = new_register();
+  const Slot goes_on = new_register();
+  const auto test = [&] { move({call("aten::lt", {index, end})}, {goes_on}); };
+  move({count, constant(0)}, {end, index});
+  test();
+  loop(goes_on, nested([&] {
+         write(index);
+         move({call("aten::add", {index, constant(1)})}, {index});
+         test();
+       }));
+}
+
 Function Builder::finish(std::vector<Slot> results) && {
   Live live(function_.register_count);
   for (const Slot result : results) {

@@ -35,6 +35,8 @@ class Builder {
   Block nested(const std::function<void()>& write);
   void branch(Slot condition, Block if_true, Block if_false);
   void loop(Slot condition, Block body);
+  // A loop that runs `count` times. `write` emits its body, given the number of the turn.
+  void repeat(Slot count, const std::function<void(Slot)>& write);
 
   Function finish(std::vector<Slot> results) &&;
 

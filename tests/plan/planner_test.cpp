@@ -168,6 +168,12 @@ TEST(Planner, PacksTheSlicesOfAWeightInPlace) {
   EXPECT_EQ(values_of(weight), before);
 }
 
+TEST(Planner, KeepsDerivedWeightsApart) {
+  const Tensor weight = random_tensor({20, 8});
+  Planned model([&](const Tensor& x) { return linear(x, weight * (x.size(0) / 2)); });
+  for (const int64_t rows : {2, 3, 4, 2}) model.steps(random_tensor({rows, 8}));
+}
+
 TEST(Planner, ServesManyThreadsAndShapes) {
   const Tensor weight = random_tensor({48, 16});
   const Tensor original = weight.clone();

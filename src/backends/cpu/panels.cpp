@@ -1,6 +1,7 @@
 #include "backends/cpu/panels.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "backends/cpu/copy.h"
@@ -136,6 +137,14 @@ void PackedWeight::pack_in_place(const Operand& weight, const Memory& room) {
       pack_panel(source, panel, panels_[index]);
     }
   });
+}
+
+bool PackedWeight::has_same_values(const PackedWeight& other) const {
+  for (int64_t index = 0; index < layout_.count(); ++index) {
+    const size_t bytes = layout_[index].width * layout_.rows() * sizeof(float);
+    if (std::memcmp(panels_[index], other.panels_[index], bytes) != 0) return false;
+  }
+  return true;
 }
 
 void PackedWeight::unpack(const Operand& weight) const {

@@ -63,6 +63,9 @@ class PackedWeight {
   // Of an [outputs, inputs] weight: writes the inputs of one output, `stride` apart.
   void unpack_output(int64_t output, float* to, int64_t stride) const;
 
+  // The other has the same sizes and groups.
+  bool has_same_values(const PackedWeight& other) const;
+
   const float* panel(int64_t index) const { return panels_[index]; }
 
  private:

@@ -140,6 +140,8 @@ class Translator {
         translate_cond(node, scope);
       } else if (name == kWhileLoop) {
         translate_while_loop(node, scope);
+      } else if (name == kMap || name == kScan) {
+        translate_scan(node, name == kScan, scope);
       } else if (name == kGradModeWrapper || name == kAutocastWrapper) {
         inline_wrapper(node, name == kAutocastWrapper, scope);
       } else {
@@ -283,6 +285,33 @@ class Translator {
     });
     builder_.loop(goes_on[0].slot, std::move(body));
     name_values(carried, node["outputs"].elements(), scope);
+  }
+
+  // The arguments are (body, carried values, sequences, further operands). A map carries nothing.
+  void translate_scan(const Json& node, bool carries, Scope& scope) {
+    const auto list_at = [&](size_t index) { return elements_of(read_argument(argument_at(node, index)), scope); };
+    Values carried;
+    if (carries) assign(list_at(1), carried);
+    const Values sequences = list_at(carries ? 2 : 1);
+    const Nodes outputs = node["outputs"].elements();
+    if (sequences.empty() || outputs.size() < carried.size()) fail_damaged("a scan lacks values");
+    std::vector<Slot> lists(outputs.size() - carried.size());
+    for (Slot& list : lists) list = builder_.call("prim::ListConstruct", {});
+
+    builder_.repeat(builder_.call("aten::len", {sequences[0].slot}), [&](Slot index) {
+      Values operands = carried;
+      for (const Value& sequence : sequences) {
+        operands.push_back({builder_.call("aten::select", {sequence.slot, builder_.constant(0), index})});
+      }
+      std::ranges::copy(list_at(carries ? 3 : 2), std::back_inserter(operands));
+      Values results = inline_graph(argument_at(node, 0), operands);
+      if (results.size() != outputs.size()) fail_damaged("a scan lacks results");
+      for (size_t i = 0; i < lists.size(); ++i) builder_.call("aten::append", {lists[i], results[carried.size() + i].slot});
+      results.resize(carried.size());
+      assign(results, carried);
+    });
+    for (const Slot list : lists) carried.push_back({builder_.call("aten::stack", {list}, origin_of("stack", node))});
+    name_values(carried, outputs, scope);
   }
 
   std::vector<Slot> translate_outputs(const Scope& scope) {

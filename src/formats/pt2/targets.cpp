@@ -52,7 +52,7 @@ std::string_view builtin_for(std::string_view name) {
 }
 
 bool is_supported(std::string_view name) {
-  return name == kCond || name == kWhileLoop || !builtin_for(name).empty() || find_op(name) != nullptr;
+  return name == kCond || name == kWhileLoop || name == kMap || name == kScan || !builtin_for(name).empty() || find_op(name) != nullptr;
 }
 
 const char* mutation_target_key(const Json& spec) {

@@ -26,6 +26,8 @@ const char* mutation_target_key(const Json& spec);
 inline constexpr std::string_view kWriteBackOp = "aten::copy_";
 inline constexpr std::string_view kCond = "higher_order::cond";
 inline constexpr std::string_view kWhileLoop = "higher_order::while_loop";
+inline constexpr std::string_view kMap = "higher_order::map_impl";
+inline constexpr std::string_view kScan = "higher_order::scan";
 inline constexpr std::string_view kGradModeWrapper = "higher_order::wrap_with_set_grad_enabled";
 inline constexpr std::string_view kAutocastWrapper = "higher_order::wrap_with_autocast";
 

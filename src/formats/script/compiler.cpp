@@ -220,40 +220,36 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     return Callee("aten::__getitem__", a.size()).call(a);
   }
 
-  program::Block compile_block(const std::vector<Statement>& body, const std::function<void()>& before = {},
-                               const std::function<void()>& after = {}) {
+  // Statements that may not run.
+  void compile_conditional(const std::vector<Statement>& body) {
     ++branch_depth_;
-    program::Block block = builder().nested([&] {
-      if (before) before();
-      for (const Statement& statement : body) compile_statement(statement);
-      if (after) after();
-    });
+    for (const Statement& statement : body) compile_statement(statement);
     --branch_depth_;
-    return block;
+  }
+
+  void compile_if(const Statement& statement) {
+    const Slot condition = compile(statement.value);
+    program::Block if_true = builder().nested([&] { compile_conditional(statement.body); });
+    builder().branch(condition, std::move(if_true), builder().nested([&] { compile_conditional(statement.other); }));
   }
 
   void compile_while(const Statement& statement) {
     const Slot goes_on = builder().new_register();
     const auto test = [&] { builder().move({compile(statement.value)}, {goes_on}); };
     test();
-    builder().loop(goes_on, compile_block(statement.body, {}, test));
+    builder().loop(goes_on, builder().nested([&] {
+      compile_conditional(statement.body);
+      test();
+    }));
   }
 
   void compile_for(const Statement& statement) {
     const Expressions range = statement.value.parts;
     TAPER_CHECK(range.size() == 2 && range[0].text == "range", "expected a loop over range(count)");
-    const std::vector state{builder().new_register(), builder().new_register(), builder().new_register()};
-    const Slot count = state[0];
-    const Slot index = state[1];
-    const Slot goes_on = state[2];
-    builder().move({compile(range[1]), builder().constant(0)}, {count, index});
-    const auto test = [&] { builder().move({call("aten::lt", {index, count})}, {goes_on}); };
-    const auto step = [&] {
-      builder().move({call("aten::add", {index, builder().constant(1)})}, {index});
-      test();
-    };
-    test();
-    builder().loop(goes_on, compile_block(statement.body, [&] { assign_all(statement.target, {index}); }, step));
+    builder().repeat(compile(range[1]), [&](Slot index) {
+      assign_all(statement.target, {index});
+      compile_conditional(statement.body);
+    });
   }
 
   void compile_with(const Statement& statement) {
@@ -270,12 +266,7 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     switch (statement.kind) {
       case Statement::kExpression: compile(statement.value); break;
       case Statement::kAssign: compile_assignment(statement); break;
-      case Statement::kIf: {
-        const Slot condition = compile(statement.value);
-        program::Block if_true = compile_block(statement.body);
-        builder().branch(condition, std::move(if_true), compile_block(statement.other));
-        break;
-      }
+      case Statement::kIf: compile_if(statement); break;
       case Statement::kWhile: compile_while(statement); break;
       case Statement::kFor: compile_for(statement); break;
       case Statement::kWith: compile_with(statement); break;
