@@ -1,15 +1,27 @@
-// Convolution in one and two dimensions.
+// The convolution ops: their checks, their shapes and their gradients.
 #include "taper/ops/convolution.h"
 
+#include <algorithm>
+
 #include "core/check.h"
-#include "core/dispatch.h"
-#include "core/tensor_impl.h"
 #include "ops/convolution_primitive.h"
+#include "ops/convolve.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
 
 namespace taper {
+template <>
+struct detail::Unbox<std::array<bool, 3>> {
+  static constexpr ArgumentType kType{ArgumentKind::kIntList};
+  explicit Unbox(const IValue* v) {
+    for (size_t i = 0; i < 3; ++i) held[i] = v->toListRef()[i].toBool();
+  }
+  std::array<bool, 3> get() const { return held; }
+  std::array<bool, 3> held;
+};
 namespace {
+
+using Bias = std::optional<Tensor>;
 
 // Far above any real model's, and low enough that no arithmetic on a window overflows.
 constexpr int64_t kLargestStep = int64_t{1} << 20;
@@ -19,6 +31,8 @@ struct Window {
   IntArrayRef padding;
   IntArrayRef dilation;
   bool keeps_size = false;  // padding="same"
+  bool transposed = false;
+  IntArrayRef output_padding;
 };
 
 int64_t value_for_axis(IntArrayRef values, int64_t axis, int64_t axes, int64_t least,
@@ -29,6 +43,21 @@ int64_t value_for_axis(IntArrayRef values, int64_t axis, int64_t axes, int64_t l
   TAPER_CHECK(value >= least && value <= kLargestStep, "expected a ", name, " from ", least, " to ",
               kLargestStep, ", got ", values);
   return value;
+}
+
+int64_t transposed_size(const cpu::WindowAxis& moves, const Window& window, int64_t axis,
+                        const Tensor& input, const Tensor& weight) {
+  const int64_t extra =
+      value_for_axis(window.output_padding, axis, weight.dim() - 2, 0, "output padding");
+  TAPER_CHECK(extra < std::max(moves.stride, moves.dilation),
+              "expected an output padding below the stride or the dilation, got ",
+              window.output_padding);
+  TAPER_CHECK(input.size(axis + 2) <= kLargestStep * kLargestStep, "the input ", input,
+              " is too large");
+  const int64_t size =
+      moves.reach(input.size(axis + 2), weight.size(axis + 2)) + extra - 2 * moves.padding;
+  TAPER_CHECK(size > 0, "the padding ", window.padding, " leaves nothing of the input ", input);
+  return size;
 }
 
 // Gives the output's size along the axis.
@@ -48,58 +77,84 @@ int64_t set_axis(cpu::WindowAxis& moves, const Window& window, int64_t axis, con
     return size;
   }
   moves.padding = value_for_axis(window.padding, axis, axes, 0, "padding");
+  if (window.transposed) return transposed_size(moves, window, axis, input, weight);
   TAPER_CHECK(size + 2 * moves.padding >= reach, "the window of the weight ", weight.sizes(),
               " is larger than the padded input ", input.sizes());
   return (size + 2 * moves.padding - reach) / moves.stride + 1;
 }
 
-void check_channels(const Tensor& input, const Tensor& weight, const Tensor& bias, int64_t groups) {
-  TAPER_CHECK(groups >= 1 && weight.size(0) >= groups && weight.size(0) % groups == 0,
-              "expected the outputs of the weight ", weight.sizes(), " to divide into ", groups,
-              " groups");
-  TAPER_CHECK(input.size(1) % groups == 0 && input.size(1) / groups == weight.size(1),
-              "expected an input with ", weight.size(1), " channels in each of ", groups,
-              " groups, got ", input);
-  TAPER_CHECK(element_count(input.sizes().slice(1)) > 0,
-              "only the batch of the input may be empty, got ", input);
-  TAPER_CHECK(!bias.defined() || (bias.dim() == 1 && bias.size(0) == weight.size(0)),
-              "expected a bias of shape [", weight.size(0), "], got ", bias);
+int64_t output_channels(const Tensor& weight, bool transposed, int64_t groups) {
+  return transposed ? weight.size(1) * groups : weight.size(0);
 }
 
-Tensor convolve(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& maybe_bias,
-                const Window& window, int64_t groups, int64_t axes) {
-  TAPER_CHECK(weight.dim() == axes + 2, "expected a weight with ", axes + 2, " dimensions, got ",
-              weight);
-  if (input.dim() == axes + 1) {
-    return convolve(input.unsqueeze(0), weight, maybe_bias, window, groups, axes).squeeze(0);
-  }
+void check_channels(const Tensor& input, const Tensor& weight, const Tensor& bias, bool transposed,
+                    int64_t groups) {
+  TAPER_CHECK(groups >= 1 && weight.numel() > 0 && weight.size(0) % groups == 0, "expected the ",
+              transposed ? "inputs" : "outputs", " of the weight ", weight.sizes(),
+              " to divide into ", groups, " groups");
+  const int64_t per_group = transposed ? weight.size(0) / groups : weight.size(1);
+  TAPER_CHECK(input.size(1) == per_group * groups, "expected an input with ", per_group,
+              " channels in each of ", groups, " groups, got ", input);
+  TAPER_CHECK(element_count(input.sizes().slice(1)) > 0,
+              "only the batch of the input may be empty, got ", input);
+  const int64_t outputs = output_channels(weight, transposed, groups);
+  TAPER_CHECK(!bias.defined() || (bias.dim() == 1 && bias.size(0) == outputs),
+              "expected a bias of shape [", outputs, "], got ", bias);
+}
+
+int64_t axes_of(const Tensor& weight) {
+  TAPER_CHECK(weight.dim() >= 3 && weight.dim() <= 5,
+              "expected a weight with 3 to 5 dimensions, got ", weight);
+  return weight.dim() - 2;
+}
+
+Sweep checked_sweep(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                    const Window& window, int64_t groups) {
+  const int64_t axes = axes_of(weight);
   TAPER_CHECK(input.dim() == axes + 2, "expected an input with ", axes + 1, " or ", axes + 2,
               " dimensions, got ", input);
-  const Tensor bias = maybe_bias.value_or(Tensor());
   check_product_dtypes(input, weight, bias);
-  check_channels(input, weight, bias, groups);
-
-  Convolution primitive{.groups = groups};
-  Dims sizes{input.size(0), weight.size(0), set_axis(primitive.vertical, window, 0, input, weight)};
-  // The depthwise kernel works along the width, and the dense one cuts its bands along the height.
-  primitive.is_depthwise = weight.size(1) == 1 && weight.size(0) == groups &&
-                           compute_type(input.scalar_type()) == kFloat;
-  primitive.kernel = primitive.is_depthwise ? cpu::convolve_depthwise : cpu::convolve_dense;
-  if (axes == 2) {
-    sizes.push_back(set_axis(primitive.horizontal, window, 1, input, weight));
-  } else if (primitive.is_depthwise) {
-    std::swap(primitive.vertical, primitive.horizontal);
+  check_channels(input, weight, bias, window.transposed, groups);
+  Sweep sweep{.groups = groups,
+              .channels_last = suggested_format(input) != MemoryFormat::Contiguous ||
+                               suggested_format(weight) != MemoryFormat::Contiguous};
+  for (int64_t axis = 0; axis < axes; ++axis) {
+    sweep.output_size.push_back(set_axis(sweep.axes[axis], window, axis, input, weight));
   }
-  const bool channels_last = axes == 2 && (suggested_format(input) == MemoryFormat::ChannelsLast ||
-                                           suggested_format(weight) == MemoryFormat::ChannelsLast);
-  Tensor output =
-      new_tensor(sizes, channels_last ? channels_last_strides(sizes) : contiguous_strides(sizes),
-                 input.options());
-  const auto as_image = [&](const Tensor& tensor) {
-    return axes == 2 ? tensor : tensor.unsqueeze(primitive.is_depthwise ? 2 : 3);
-  };
-  launch(primitive, {as_image(input), as_image(weight), {}, bias, {}}, {as_image(output)});
-  return output;
+  return sweep;
+}
+
+Tensor check_and_convolve(const Tensor& input, const Tensor& weight, const Bias& maybe_bias,
+                          const Window& window, int64_t groups, int64_t axes) {
+  TAPER_CHECK(weight.dim() == axes + 2, "expected a weight with ", axes + 2, " dimensions, got ",
+              weight);
+  const bool is_single = input.dim() == axes + 1;
+  const Tensor batch = is_single ? input.unsqueeze(0) : input;
+  const Tensor bias = maybe_bias.value_or(Tensor());
+  const Sweep sweep = checked_sweep(batch, weight, bias, window, groups);
+  const Tensor result =
+      (window.transposed ? convolve_transposed : convolve)(batch, weight, bias, sweep);
+  return is_single ? result.squeeze(0) : result;
+}
+
+// `wide` is the side that the window moves over, and `narrow` the side with one pixel for each of
+// its places. The gradient is their convolution, with the batch in the part of the channels.
+Tensor weight_gradient(const Tensor& wide, const Tensor& narrow, const Tensor& weight,
+                       Sweep sweep) {
+  if (wide.size(0) == 0) return zeros_like(weight);
+  for (cpu::WindowAxis& axis : sweep.axes) std::swap(axis.stride, axis.dilation);
+  sweep.output_size = weight.sizes().slice(2);
+  const Tensor images =
+      wide.unflatten(1, {sweep.groups, weight.size(1)}).transpose(0, 2).flatten(1, 2);
+  const Tensor gradient = convolve(images, narrow.transpose(0, 1), {}, sweep).transpose(0, 1);
+  const MemoryFormat last =
+      weight.dim() == 4 ? MemoryFormat::ChannelsLast : MemoryFormat::ChannelsLast3d;
+  return gradient.clone(sweep.channels_last ? last : MemoryFormat::Contiguous);
+}
+
+Window transposed_window(IntArrayRef stride, IntArrayRef padding, IntArrayRef output_padding,
+                         IntArrayRef dilation) {
+  return {stride, padding, dilation, false, true, output_padding};
 }
 
 Window named_padding(IntArrayRef stride, std::string_view padding, IntArrayRef dilation) {
@@ -110,57 +165,156 @@ Window named_padding(IntArrayRef stride, std::string_view padding, IntArrayRef d
 
 }  // namespace
 
-Tensor conv1d(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,
-              IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation, int64_t groups) {
-  return convolve(input, weight, bias, {stride, padding, dilation}, groups, 1);
+Tensor conv1d(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+              IntArrayRef padding, IntArrayRef dilation, int64_t groups) {
+  return check_and_convolve(input, weight, bias, {stride, padding, dilation}, groups, 1);
 }
 
-Tensor conv1d(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,
-              IntArrayRef stride, std::string_view padding, IntArrayRef dilation, int64_t groups) {
-  return convolve(input, weight, bias, named_padding(stride, padding, dilation), groups, 1);
+Tensor conv1d(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+              std::string_view padding, IntArrayRef dilation, int64_t groups) {
+  return check_and_convolve(input, weight, bias, named_padding(stride, padding, dilation), groups,
+                            1);
 }
 
-Tensor conv2d(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,
-              IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation, int64_t groups) {
-  return convolve(input, weight, bias, {stride, padding, dilation}, groups, 2);
+Tensor conv2d(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+              IntArrayRef padding, IntArrayRef dilation, int64_t groups) {
+  return check_and_convolve(input, weight, bias, {stride, padding, dilation}, groups, 2);
 }
 
-Tensor conv2d(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,
-              IntArrayRef stride, std::string_view padding, IntArrayRef dilation, int64_t groups) {
-  return convolve(input, weight, bias, named_padding(stride, padding, dilation), groups, 2);
+Tensor conv2d(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+              std::string_view padding, IntArrayRef dilation, int64_t groups) {
+  return check_and_convolve(input, weight, bias, named_padding(stride, padding, dilation), groups,
+                            2);
 }
 
-Tensor convolution(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,
-                   IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation, bool transposed,
-                   IntArrayRef /*output_padding*/, int64_t groups) {
-  TAPER_CHECK(!transposed, "transposed convolution is not supported");
-  TAPER_CHECK(weight.dim() == 3 || weight.dim() == 4,
-              "only 1-D and 2-D convolution is supported, got the weight ", weight);
-  return convolve(input, weight, bias, {stride, padding, dilation}, groups, weight.dim() - 2);
+Tensor conv3d(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+              IntArrayRef padding, IntArrayRef dilation, int64_t groups) {
+  return check_and_convolve(input, weight, bias, {stride, padding, dilation}, groups, 3);
+}
+
+Tensor conv3d(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+              std::string_view padding, IntArrayRef dilation, int64_t groups) {
+  return check_and_convolve(input, weight, bias, named_padding(stride, padding, dilation), groups,
+                            3);
+}
+
+Tensor conv_transpose1d(const Tensor& input, const Tensor& weight, const Bias& bias,
+                        IntArrayRef stride, IntArrayRef padding, IntArrayRef output_padding,
+                        int64_t groups, IntArrayRef dilation) {
+  const Window window = transposed_window(stride, padding, output_padding, dilation);
+  return check_and_convolve(input, weight, bias, window, groups, 1);
+}
+
+Tensor conv_transpose2d(const Tensor& input, const Tensor& weight, const Bias& bias,
+                        IntArrayRef stride, IntArrayRef padding, IntArrayRef output_padding,
+                        int64_t groups, IntArrayRef dilation) {
+  const Window window = transposed_window(stride, padding, output_padding, dilation);
+  return check_and_convolve(input, weight, bias, window, groups, 2);
+}
+
+Tensor conv_transpose3d(const Tensor& input, const Tensor& weight, const Bias& bias,
+                        IntArrayRef stride, IntArrayRef padding, IntArrayRef output_padding,
+                        int64_t groups, IntArrayRef dilation) {
+  const Window window = transposed_window(stride, padding, output_padding, dilation);
+  return check_and_convolve(input, weight, bias, window, groups, 3);
+}
+
+Tensor convolution(const Tensor& input, const Tensor& weight, const Bias& bias, IntArrayRef stride,
+                   IntArrayRef padding, IntArrayRef dilation, bool transposed,
+                   IntArrayRef output_padding, int64_t groups) {
+  const Window window{stride, padding, dilation, false, transposed, output_padding};
+  return check_and_convolve(input, weight, bias, window, groups, axes_of(weight));
+}
+
+std::tuple<Tensor, Tensor, Tensor> convolution_backward(const Tensor& grad_output,
+                                                        const Tensor& input, const Tensor& weight,
+                                                        OptionalIntArrayRef /*bias_sizes*/,
+                                                        IntArrayRef stride, IntArrayRef padding,
+                                                        IntArrayRef dilation, bool transposed,
+                                                        IntArrayRef output_padding, int64_t groups,
+                                                        std::array<bool, 3> output_mask) {
+  TAPER_CHECK(input.dim() == weight.dim(), "expected an input with ", weight.dim(),
+              " dimensions, got ", input);
+  const Window window{stride, padding, dilation, false, transposed, output_padding};
+  Sweep sweep = checked_sweep(input, weight, {}, window, groups);
+  Dims sizes{input.size(0), output_channels(weight, transposed, groups)};
+  for (const int64_t size : sweep.output_size) sizes.push_back(size);
+  TAPER_CHECK(sizes == grad_output.sizes() && grad_output.dtype() == input.dtype(),
+              "expected a gradient of ", input.dtype(), " ", sizes, ", got ", grad_output);
+
+  std::tuple<Tensor, Tensor, Tensor> gradients;
+  auto& [of_input, of_weight, of_bias] = gradients;
+  if (output_mask[0]) {
+    sweep.output_size = input.sizes().slice(2);
+    of_input = (transposed ? convolve : convolve_transposed)(grad_output, weight, {}, sweep);
+  }
+  if (output_mask[1]) {
+    of_weight = transposed ? weight_gradient(grad_output, input, weight, sweep)
+                           : weight_gradient(input, grad_output, weight, sweep);
+  }
+  if (output_mask[2]) {
+    Dims others = all_dims(grad_output);
+    others.erase_at(1);
+    of_bias = grad_output.sum(others);
+  }
+  return gradients;
 }
 
 namespace {
 
+// Traces call it with flags for cuDNN, of which old ones have one fewer.
+template <class... Flags>
+Tensor traced_convolution(const Tensor& input, const Tensor& weight, const Bias& bias,
+                          IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation,
+                          bool transposed, IntArrayRef output_padding, int64_t groups,
+                          Flags... /*flags*/) {
+  return convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding,
+                     groups);
+}
+
+Tensor convolution_mode(const Tensor& input, const Tensor& weight, const Bias& bias,
+                        IntArrayRef stride, std::string_view padding, IntArrayRef dilation,
+                        int64_t groups) {
+  return check_and_convolve(input, weight, bias, named_padding(stride, padding, dilation), groups,
+                            axes_of(weight));
+}
+
 template <class Padding>
-using Conv = Tensor(const Tensor&, const Tensor&, const std::optional<Tensor>&, IntArrayRef,
-                    Padding, IntArrayRef, int64_t);
+using Conv = Tensor(const Tensor&, const Tensor&, const Bias&, IntArrayRef, Padding, IntArrayRef,
+                    int64_t);
+
+constexpr auto kPlain = "input, weight, bias=None, stride=[1], padding=[0], dilation=[1], groups=1";
+constexpr auto kNamed =
+    "input, weight, bias=None, stride=[1], padding='valid', dilation=[1], groups=1";
+constexpr auto kTransposed =
+    "input, weight, bias=None, stride=[1], padding=[0], output_padding=[0], groups=1, dilation=[1]";
 
 constexpr std::array kRows{
-    op<Conv<IntArrayRef>, conv1d>(
-        "aten::conv1d",
-        "input, weight, bias=None, stride=[1], padding=[0], dilation=[1], groups=1"),
-    op<Conv<std::string_view>, conv1d>(
-        "aten::conv1d.padding",
-        "input, weight, bias=None, stride=[1], padding='valid', dilation=[1], groups=1"),
-    op<Conv<IntArrayRef>, conv2d>(
-        "aten::conv2d",
-        "input, weight, bias=None, stride=[1, 1], padding=[0, 0], dilation=[1, 1], groups=1"),
-    op<Conv<std::string_view>, conv2d>(
-        "aten::conv2d.padding",
-        "input, weight, bias=None, stride=[1, 1], padding='valid', dilation=[1, 1], groups=1"),
+    op<Conv<IntArrayRef>, conv1d>("aten::conv1d", kPlain),
+    op<Conv<std::string_view>, conv1d>("aten::conv1d.padding", kNamed),
+    op<Conv<IntArrayRef>, conv2d>("aten::conv2d", kPlain),
+    op<Conv<std::string_view>, conv2d>("aten::conv2d.padding", kNamed),
+    op<Conv<IntArrayRef>, conv3d>("aten::conv3d", kPlain),
+    op<Conv<std::string_view>, conv3d>("aten::conv3d.padding", kNamed),
+    op<conv_transpose1d>("aten::conv_transpose1d", kTransposed),
+    op<conv_transpose2d>("aten::conv_transpose2d.input", kTransposed),
+    op<conv_transpose3d>("aten::conv_transpose3d.input", kTransposed),
     op<convolution>(
         "aten::convolution",
         "input, weight, bias, stride, padding, dilation, transposed, output_padding, groups"),
+    op<&traced_convolution<bool, bool, bool, bool>>(
+        "aten::_convolution",
+        "input, weight, bias, stride, padding, dilation, transposed, output_padding, groups, "
+        "benchmark, deterministic, cudnn_enabled, allow_tf32"),
+    op<&traced_convolution<bool, bool, bool>>(
+        "aten::_convolution.deprecated",
+        "input, weight, bias, stride, padding, dilation, transposed, output_padding, groups, "
+        "benchmark, deterministic, cudnn_enabled"),
+    op<convolution_mode>("aten::_convolution_mode",
+                         "input, weight, bias, stride, padding, dilation, groups"),
+    op<convolution_backward>("aten::convolution_backward",
+                             "grad_output, input, weight, bias_sizes, stride, padding, dilation, "
+                             "transposed, output_padding, groups, output_mask"),
 };
 
 }  // namespace

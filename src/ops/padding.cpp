@@ -1,4 +1,4 @@
-// Borders around tensors.
+// Borders around tensors, and the sliding windows of padded images.
 #include "taper/ops/padding.h"
 
 #include <algorithm>
@@ -89,6 +89,44 @@ void check_window(std::string_view name, IntArrayRef values, int64_t least) {
               " of two numbers from ", least, " to ", INT32_MAX, ", got ", values);
 }
 
+void check_windows(IntArrayRef kernel_size, IntArrayRef dilation, IntArrayRef padding,
+                   IntArrayRef stride) {
+  check_window("kernel size", kernel_size, 1);
+  check_window("dilation", dilation, 1);
+  check_window("padding", padding, 0);
+  check_window("stride", stride, 1);
+}
+
+Tensor pad_axes(const Tensor& self, IntArrayRef padding, std::string_view mode, int64_t axes) {
+  TAPER_CHECK(std::ssize(padding) == 2 * axes, "expected ", 2 * axes, " amounts of padding, got ",
+              padding);
+  const int64_t channels = self.dim() - axes - 1;
+  TAPER_CHECK((channels == 0 || channels == 1) && element_count(self.sizes().slice(channels)) > 0,
+              "expected ", axes + 1, " or ", axes + 2,
+              " dimensions, of which only the batch may be empty, got ", self);
+  Tensor result = pad(self, padding, mode);
+  TAPER_CHECK(element_count(result.sizes().slice(channels)) > 0, "the padding ", padding,
+              " leaves nothing of ", self);
+  return result;
+}
+
+// Joins `dim` and the next into one dimension of `size`, along which their indices count in
+// `steps`. Elements that meet are added.
+Tensor overlap_add(const Tensor& parts, int64_t dim, std::array<int64_t, 2> steps, int64_t size) {
+  if (parts.size(dim) > parts.size(dim + 1)) {
+    return overlap_add(parts.transpose(dim, dim + 1), dim, {steps[1], steps[0]}, size);
+  }
+  Dims sizes = parts.sizes();
+  sizes.erase_at(dim);
+  sizes[dim] = size;
+  Tensor sum = parts.new_zeros(sizes);
+  const int64_t span = (parts.size(dim + 1) - 1) * steps[1] + 1;
+  for (int64_t i = 0; i < parts.size(dim); ++i) {
+    sum.slice(dim, i * steps[0], i * steps[0] + span, steps[1]).add_(parts.select(dim, i));
+  }
+  return sum;
+}
+
 }  // namespace
 
 Tensor constant_pad_nd(const Tensor& self, IntArrayRef pad, const Scalar& value) {
@@ -120,14 +158,43 @@ Tensor pad(const Tensor& self, IntArrayRef pad, std::string_view mode,
   return has_negative(pad) ? crop(extended, borders).clone(format) : extended;
 }
 
+Tensor reflection_pad1d(const Tensor& self, IntArrayRef padding) {
+  return pad_axes(self, padding, "reflect", 1);
+}
+
+Tensor reflection_pad2d(const Tensor& self, IntArrayRef padding) {
+  return pad_axes(self, padding, "reflect", 2);
+}
+
+Tensor reflection_pad3d(const Tensor& self, IntArrayRef padding) {
+  return pad_axes(self, padding, "reflect", 3);
+}
+
+Tensor replication_pad1d(const Tensor& self, IntArrayRef padding) {
+  return pad_axes(self, padding, "replicate", 1);
+}
+
+Tensor replication_pad2d(const Tensor& self, IntArrayRef padding) {
+  return pad_axes(self, padding, "replicate", 2);
+}
+
+Tensor replication_pad3d(const Tensor& self, IntArrayRef padding) {
+  return pad_axes(self, padding, "replicate", 3);
+}
+
+Tensor _pad_circular(const Tensor& self, IntArrayRef pad) {
+  const int64_t others = self.dim() - std::ssize(pad) / 2;
+  TAPER_CHECK(others == 1 || others == 2,
+              "expected padding for all but the first one or two dimensions of ", self, ", got ",
+              pad);
+  return taper::pad(self, pad, "circular");
+}
+
 Tensor im2col(const Tensor& self, IntArrayRef kernel_size, IntArrayRef dilation,
               IntArrayRef padding, IntArrayRef stride) {
   TAPER_CHECK(self.dim() == 3 || self.dim() == 4, "expected an image or a batch of them, got ",
               self);
-  check_window("kernel size", kernel_size, 1);
-  check_window("dilation", dilation, 1);
-  check_window("padding", padding, 0);
-  check_window("stride", stride, 1);
+  check_windows(kernel_size, dilation, padding, stride);
   Tensor windows = self;
   if (padding[0] > 0 || padding[1] > 0) {
     windows = constant_pad_nd(self, {padding[1], padding[1], padding[0], padding[0]});
@@ -141,11 +208,49 @@ Tensor im2col(const Tensor& self, IntArrayRef kernel_size, IntArrayRef dilation,
   return columns.flatten(-2).flatten(-4, -2);
 }
 
+Tensor col2im(const Tensor& self, IntArrayRef output_size, IntArrayRef kernel_size,
+              IntArrayRef dilation, IntArrayRef padding, IntArrayRef stride) {
+  check_window("size", output_size, 0);
+  check_windows(kernel_size, dilation, padding, stride);
+  const int64_t taps = kernel_size[0] * kernel_size[1];
+  TAPER_CHECK(
+      (self.dim() == 2 || self.dim() == 3) && self.size(-2) > 0 && self.size(-2) % taps == 0,
+      "expected a matrix or a batch of them, with ", taps, " rows for each channel, got ", self);
+  Dims places;
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const int64_t room =
+        output_size[axis] + 2 * padding[axis] - dilation[axis] * (kernel_size[axis] - 1) - 1;
+    TAPER_CHECK(room >= 0, "expected an output size that holds a window of ", kernel_size,
+                " with dilation ", dilation, ", got ", output_size);
+    places.push_back(room / stride[axis] + 1);
+  }
+  TAPER_CHECK(self.size(-1) == element_count(places), "expected one column for each of ", places,
+              " windows, got ", self);
+  Tensor image = self.unflatten(-1, places)
+                     .unflatten(-3, {self.size(-2) / taps, kernel_size[0], kernel_size[1]})
+                     .transpose(-3, -2);
+  for (int64_t axis = 0; axis < 2; ++axis) {
+    const int64_t dim = self.dim() - 1 + axis;
+    image = overlap_add(image, dim, {dilation[axis], stride[axis]},
+                        output_size[axis] + 2 * padding[axis])
+                .narrow(dim, padding[axis], output_size[axis]);
+  }
+  return image.clone(MemoryFormat::Contiguous);
+}
+
 namespace {
 
 constexpr std::array kRows{
     op<pad>("aten::pad", "self, pad, mode='constant', value=None"),
     op<constant_pad_nd>("aten::constant_pad_nd", "self, pad, value=0"),
+    op<reflection_pad1d>("aten::reflection_pad1d", "self, padding"),
+    op<reflection_pad2d>("aten::reflection_pad2d", "self, padding"),
+    op<reflection_pad3d>("aten::reflection_pad3d", "self, padding"),
+    op<replication_pad1d>("aten::replication_pad1d", "self, padding"),
+    op<replication_pad2d>("aten::replication_pad2d", "self, padding"),
+    op<replication_pad3d>("aten::replication_pad3d", "self, padding"),
+    op<_pad_circular>("aten::_pad_circular", "self, pad"),
+    op<col2im>("aten::col2im", "self, output_size, kernel_size, dilation, padding, stride"),
     op<im2col>("aten::im2col", "self, kernel_size, dilation, padding, stride"),
 };
 

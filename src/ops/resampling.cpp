@@ -1,4 +1,4 @@
-// Interpolation: nearest, linear and cubic resizing, one dimension at a time.
+// Interpolation: nearest, linear, cubic and Lanczos resizing, one dimension at a time.
 #include "taper/ops/resampling.h"
 
 #include <algorithm>
@@ -16,7 +16,7 @@ namespace {
 
 using cpu::Filter;
 using Scale = std::optional<double>;
-using Scales = std::array<Scale, 2>;
+using Scales = std::array<Scale, 3>;
 using ScaleFactors = std::optional<ArrayRef<double>>;
 
 constexpr double kLargestSize = 0x1p56;
@@ -35,16 +35,15 @@ struct Method {
   Filter filter;
   int64_t axes;
   bool align_corners = false;
-
-  bool is_nearest() const { return filter == Filter::kNearest || filter == Filter::kNearestExact; }
 };
 
 void check_input(const Method& method, const Tensor& self) {
   TAPER_CHECK(self.dim() == method.axes + 2 && element_count(self.sizes().slice(1)) > 0,
               "expected ", method.axes + 2,
               " dimensions, of which only the batch may be empty, got ", self);
-  TAPER_CHECK(self.is_floating_point() || (method.is_nearest() && self.scalar_type() == kByte),
-              "expected a floating-point input (or uint8, for nearest), got ", self);
+  const bool takes_bytes = is_nearest(method.filter) || method.axes == 2;
+  TAPER_CHECK(self.is_floating_point() || (takes_bytes && self.scalar_type() == kByte),
+              "expected a floating-point", takes_bytes ? " or uint8" : "", " input, got ", self);
 }
 
 double step_of(const Method& method, int64_t from, int64_t to, Scale scale) {
@@ -58,17 +57,23 @@ double step_of(const Method& method, int64_t from, int64_t to, Scale scale) {
 // those are the ones that it picks for small or channels-last pictures.
 bool disregards_scale(const Method& method, const Tensor& self, IntArrayRef sizes, int64_t dim) {
   const bool stays = sizes[dim] == self.size(dim);
-  if (method.filter == Filter::kCubic || method.filter == Filter::kNearestExact) return false;
+  if (method.filter == Filter::kNearestExact) return false;
+  if (method.filter == Filter::kCubic && self.is_floating_point()) return false;
   if (method.filter != Filter::kNearest) return stays;
   if (method.axes == 1 || (!stays && sizes[dim] != 2 * self.size(dim))) return false;
-  return sizes[2] + sizes[3] <= 128 ||
-         (self.is_contiguous(MemoryFormat::ChannelsLast) && self.size(1) > 3);
+  if (method.axes == 2 && sizes[2] + sizes[3] <= 128) return true;
+  return self.size(1) > 3 &&
+         same_layout(self.sizes(), self.strides(), channels_last_strides(self.sizes()));
 }
 
-// The pass along the width vectorizes worse, so it runs while the height is smaller.
-Dims order_of_passes(IntArrayRef from, IntArrayRef to) {
-  if (from.size() == 3) return {2};
-  return to[2] < from[2] ? Dims{2, 3} : Dims{3, 2};
+// The pass along the width vectorizes worse, so it runs while the others are smaller. Bytes are
+// rounded after each pass, so they keep PyTorch's order.
+Dims order_of_passes(IntArrayRef from, IntArrayRef to, bool rounds) {
+  Dims passes{std::ssize(from) - 1};
+  for (int64_t dim = passes[0] - 1; dim >= 2; --dim) {
+    passes.insert_at(!rounds && to[dim] < from[dim] ? 0 : passes.size(), dim);
+  }
+  return passes;
 }
 
 Tensor resize(const Method& method, const Tensor& self, IntArrayRef output_size,
@@ -79,8 +84,9 @@ Tensor resize(const Method& method, const Tensor& self, IntArrayRef output_size,
   Dims sizes = self.sizes();
   std::ranges::copy(output_size, sizes.begin() + 2);
 
-  const Dims passes = order_of_passes(self.sizes(), sizes);
-  const ScalarType between = self.scalar_type() == kDouble ? kDouble : kFloat;
+  const bool rounds = self.scalar_type() == kByte && !is_nearest(method.filter);
+  const Dims passes = order_of_passes(self.sizes(), sizes, rounds);
+  const ScalarType between = rounds || self.scalar_type() == kDouble ? self.scalar_type() : kFloat;
   const MemoryFormat format = suggested_format(self);
   Tensor result = self;
   for (const int64_t dim : passes) {
@@ -165,6 +171,27 @@ Tensor _upsample_bicubic2d_aa(const Tensor& self, IntArrayRef output_size, bool 
                 {scales_h, scales_w});
 }
 
+Tensor _upsample_lanczos2d_aa(const Tensor& self, IntArrayRef output_size, bool align_corners,
+                              Scale scales_h, Scale scales_w) {
+  return resize({Filter::kLanczos, 2, align_corners}, self, output_size, {scales_h, scales_w});
+}
+
+Tensor upsample_nearest3d(const Tensor& self, IntArrayRef output_size, Scale scales_d,
+                          Scale scales_h, Scale scales_w) {
+  return resize({Filter::kNearest, 3}, self, output_size, {scales_d, scales_h, scales_w});
+}
+
+Tensor _upsample_nearest_exact3d(const Tensor& self, IntArrayRef output_size, Scale scales_d,
+                                 Scale scales_h, Scale scales_w) {
+  return resize({Filter::kNearestExact, 3}, self, output_size, {scales_d, scales_h, scales_w});
+}
+
+Tensor upsample_trilinear3d(const Tensor& self, IntArrayRef output_size, bool align_corners,
+                            Scale scales_d, Scale scales_h, Scale scales_w) {
+  return resize({Filter::kLinear, 3, align_corners}, self, output_size,
+                {scales_d, scales_h, scales_w});
+}
+
 Tensor upsample_nearest1d(const Tensor& input, OptionalIntArrayRef output_size,
                           ScaleFactors scale_factors) {
   return resize_by_either({Filter::kNearest, 1}, input, output_size, scale_factors);
@@ -212,20 +239,45 @@ Tensor _upsample_bicubic2d_aa(const Tensor& input, OptionalIntArrayRef output_si
                           scale_factors);
 }
 
+Tensor _upsample_lanczos2d_aa(const Tensor& input, OptionalIntArrayRef output_size,
+                              bool align_corners, ScaleFactors scale_factors) {
+  return resize_by_either({Filter::kLanczos, 2, align_corners}, input, output_size, scale_factors);
+}
+
+Tensor upsample_nearest3d(const Tensor& input, OptionalIntArrayRef output_size,
+                          ScaleFactors scale_factors) {
+  return resize_by_either({Filter::kNearest, 3}, input, output_size, scale_factors);
+}
+
+Tensor _upsample_nearest_exact3d(const Tensor& input, OptionalIntArrayRef output_size,
+                                 ScaleFactors scale_factors) {
+  return resize_by_either({Filter::kNearestExact, 3}, input, output_size, scale_factors);
+}
+
+Tensor upsample_trilinear3d(const Tensor& input, OptionalIntArrayRef output_size,
+                            bool align_corners, ScaleFactors scale_factors) {
+  return resize_by_either({Filter::kLinear, 3, align_corners}, input, output_size, scale_factors);
+}
+
 namespace {
 
 using Nearest1d = Tensor(const Tensor&, IntArrayRef, Scale);
 using Nearest2d = Tensor(const Tensor&, IntArrayRef, Scale, Scale);
+using Nearest3d = Tensor(const Tensor&, IntArrayRef, Scale, Scale, Scale);
 using NearestEither = Tensor(const Tensor&, OptionalIntArrayRef, ScaleFactors);
 using Smooth1d = Tensor(const Tensor&, IntArrayRef, bool, Scale);
 using Smooth2d = Tensor(const Tensor&, IntArrayRef, bool, Scale, Scale);
+using Smooth3d = Tensor(const Tensor&, IntArrayRef, bool, Scale, Scale, Scale);
 using SmoothEither = Tensor(const Tensor&, OptionalIntArrayRef, bool, ScaleFactors);
 
 constexpr auto kNearest1d = "self, output_size, scales=None";
 constexpr auto kNearest2d = "self, output_size, scales_h=None, scales_w=None";
+constexpr auto kNearest3d = "self, output_size, scales_d=None, scales_h=None, scales_w=None";
 constexpr auto kNearestEither = "input, output_size, scale_factors";
 constexpr auto kSmooth1d = "self, output_size, align_corners, scales=None";
 constexpr auto kSmooth2d = "self, output_size, align_corners, scales_h=None, scales_w=None";
+constexpr auto kSmooth3d =
+    "self, output_size, align_corners, scales_d=None, scales_h=None, scales_w=None";
 constexpr auto kSmoothEither = "input, output_size, align_corners, scale_factors";
 
 constexpr std::array kRows{
@@ -249,6 +301,15 @@ constexpr std::array kRows{
     op<SmoothEither, _upsample_bilinear2d_aa>("aten::_upsample_bilinear2d_aa.vec", kSmoothEither),
     op<Smooth2d, _upsample_bicubic2d_aa>("aten::_upsample_bicubic2d_aa", kSmooth2d),
     op<SmoothEither, _upsample_bicubic2d_aa>("aten::_upsample_bicubic2d_aa.vec", kSmoothEither),
+    op<Smooth2d, _upsample_lanczos2d_aa>("aten::_upsample_lanczos2d_aa", kSmooth2d),
+    op<SmoothEither, _upsample_lanczos2d_aa>("aten::_upsample_lanczos2d_aa.vec", kSmoothEither),
+    op<Nearest3d, upsample_nearest3d>("aten::upsample_nearest3d", kNearest3d),
+    op<NearestEither, upsample_nearest3d>("aten::upsample_nearest3d.vec", kNearestEither),
+    op<Nearest3d, _upsample_nearest_exact3d>("aten::_upsample_nearest_exact3d", kNearest3d),
+    op<NearestEither, _upsample_nearest_exact3d>("aten::_upsample_nearest_exact3d.vec",
+                                                 kNearestEither),
+    op<Smooth3d, upsample_trilinear3d>("aten::upsample_trilinear3d", kSmooth3d),
+    op<SmoothEither, upsample_trilinear3d>("aten::upsample_trilinear3d.vec", kSmoothEither),
 };
 
 }  // namespace

@@ -70,7 +70,7 @@ TEST(Resampling, RefusesBadArguments) {
   EXPECT_THAT([&] { upsample_nearest2d(x, std::nullopt, not_numbers); },
               fails_with("scale factor"));
   EXPECT_THAT([&] { upsample_bicubic2d(x, {2, 2}, false, 1e-300, 1); }, fails_with("scale"));
-  EXPECT_THAT([&] { upsample_bilinear2d(x.to(kByte), {2, 2}, false); },
+  EXPECT_THAT([&] { upsample_bilinear2d(x.to(kInt), {2, 2}, false); },
               fails_with("floating-point"));
 }
 

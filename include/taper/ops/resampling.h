@@ -1,4 +1,4 @@
-// Resizing [batch, channels, length] and [batch, channels, height, width], up or down.
+// Resizing lines, images and volumes, which come as [batch, channels, ...], up or down.
 #pragma once
 
 #include <optional>
@@ -27,12 +27,29 @@ TAPER_API Tensor upsample_bilinear2d(const Tensor& self, IntArrayRef output_size
 TAPER_API Tensor upsample_bicubic2d(const Tensor& self, IntArrayRef output_size, bool align_corners,
                                     std::optional<double> scales_h = std::nullopt,
                                     std::optional<double> scales_w = std::nullopt);
+TAPER_API Tensor upsample_nearest3d(const Tensor& self, IntArrayRef output_size,
+                                    std::optional<double> scales_d = std::nullopt,
+                                    std::optional<double> scales_h = std::nullopt,
+                                    std::optional<double> scales_w = std::nullopt);
+TAPER_API Tensor _upsample_nearest_exact3d(const Tensor& self, IntArrayRef output_size,
+                                           std::optional<double> scales_d = std::nullopt,
+                                           std::optional<double> scales_h = std::nullopt,
+                                           std::optional<double> scales_w = std::nullopt);
+TAPER_API Tensor upsample_trilinear3d(const Tensor& self, IntArrayRef output_size,
+                                      bool align_corners,
+                                      std::optional<double> scales_d = std::nullopt,
+                                      std::optional<double> scales_h = std::nullopt,
+                                      std::optional<double> scales_w = std::nullopt);
 // Antialiased, as Pillow resizes.
 TAPER_API Tensor _upsample_bilinear2d_aa(const Tensor& self, IntArrayRef output_size,
                                          bool align_corners,
                                          std::optional<double> scales_h = std::nullopt,
                                          std::optional<double> scales_w = std::nullopt);
 TAPER_API Tensor _upsample_bicubic2d_aa(const Tensor& self, IntArrayRef output_size,
+                                        bool align_corners,
+                                        std::optional<double> scales_h = std::nullopt,
+                                        std::optional<double> scales_w = std::nullopt);
+TAPER_API Tensor _upsample_lanczos2d_aa(const Tensor& self, IntArrayRef output_size,
                                         bool align_corners,
                                         std::optional<double> scales_h = std::nullopt,
                                         std::optional<double> scales_w = std::nullopt);
@@ -61,5 +78,15 @@ TAPER_API Tensor _upsample_bilinear2d_aa(const Tensor& input, OptionalIntArrayRe
 TAPER_API Tensor _upsample_bicubic2d_aa(const Tensor& input, OptionalIntArrayRef output_size,
                                         bool align_corners,
                                         std::optional<ArrayRef<double>> scale_factors);
+TAPER_API Tensor _upsample_lanczos2d_aa(const Tensor& input, OptionalIntArrayRef output_size,
+                                        bool align_corners,
+                                        std::optional<ArrayRef<double>> scale_factors);
+TAPER_API Tensor upsample_nearest3d(const Tensor& input, OptionalIntArrayRef output_size,
+                                    std::optional<ArrayRef<double>> scale_factors);
+TAPER_API Tensor _upsample_nearest_exact3d(const Tensor& input, OptionalIntArrayRef output_size,
+                                           std::optional<ArrayRef<double>> scale_factors);
+TAPER_API Tensor upsample_trilinear3d(const Tensor& input, OptionalIntArrayRef output_size,
+                                      bool align_corners,
+                                      std::optional<ArrayRef<double>> scale_factors);
 
 }  // namespace taper

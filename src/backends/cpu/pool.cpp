@@ -11,6 +11,8 @@ namespace taper::cpu {
 namespace {
 
 constexpr int64_t kGrain = 4096;
+// The channels of one task of a gradient: whole cache lines.
+constexpr int64_t kChannelBlock = 32;
 
 Window window_at(const PoolAxis& axis, bool counts_padding, int64_t index, int64_t input_size) {
   const int64_t start = index * axis.stride - axis.padding;
@@ -40,14 +42,45 @@ std::vector<Window> windows_along(const Pooling& pooling, size_t axis, int64_t i
   return windows;
 }
 
-// Calls `function(position)` for each position of a window in its plane.
+// The windows of a whole batch, one row of outputs at a time.
+class RowTable {
+ public:
+  RowTable(const Pooling& pooling, IntArrayRef whole, IntArrayRef pooled) : whole_(whole) {
+    for (size_t axis = 0; axis < windows_.size(); ++axis) {
+      windows_[axis] = windows_along(pooling, axis, whole[axis + 2], pooled[axis + 2]);
+    }
+  }
+
+  int64_t rows_per_volume() const { return std::ssize(windows_[0]) * std::ssize(windows_[1]); }
+
+  template <class T>
+  PoolRow<T> row(int64_t index, const T* volume = nullptr, T* output = nullptr) const {
+    const int64_t height = std::ssize(windows_[1]);
+    return {.volume = volume,
+            .height = whole_[3],
+            .width = whole_[4],
+            .channels = whole_[1],
+            .planes = windows_[0][index / height],
+            .rows = windows_[1][index % height],
+            .columns = windows_[2],
+            .output = output};
+  }
+
+ private:
+  IntArrayRef whole_;
+  std::array<std::vector<Window>, 3> windows_;
+};
+
+// Calls `function(position)` for each position of a window in its volume.
 template <class T, class Function>
 void for_each_position(const Pooling& pooling, const PoolRow<T>& row, const Window& columns,
                        const Function& function) {
-  for (int64_t i = 0; i < row.rows.count; ++i) {
-    const int64_t first = (row.rows.first + i * pooling.axes[0].dilation) * row.width;
-    for (int64_t j = 0; j < columns.count; ++j) {
-      function(first + columns.first + j * pooling.axes[1].dilation);
+  const auto& [depth, vertical, horizontal] = pooling.axes;
+  for (int64_t z = 0; z < row.planes.count; ++z) {
+    for (int64_t y = 0; y < row.rows.count; ++y) {
+      const int64_t first = row.corner(columns) +
+                            (z * depth.dilation * row.height + y * vertical.dilation) * row.width;
+      for (int64_t x = 0; x < columns.count; ++x) function(first + x * horizontal.dilation);
     }
   }
 }
@@ -56,9 +89,9 @@ template <class T>
 void max_of_window(const Pooling& pooling, const PoolRow<T>& row, const Window& columns, T* best,
                    int64_t* indices) {
   std::fill_n(best, row.channels, identity_of<T>(Fold::kMax));
-  if (indices) std::fill_n(indices, row.channels, row.rows.first * row.width + columns.first);
+  if (indices) std::fill_n(indices, row.channels, row.corner(columns));
   for_each_position(pooling, row, columns, [&](int64_t position) {
-    const T* values = row.image + position * row.channels;
+    const T* values = row.volume + position * row.channels;
     for (int64_t channel = 0; channel < row.channels; ++channel) {
       if (values[channel] > best[channel] || std::isnan(values[channel])) {
         best[channel] = values[channel];
@@ -73,11 +106,11 @@ void average_of_window(const Pooling& pooling, const PoolRow<T>& row, const Wind
                        T* averages) {
   // Integers wrap around, which is defined only without a sign.
   using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-  const int64_t divisor = row.rows.share * columns.share;
+  const int64_t divisor = row.divisor(columns);
   for (int64_t channel = 0; channel < row.channels; ++channel) {
     Total total = 0;
     for_each_position(pooling, row, columns, [&](int64_t position) {
-      total += Total(row.image[position * row.channels + channel]);
+      total += Total(row.volume[position * row.channels + channel]);
     });
     // Dividing the lowest integer by -1 would trap.
     averages[channel] = divisor == -1 ? T(-total) : T(total) / T(divisor);
@@ -100,7 +133,46 @@ void pool_row(const Pooling& pooling, const PoolRow<T>& row, int64_t* indices) {
   }
 }
 
+// Spreads `channels` channels of one row of `pooled`.
+template <class T>
+void spread_row(const Pooling& pooling, const PoolRow<T>& row, int64_t channels, const T* pooled,
+                T* volume) {
+  for (const Window& columns : row.columns) {
+    const auto divisor = static_cast<T>(row.divisor(columns));
+    for_each_position(pooling, row, columns, [&](int64_t position) {
+      T* pixel = volume + position * row.channels;
+      for (int64_t i = 0; i < channels; ++i) pixel[i] += pooled[i] / divisor;
+    });
+    pooled += row.channels;
+  }
+}
+
+template <class T>
+void spread_as(const Pooling& pooling, const Operand& pooled, const Operand& output) {
+  const Staged from(pooled, Staged::kRead, dtype_of<T>(), channels_last_strides(pooled.sizes));
+  const Staged to(output, Staged::kWrite, dtype_of<T>(), channels_last_strides(output.sizes));
+  const RowTable table(pooling, output.sizes, pooled.sizes);
+  std::fill_n(to->as<T>(), output.numel(), T(0));
+  // Windows overlap, so threads divide the channels and not the pixels.
+  const int64_t blocks = ceil_div(output.size(1), kChannelBlock);
+  parallel_tasks(output.size(0) * blocks, [&](int64_t task) {
+    const int64_t first = task % blocks * kChannelBlock;
+    const T* source = from->as<T>() + task / blocks * from->stride(0) + first;
+    T* volume = to->as<T>() + task / blocks * to->stride(0) + first;
+    for (int64_t i = 0; i < table.rows_per_volume(); ++i) {
+      spread_row(pooling, table.row<T>(i), std::min(kChannelBlock, output.size(1) - first),
+                 source + i * from->stride(3), volume);
+    }
+  });
+  to.commit();
+}
+
 }  // namespace
+
+void spread_averages(const Pooling& pooling, const Operand& pooled, const Operand& output) {
+  if (output.dtype == kDouble) return spread_as<double>(pooling, pooled, output);
+  spread_as<float>(pooling, pooled, output);
+}
 
 void pool(const Pooling& pooling, const Operand& input, const Operand& output,
           const Operand& indices) {
@@ -109,23 +181,17 @@ void pool(const Pooling& pooling, const Operand& input, const Operand& output,
   const Staged from(input, Staged::kRead, type, channels_last_strides(input.sizes));
   const Staged to(output, Staged::kWrite, type, strides);
   const Staged positions(indices, Staged::kWrite, kLong, strides);
-  const std::vector<Window> rows = windows_along(pooling, 0, input.size(2), output.size(2));
-  const std::vector<Window> columns = windows_along(pooling, 1, input.size(3), output.size(3));
+  const RowTable table(pooling, input.sizes, output.sizes);
 
-  const int64_t height = output.size(2);
-  const int64_t row_count = output.size(0) * height;
+  const int64_t per_volume = table.rows_per_volume();
+  const int64_t row_count = output.size(0) * per_volume;
   const int64_t row_cost = std::max(input.numel(), output.numel()) / row_count;
   with_compute_type(type, [&]<class T>() {
     parallel_ranges(row_count, ceil_div(kGrain, row_cost), [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        const PoolRow<T> row{.image = from->as<T>() + i / height * from->stride(0),
-                             .width = input.size(3),
-                             .channels = input.size(1),
-                             .rows = rows[i % height],
-                             .columns = columns,
-                             .output = to->as<T>() + i * strides[2]};
-        pool_row(pooling, row,
-                 indices.present() ? positions->as<int64_t>() + i * strides[2] : nullptr);
+        const T* volume = from->as<T>() + i / per_volume * from->stride(0);
+        pool_row(pooling, table.row(i % per_volume, volume, to->as<T>() + i * strides[3]),
+                 indices.present() ? positions->as<int64_t>() + i * strides[3] : nullptr);
       }
     });
   });

@@ -1,23 +1,35 @@
 #include "backends/cpu/resample.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <type_traits>
+#include <numbers>
 #include <vector>
 
 #include "backends/cpu/slabs.h"
+#include "backends/cpu/taps.h"
 
 namespace taper::cpu {
 namespace {
 
 constexpr int64_t kGrain = 4096;
 
-// Keys' cubic convolution kernel, whose slope at distance 1 is `slope`.
 template <class T>
-T cubic_weight(T distance, T slope) {
-  if (distance < 1) return ((slope + 2) * distance - (slope + 3)) * distance * distance + 1;
-  if (distance >= 2) return 0;
-  return ((slope * distance - 5 * slope) * distance + 8 * slope) * distance - 4 * slope;
+T sinc(T x) {
+  const T angle = x * std::numbers::pi_v<T>;
+  return x == 0 ? 1 : std::sin(angle) / angle;
+}
+
+template <class T>
+T antialiased_weight(Filter filter, T distance) {
+  if (filter == Filter::kLanczos) return distance < 3 ? sinc(distance) * sinc(distance / 3) : 0;
+  if (filter == Filter::kCubicAntialiased) return cubic_weight<T>(distance, -0.5);
+  return std::max<T>(1 - distance, 0);
+}
+
+int radius_of(Filter filter) {
+  if (filter == Filter::kLanczos) return 3;
+  return filter == Filter::kCubicAntialiased ? 2 : 1;
 }
 
 // The taps of every output. Positions are computed in T, as PyTorch does: its rounding decides
@@ -69,14 +81,13 @@ class TapTable {
 
   // When shrinking, the filter widens by the step, so that every input counts.
   void add_antialiased(T center) {
-    const bool is_cubic = resampling_.filter == Filter::kCubicAntialiased;
     const T stretch = std::max<T>(step_, 1);
-    const T reach = is_cubic ? 2 * stretch : stretch;
+    const T reach = T(radius_of(resampling_.filter)) * stretch;
     const int64_t last = floor_inside(center + reach - T(0.5));
     T total = 0;
     for (int64_t at = floor_inside(center - reach + T(0.5)); at <= last; ++at) {
       const T distance = std::abs((T(at) - center + T(0.5)) / stretch);
-      add(at, is_cubic ? cubic_weight<T>(distance, -0.5) : std::max<T>(1 - distance, 0));
+      add(at, antialiased_weight(resampling_.filter, distance));
       total += taps_.back().weight;
     }
     if (taps_.size() == starts_.back()) add(last, 0);
@@ -102,33 +113,78 @@ class TapTable {
 };
 
 template <class T>
-void blend_rows(std::span<const Tap<T>> taps, const T* slab, int64_t width, T* output) {
-  if constexpr (std::is_same_v<T, float>) {
-    if (width > 1) return TAPER_SIMD(blend_rows)(taps, slab, width, output);
-  }
-  for (int64_t column = 0; column < width; ++column) {
-    T total = taps[0].weight * slab[taps[0].position * width + column];
-    for (const Tap<T>& tap : taps.subspan(1)) {
-      total += tap.weight * slab[tap.position * width + column];
-    }
-    output[column] = total;
-  }
+void blend(const TapTable<T>& table, int64_t index, const T* slab, int64_t width, T* output) {
+  blend_rows(table[index], slab, width, output);
 }
 
-template <class T>
+// The taps as 16-bit fixed-point numbers. PyTorch and Pillow resize bytes so, and the rounding
+// shows in the result.
+class FixedTapTable {
+ public:
+  FixedTapTable(const Resampling& resampling, int64_t input_size, int64_t output_size) {
+    const TapTable<double> table(resampling, input_size, output_size);
+    std::vector<Tap<double>> merged;
+    starts_.reserve(output_size + 1);
+    for (int64_t index = 0; index < output_size; ++index) {
+      starts_.push_back(merged.size());
+      for (const Tap<double>& tap : table[index]) {
+        const bool repeats =
+            merged.size() > starts_.back() && merged.back().position == tap.position;
+        if (!repeats) merged.push_back({tap.position});
+        merged.back().weight += tap.weight;
+      }
+    }
+    starts_.push_back(merged.size());
+    const double largest = std::ranges::max(merged, {}, &Tap<double>::weight).weight;
+    while (bits_ < kMostBits && std::round(std::ldexp(largest, bits_ + 1)) <= INT16_MAX) ++bits_;
+    taps_.reserve(merged.size());
+    for (const Tap<double>& tap : merged) {
+      taps_.push_back(
+          {tap.position, static_cast<int16_t>(std::lround(std::ldexp(tap.weight, bits_)))});
+    }
+  }
+
+  friend void blend(const FixedTapTable& table, int64_t index, const uint8_t* slab, int64_t width,
+                    uint8_t* output) {
+    std::array<int32_t, kPanelColumns> totals;
+    for (int64_t first = 0; first < width; first += kPanelColumns) {
+      const int64_t count = std::min(kPanelColumns, width - first);
+      std::fill_n(totals.begin(), count, (1 << table.bits_) / 2);
+      for (size_t i = table.starts_[index]; i < table.starts_[index + 1]; ++i) {
+        const Tap<int16_t> tap = table.taps_[i];
+        const uint8_t* row = slab + tap.position * width + first;
+        for (int64_t x = 0; x < count; ++x) totals[x] += tap.weight * row[x];
+      }
+      const int bits = table.bits_;
+      for (int64_t x = 0; x < count; ++x) {
+        output[first + x] = static_cast<uint8_t>(std::clamp(totals[x] >> bits, 0, UINT8_MAX));
+      }
+    }
+  }
+
+ private:
+  // More would overflow a 32-bit sum.
+  static constexpr int kMostBits = 22;
+
+  int bits_ = 0;
+  std::vector<Tap<int16_t>> taps_;
+  std::vector<size_t> starts_;
+};
+
+template <class T, class Table = TapTable<T>>
 void resample_as(const Resampling& resampling, const Operand& input, const Operand& output) {
   const SlabLayout layout(output, resampling.dim);
   const Slabs& slabs = layout.slabs();
   const Staged from = layout.stage(input, Staged::kRead, dtype_of<T>());
   const Staged to = layout.stage(output, Staged::kWrite, dtype_of<T>());
   const int64_t input_size = input.size(resampling.dim);
-  const TapTable<T> table(resampling, input_size, slabs.length);
+  const Table table(resampling, input_size, slabs.length);
 
   const auto run_rows = [&](int64_t begin, int64_t end) {
     const T* slab = from->as<T>() + begin / slabs.length * input_size * slabs.inner;
     int64_t index = begin % slabs.length;
     for (int64_t row = begin; row < end; ++row) {
-      blend_rows(table[index], slab, slabs.inner, to->as<T>() + row * slabs.inner);
+      blend(table, index, slab, slabs.inner, to->as<T>() + row * slabs.inner);
       if (++index == slabs.length) {
         index = 0;
         slab += input_size * slabs.inner;
@@ -143,6 +199,9 @@ void resample_as(const Resampling& resampling, const Operand& input, const Opera
 
 void resample(const Resampling& resampling, const Operand& input, const Operand& output) {
   if (input.dtype == kDouble) return resample_as<double>(resampling, input, output);
+  if (input.dtype == kByte && !is_nearest(resampling.filter)) {
+    return resample_as<uint8_t, FixedTapTable>(resampling, input, output);
+  }
   resample_as<float>(resampling, input, output);
 }
 

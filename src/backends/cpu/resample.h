@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
-#include "backends/cpu/isa.h"
 #include "core/operand.h"
 
 namespace taper::cpu {
@@ -16,7 +14,12 @@ enum class Filter : uint8_t {
   kCubic,
   kLinearAntialiased,
   kCubicAntialiased,
+  kLanczos,  // three lobes, always antialiased
 };
+
+constexpr bool is_nearest(Filter filter) {
+  return filter == Filter::kNearest || filter == Filter::kNearestExact;
+}
 
 struct Resampling {
   Filter filter = Filter::kNearest;
@@ -27,18 +30,8 @@ struct Resampling {
   bool align_corners = false;
 };
 
-// The sizes differ only at `dim`. It computes in double for a float64 input and else in float32.
+// The sizes differ only at `dim`. It computes in double for float64, in fixed point for a smooth
+// filter on uint8, and else in float32.
 void resample(const Resampling& resampling, const Operand& input, const Operand& output);
-
-template <class T>
-struct Tap {
-  int64_t position = 0;
-  T weight = 0;
-};
-
-// Writes one row of `width`: the weighted sum of the rows of `slab` that the taps name. There is at
-// least one tap.
-TAPER_SIMD_DECLARE(void blend_rows(std::span<const Tap<float>> taps, const float* slab,
-                                   int64_t width, float* output);)
 
 }  // namespace taper::cpu

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "backends/cpu/pool.h"
-#include "backends/cpu/resample.h"
 #include "backends/cpu/simd/strips.h"
+#include "backends/cpu/taps.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taper::cpu::TAPER_ISA {
@@ -12,27 +12,36 @@ namespace {
 // This many results stay in registers while a window is walked.
 constexpr int kTotals = 4;
 
+template <Pooling::Kind Kind, class Part>
+HWY_INLINE void fold_pixels(Part strip, const float* first, int64_t count, int64_t step,
+                            Vector* totals) {
+  for (int64_t x = 0; x < count; ++x) {
+    TAPER_EACH_VECTOR(i, strip) {
+      const Vector value = strip.read(first + x * step, i);
+      totals[i] = Kind == Pooling::kMax ? larger(totals[i], value) : totals[i] + value;
+    }
+  }
+}
+
 template <Pooling::Kind Kind>
 void pool_row_as(const Pooling& pooling, const PoolRow<float>& row) {
-  const int64_t row_step = pooling.axes[0].dilation * row.width;
-  const int64_t column_step = pooling.axes[1].dilation;
+  const int64_t plane_step = pooling.axes[0].dilation * row.height * row.width;
+  const int64_t row_step = pooling.axes[1].dilation * row.width;
+  const int64_t column_step = pooling.axes[2].dilation;
   const int64_t channels = row.channels;
   float* output = row.output;
   for (const Window columns : row.columns) {
-    const int64_t corner = row.rows.first * row.width + columns.first;
+    const int64_t corner = row.corner(columns);
     for_each_strip<kTotals>(channels, [&](auto strip) HWY_ATTR {
       Vector totals[kTotals];
       TAPER_EACH_VECTOR(i, strip) totals[i] = splat(Kind == Pooling::kMax ? -INFINITY : 0);
-      for (int64_t y = 0; y < row.rows.count; ++y) {
-        for (int64_t x = 0; x < columns.count; ++x) {
-          const float* pixel = row.image + (corner + y * row_step + x * column_step) * channels;
-          TAPER_EACH_VECTOR(i, strip) {
-            const Vector value = strip.read(pixel, i);
-            totals[i] = Kind == Pooling::kMax ? larger(totals[i], value) : totals[i] + value;
-          }
+      for (int64_t z = 0; z < row.planes.count; ++z) {
+        for (int64_t y = 0; y < row.rows.count; ++y) {
+          const float* first = row.volume + (corner + z * plane_step + y * row_step) * channels;
+          fold_pixels<Kind>(strip, first, columns.count, column_step * channels, totals);
         }
       }
-      const Vector divisor = splat(static_cast<float>(row.rows.share * columns.share));
+      const Vector divisor = splat(static_cast<float>(row.divisor(columns)));
       TAPER_EACH_VECTOR(i, strip) {
         strip.write(Kind == Pooling::kMax ? totals[i] : totals[i] / divisor, output, i);
       }

@@ -1,0 +1,192 @@
+#include "backends/cpu/regions.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "backends/cpu/copy.h"
+#include "backends/cpu/taps.h"
+#include "core/check.h"
+#include "core/parallel.h"
+
+namespace taper::cpu {
+namespace {
+
+constexpr int64_t kRegionNumbers = 5;
+// Beyond this, float32 no longer tells neighbouring pixels apart.
+constexpr double kFarthest = 0x1p24;
+
+template <class T>
+struct Interval {
+  T start = 0;
+  T end = 0;
+};
+
+// In pixels.
+template <class T>
+struct Region {
+  const T* image = nullptr;
+  Interval<T> vertical;
+  Interval<T> horizontal;
+};
+
+// Calls `function(region, offset)` on all cores, with the offset of the region's output.
+template <class T, class Function>
+void for_each_region(double scale, const Operand& images, const Operand& regions,
+                     const Operand& output, const Function& function) {
+  const Staged pixels(images, Staged::kRead, dtype_of<T>(), channels_last_strides(images.sizes));
+  const Staged rows(regions, Staged::kRead, dtype_of<T>());
+  const int64_t per_region = element_count(output.sizes.slice(1));
+  parallel_tasks(regions.size(0), [&](int64_t index) {
+    const T* row = rows->as<T>() + index * kRegionNumbers;
+    TAPER_CHECK(row[0] >= 0 && double(row[0]) < double(images.size(0)), "expected region ", index,
+                " to name one of ", images.size(0), " images, got ", double(row[0]));
+    const auto edge = [&](int64_t column) {
+      const T place = row[column] * T(scale);
+      TAPER_CHECK(std::abs(place) <= kFarthest, "expected region ", index,
+                  " to lie within 2^24 pixels, got an edge at ", double(place));
+      return place;
+    };
+    const T* image = pixels->as<T>() + static_cast<int64_t>(row[0]) * pixels->stride(0);
+    function(Region<T>{image, {edge(2), edge(4)}, {edge(1), edge(3)}}, index * per_region);
+  });
+}
+
+// Neighbouring samples share pixels, which are then read only once.
+template <class T>
+void add_tap(std::vector<Tap<T>>& taps, int64_t position, T weight) {
+  const auto recent = taps.end() - std::min<int64_t>(std::ssize(taps), 2);
+  const auto found = std::ranges::find(recent, taps.end(), position, &Tap<T>::position);
+  if (found == taps.end()) {
+    taps.push_back({position, weight});
+  } else {
+    found->weight += weight;
+  }
+}
+
+// The taps of each bin along one axis. The samples form a lattice, so their mean is separable.
+template <class T>
+std::vector<std::vector<Tap<T>>> bins_along(const RegionAlignment& alignment, Interval<T> interval,
+                                            int64_t bin_count, int64_t size) {
+  const T shift = alignment.aligned ? T(0.5) : 0;
+  const T start = interval.start - shift;
+  const T length = interval.end - shift - start;
+  const T bin = (alignment.aligned ? length : std::max<T>(length, 1)) / T(bin_count);
+  const int64_t samples =
+      alignment.samples > 0 ? alignment.samples : static_cast<int64_t>(std::ceil(bin));
+  std::vector<std::vector<Tap<T>>> bins(bin_count);
+  for (int64_t i = 0; i < bin_count; ++i) {
+    for (int64_t sample = 0; sample < samples; ++sample) {
+      const T place = start + T(i) * bin + (T(sample) + T(0.5)) * bin / T(samples);
+      if (place < -1 || place > T(size)) continue;
+      const T inside = std::clamp<T>(place, 0, T(size - 1));
+      const int64_t low = std::min(static_cast<int64_t>(inside), size - 1);
+      const T fraction = inside - T(low);
+      add_tap(bins[i], low, (1 - fraction) / T(samples));
+      add_tap(bins[i], std::min(low + 1, size - 1), fraction / T(samples));
+    }
+  }
+  return bins;
+}
+
+template <class T>
+void cross(const std::vector<Tap<T>>& rows, const std::vector<Tap<T>>& columns, int64_t width,
+           std::vector<Tap<T>>& taps) {
+  taps.resize(rows.size() * columns.size());
+  auto next = taps.begin();
+  for (const Tap<T>& row : rows) {
+    for (const Tap<T>& column : columns) {
+      *next++ = {row.position * width + column.position, row.weight * column.weight};
+    }
+  }
+}
+
+template <class T>
+void align_as(const RegionAlignment& alignment, const Operand& images, const Operand& regions,
+              const Operand& output) {
+  const Staged to(output, Staged::kWrite, dtype_of<T>(), channels_last_strides(output.sizes));
+  const int64_t channels = images.size(1);
+  const auto align = [&](const Region<T>& region, int64_t offset) {
+    const auto down = bins_along(alignment, region.vertical, output.size(2), images.size(2));
+    const auto across = bins_along(alignment, region.horizontal, output.size(3), images.size(3));
+    std::vector<Tap<T>> taps;
+    for (const auto& rows : down) {
+      for (const auto& columns : across) {
+        cross(rows, columns, images.size(3), taps);
+        blend_rows<T>(taps, region.image, channels, to->as<T>() + offset);
+        offset += channels;
+      }
+    }
+  };
+  for_each_region<T>(alignment.scale, images, regions, output, align);
+  to.commit();
+}
+
+// The whole pixels that one bin touches along an axis. The region includes its last pixel.
+template <class T>
+Interval<int64_t> pixels_of_bin(Interval<T> interval, int64_t index, int64_t bin_count,
+                                int64_t size) {
+  const int64_t start = std::lround(interval.start);
+  const T bin = T(std::max<int64_t>(std::lround(interval.end) - start + 1, 1)) / T(bin_count);
+  const auto inside = [&](T distance) {
+    return std::clamp<int64_t>(start + static_cast<int64_t>(distance), 0, size);
+  };
+  return {inside(std::floor(T(index) * bin)), inside(std::ceil(T(index + 1) * bin))};
+}
+
+template <class T>
+void keep_larger(const T* pixel, int32_t position, int64_t channels, T* best, int32_t* indices) {
+  for (int64_t i = 0; i < channels; ++i) {
+    indices[i] = pixel[i] > best[i] ? position : indices[i];
+    best[i] = pixel[i] > best[i] ? pixel[i] : best[i];
+  }
+}
+
+template <class T>
+void pool_as(double scale, const Operand& images, const Operand& regions, const Operand& output,
+             const Operand& indices) {
+  const Dims strides = channels_last_strides(output.sizes);
+  const Staged to(output, Staged::kWrite, dtype_of<T>(), strides);
+  const Staged positions(indices, Staged::kWrite, kInt, strides);
+  const int64_t channels = images.size(1);
+  const int64_t width = images.size(3);
+  const int64_t across = output.size(3);
+  for_each_region<T>(scale, images, regions, output, [&](const Region<T>& region, int64_t offset) {
+    for (int64_t bin = 0; bin < output.size(2) * across; ++bin) {
+      const auto rows =
+          pixels_of_bin(region.vertical, bin / across, output.size(2), images.size(2));
+      const auto columns = pixels_of_bin(region.horizontal, bin % across, across, width);
+      const bool is_empty = rows.start >= rows.end || columns.start >= columns.end;
+      T* best = to->as<T>() + offset + bin * channels;
+      int32_t* found = positions->as<int32_t>() + offset + bin * channels;
+      std::fill_n(best, channels, is_empty ? 0 : T(std::numeric_limits<float>::lowest()));
+      std::fill_n(found, channels, -1);
+      for (int64_t y = rows.start; y < rows.end; ++y) {
+        for (int64_t at = y * width + columns.start; at < y * width + columns.end; ++at) {
+          keep_larger(region.image + at * channels, static_cast<int32_t>(at), channels, best,
+                      found);
+        }
+      }
+    }
+  });
+  to.commit();
+  positions.commit();
+}
+
+}  // namespace
+
+void align_regions(const RegionAlignment& alignment, const Operand& images, const Operand& regions,
+                   const Operand& output) {
+  if (images.dtype == kDouble) return align_as<double>(alignment, images, regions, output);
+  align_as<float>(alignment, images, regions, output);
+}
+
+void pool_regions(double scale, const Operand& images, const Operand& regions,
+                  const Operand& output, const Operand& indices) {
+  if (images.dtype == kDouble) return pool_as<double>(scale, images, regions, output, indices);
+  pool_as<float>(scale, images, regions, output, indices);
+}
+
+}  // namespace taper::cpu

@@ -1,0 +1,26 @@
+// Convolution in one to three dimensions, plain or transposed, built from the 2-D primitive.
+#pragma once
+
+#include <array>
+
+#include "backends/cpu/convolution.h"
+#include "taper/tensor.h"
+
+namespace taper {
+
+// How a weight moves over a batch, and what comes of it. The ops have checked every number.
+struct Sweep {
+  std::array<cpu::WindowAxis, 3> axes;
+  Dims output_size;  // one for each axis in use
+  int64_t groups = 1;
+  bool channels_last = false;  // the result's layout
+};
+
+// The bias may be undefined.
+Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, const Sweep& sweep);
+
+// Here the axes describe the convolution that leads from the result back to the input.
+Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                           const Sweep& sweep);
+
+}  // namespace taper

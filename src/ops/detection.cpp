@@ -1,0 +1,123 @@
+// torchvision's ops on boxes and regions.
+#include "taper/ops/detection.h"
+
+#include "backends/cpu/boxes.h"
+#include "backends/cpu/regions.h"
+#include "core/check.h"
+#include "core/primitive.h"
+#include "ops/reductions.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+// Far above any real model's, and few enough that a call ends.
+constexpr int64_t kMostSamples = int64_t{1} << 16;
+
+struct SuppressOverlaps {
+  static constexpr PrimitiveTraits kTraits{.name = "nms"};
+  double threshold;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::suppress_overlaps(threshold, inputs[0], outputs[0]);
+  }
+};
+
+struct RotatedOverlaps {
+  static constexpr PrimitiveTraits kTraits{.name = "box_iou_rotated"};
+
+  static void run(Operands inputs, Operands outputs) {
+    cpu::rotated_overlaps(inputs[0], inputs[1], outputs[0]);
+  }
+};
+
+struct AlignRegions {
+  static constexpr PrimitiveTraits kTraits{.name = "roi_align",
+                                           .layout = LayoutPreference::kChannelsLast};
+  cpu::RegionAlignment alignment;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::align_regions(alignment, inputs[0], inputs[1], outputs[0]);
+  }
+};
+
+struct PoolRegions {
+  static constexpr PrimitiveTraits kTraits{.name = "roi_pool",
+                                           .layout = LayoutPreference::kChannelsLast};
+  double scale;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::pool_regions(scale, inputs[0], inputs[1], outputs[0], outputs[1]);
+  }
+};
+
+void check_boxes(const Tensor& boxes, int64_t numbers, ScalarType dtype) {
+  expect_floating(boxes);
+  TAPER_CHECK(boxes.dim() == 2 && boxes.size(1) == numbers && boxes.dtype() == dtype,
+              "expected boxes of ", dtype, " [count, ", numbers, "], got ", boxes);
+}
+
+Tensor new_bins(const Tensor& input, const Tensor& rois, int64_t height, int64_t width) {
+  TAPER_CHECK(input.dim() == 4 && input.size(2) > 0 && input.size(3) > 0,
+              "expected a batch of images that have pixels, got ", input);
+  check_boxes(rois, 5, input.dtype());
+  return input.new_empty({rois.size(0), input.size(1), height, width});
+}
+
+}  // namespace
+
+Tensor nms(const Tensor& dets, const Tensor& scores, double iou_threshold) {
+  check_boxes(dets, 4, scores.dtype());
+  TAPER_CHECK(scores.dim() == 1 && scores.size(0) == dets.size(0),
+              "expected one score for each of ", dets.size(0), " boxes, got ", scores);
+  const Tensor order = argsort(scores, /*stable=*/true, 0, /*descending=*/true);
+  const Tensor kept = order.new_empty(order.sizes(), kBool);
+  launch(SuppressOverlaps{iou_threshold}, dets.index_select(0, order), kept);
+  return order.masked_select(kept);
+}
+
+Tensor box_iou_rotated(const Tensor& boxes1, const Tensor& boxes2) {
+  check_boxes(boxes1, 5, boxes1.dtype());
+  check_boxes(boxes2, 5, boxes1.dtype());
+  Tensor result = boxes1.new_empty({boxes1.size(0), boxes2.size(0)}, kFloat);
+  launch(RotatedOverlaps{}, {boxes1, boxes2}, result);
+  return result;
+}
+
+Tensor roi_align(const Tensor& input, const Tensor& rois, double spatial_scale,
+                 int64_t pooled_height, int64_t pooled_width, int64_t sampling_ratio,
+                 bool aligned) {
+  TAPER_CHECK(sampling_ratio <= kMostSamples, "expected a sampling ratio of at most ", kMostSamples,
+              ", got ", sampling_ratio);
+  Tensor result = new_bins(input, rois, pooled_height, pooled_width);
+  launch(AlignRegions{{spatial_scale, sampling_ratio, aligned}}, {input, rois}, result);
+  return result;
+}
+
+std::tuple<Tensor, Tensor> roi_pool(const Tensor& input, const Tensor& rois, double spatial_scale,
+                                    int64_t pooled_height, int64_t pooled_width) {
+  const Tensor values = new_bins(input, rois, pooled_height, pooled_width);
+  TAPER_CHECK(element_count(input.sizes().slice(2)) <= INT32_MAX,
+              "expected images whose positions fit in int32, got ", input);
+  const Tensor indices = empty_like(values, kInt);
+  launch(PoolRegions{spatial_scale}, {input, rois}, {values, indices});
+  return {values, indices};
+}
+
+namespace {
+
+constexpr std::array kRows{
+    op<nms>("torchvision::nms", "dets, scores, iou_threshold"),
+    op<box_iou_rotated>("torchvision::box_iou_rotated", "boxes1, boxes2"),
+    op<roi_align>(
+        "torchvision::roi_align",
+        "input, rois, spatial_scale, pooled_height, pooled_width, sampling_ratio, aligned"),
+    op<roi_pool>("torchvision::roi_pool",
+                 "input, rois, spatial_scale, pooled_height, pooled_width"),
+};
+
+}  // namespace
+
+OpList detection_ops() { return kRows; }
+
+}  // namespace taper
