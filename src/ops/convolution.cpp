@@ -10,15 +10,6 @@
 #include "ops/row.h"
 
 namespace taper {
-template <>
-struct detail::Unbox<std::array<bool, 3>> {
-  static constexpr ArgumentType kType{ArgumentKind::kIntList};
-  explicit Unbox(const IValue* v) {
-    for (size_t i = 0; i < 3; ++i) held[i] = v->toListRef()[i].toBool();
-  }
-  std::array<bool, 3> get() const { return held; }
-  std::array<bool, 3> held;
-};
 namespace {
 
 using Bias = std::optional<Tensor>;
@@ -279,6 +270,16 @@ Tensor convolution_mode(const Tensor& input, const Tensor& weight, const Bias& b
                             axes_of(weight));
 }
 
+std::tuple<Tensor, Tensor, Tensor> backward_with_listed_mask(
+    const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+    OptionalIntArrayRef bias_sizes, IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation,
+    bool transposed, IntArrayRef output_padding, int64_t groups, IntArrayRef mask) {
+  TAPER_CHECK(mask.size() == 3, "expected an output mask of 3 flags, got ", mask);
+  return convolution_backward(grad_output, input, weight, bias_sizes, stride, padding, dilation,
+                              transposed, output_padding, groups,
+                              {mask[0] != 0, mask[1] != 0, mask[2] != 0});
+}
+
 template <class Padding>
 using Conv = Tensor(const Tensor&, const Tensor&, const Bias&, IntArrayRef, Padding, IntArrayRef,
                     int64_t);
@@ -312,9 +313,10 @@ constexpr std::array kRows{
         "benchmark, deterministic, cudnn_enabled"),
     op<convolution_mode>("aten::_convolution_mode",
                          "input, weight, bias, stride, padding, dilation, groups"),
-    op<convolution_backward>("aten::convolution_backward",
-                             "grad_output, input, weight, bias_sizes, stride, padding, dilation, "
-                             "transposed, output_padding, groups, output_mask"),
+    op<backward_with_listed_mask>(
+        "aten::convolution_backward",
+        "grad_output, input, weight, bias_sizes, stride, padding, dilation, "
+        "transposed, output_padding, groups, output_mask"),
 };
 
 }  // namespace

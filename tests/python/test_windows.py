@@ -1,4 +1,4 @@
-"""Pooling and interpolation, against PyTorch."""
+"""Pooling, interpolation and padding, against PyTorch."""
 
 from math import inf, nan
 
@@ -162,11 +162,6 @@ def test_pooling_volumes(dtype, layout):
                 aten._adaptive_avg_pool3d(single, [1, 1, 1]),
                 functional.adaptive_max_pool3d(x, (4, 2, 11), return_indices=True),
             ],
-            "unpooled": [
-                functional.max_unpool3d(*functional.max_pool3d(x, 2, return_indices=True), 2),
-                functional.max_unpool2d(*functional.max_pool2d(x[1], 3, return_indices=True), 3),
-                functional.max_unpool1d(*functional.max_pool1d(x[1, 0], 2, return_indices=True), 2),
-            ],
         }
 
     assert_matches(function, torch.randn(2, 19, 7, 8, 9, dtype=dtype))
@@ -241,6 +236,34 @@ def test_lanczos_and_bytes(dtype):
 
     x = torch.rand(2, 3, 23, 31)
     assert_matches(function, (x * 256 if dtype == torch.uint8 else x).to(dtype))
+
+
+def test_unpooling():
+    def function(x):
+        image = x[:, :, 0].contiguous(memory_format=torch.channels_last)
+        return [
+            unpool(*pool(source, 3, 2, return_indices=True), 3, 2)
+            for pool, unpool, source in [
+                (functional.max_pool3d, functional.max_unpool3d, x),
+                (functional.max_pool2d, functional.max_unpool2d, image),
+                (functional.max_pool1d, functional.max_unpool1d, x[1, 0, 0]),
+            ]
+        ]
+
+    assert_matches(function, torch.randn(2, 3, 5, 7, 9))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+def test_fractional_pooling(dtype):
+    def function(x, samples):
+        return [
+            aten.fractional_max_pool3d(x, [2, 3, 2], [3, 5, 1], samples),
+            aten.fractional_max_pool2d(x[:, :, 0], [3, 2], [9, 7], samples[..., :2]),
+            aten.fractional_max_pool2d(x[0, :, 0], [1, 4], [4, 6], samples[..., 1:]),
+        ]
+
+    x = torch.randn(2, 5, 7, 11, 16, dtype=dtype)
+    assert_matches(function, x, torch.rand(2, 5, 3, dtype=dtype))
 
 
 def test_padding_ops():

@@ -51,6 +51,16 @@ TAPER_API std::tuple<Tensor, Tensor> adaptive_max_pool2d(const Tensor& self,
 TAPER_API std::tuple<Tensor, Tensor> adaptive_max_pool3d(const Tensor& self,
                                                          IntArrayRef output_size);
 
+// `random_samples` is [batch, channels, axes], from 0 up to 1, and spaces each channel's windows.
+TAPER_API std::tuple<Tensor, Tensor> fractional_max_pool2d(const Tensor& self,
+                                                           IntArrayRef kernel_size,
+                                                           IntArrayRef output_size,
+                                                           const Tensor& random_samples);
+TAPER_API std::tuple<Tensor, Tensor> fractional_max_pool3d(const Tensor& self,
+                                                           IntArrayRef kernel_size,
+                                                           IntArrayRef output_size,
+                                                           const Tensor& random_samples);
+
 // Zeros, with each value back at the index that max pooling gave for it.
 TAPER_API Tensor max_unpool2d(const Tensor& self, const Tensor& indices, IntArrayRef output_size);
 TAPER_API Tensor max_unpool3d(const Tensor& self, const Tensor& indices, IntArrayRef output_size,
