@@ -16,31 +16,41 @@ namespace {
 constexpr int64_t kPairsPerThread = 16;
 constexpr int64_t kRotatedNumbers = 5;
 
-// Each edge of the boxes is an array of its own, so that the compiler vectorizes the inner loop.
+void suppress_after(const BoxEdges<float>& boxes, int64_t index, float limit, float* suppressed) {
+  TAPER_SIMD(suppress_after)(boxes, index, limit, suppressed);
+}
+
+void suppress_after(const BoxEdges<double>& boxes, int64_t index, double limit,
+                    double* suppressed) {
+  for (int64_t i = index + 1; i < boxes.count; ++i) {
+    const auto shared_length = [&](const double* starts, const double* ends) {
+      return std::max(0.0, std::min(ends[index], ends[i]) - std::max(starts[index], starts[i]));
+    };
+    const double shared =
+        shared_length(boxes.left, boxes.right) * shared_length(boxes.top, boxes.bottom);
+    if (shared / (boxes.area[index] + boxes.area[i] - shared) > limit) suppressed[i] = 1;
+  }
+}
+
 template <class T>
 void suppress_as(double threshold, const Operand& boxes, const Operand& kept) {
   const int64_t count = boxes.size(0);
-  const Staged edges(boxes, Staged::kRead, dtype_of<T>(), {1, count});
-  const T* left = edges->as<T>();
-  const T* top = left + count;
-  const T* right = top + count;
-  const T* bottom = right + count;
+  const Staged columns(boxes, Staged::kRead, dtype_of<T>(), {1, count});
+  const T* data = columns->as<T>();
+  std::vector<T> areas(count);
+  const BoxEdges<T> edges{count,       data, data + count, data + 2 * count, data + 3 * count,
+                          areas.data()};
+  for (int64_t i = 0; i < count; ++i) {
+    areas[i] = (edges.right[i] - edges.left[i]) * (edges.bottom[i] - edges.top[i]);
+  }
   // Rounding down keeps the outcome of every comparison.
   auto limit = static_cast<T>(threshold);
   if (limit > threshold) limit = std::nextafter(limit, -std::numeric_limits<T>::infinity());
 
-  std::vector<int32_t> suppressed(count);
+  std::vector<T> suppressed(count);
   for (int64_t i = 0; i < count; ++i) {
     kept.as<bool>()[i * kept.stride(0)] = suppressed[i] == 0;
-    if (suppressed[i] != 0) continue;
-    const T area = (right[i] - left[i]) * (bottom[i] - top[i]);
-    for (int64_t j = i + 1; j < count; ++j) {
-      const T width = std::min(right[i], right[j]) - std::max(left[i], left[j]);
-      const T height = std::min(bottom[i], bottom[j]) - std::max(top[i], top[j]);
-      const T shared = std::max<T>(0, width) * std::max<T>(0, height);
-      const T other = (right[j] - left[j]) * (bottom[j] - top[j]);
-      suppressed[j] |= static_cast<int32_t>(shared / (area + other - shared) > limit);
-    }
+    if (suppressed[i] == 0) suppress_after(edges, i, limit, suppressed.data());
   }
 }
 
