@@ -81,6 +81,12 @@ TEST(Windows, RefuseBadArguments) {
   EXPECT_THAT([&] { roi_align(x, zeros({3, 4}), 1, 2, 2, 0, false); }, fails_with("[count, 5]"));
 }
 
+// PyTorch exports it with a check that two boxes remain, so only a direct call can show this.
+TEST(Suppression, TakesNoBoxesAndOneBox) {
+  EXPECT_THAT(nms(zeros({0, 4}), zeros({0}), 0.5).sizes(), testing::ElementsAre(0));
+  EXPECT_THAT(values_of(nms(zeros({1, 4}), zeros({1}), 0.5)), testing::ElementsAre(0));
+}
+
 // A later `view` depends on these.
 TEST(Windows, LayVolumesOutAsPyTorchDoes) {
   const Tensor x = channels_last({2, 4, 6, 6, 6});

@@ -65,6 +65,19 @@ TEST(Planner, FoldsBatchNormResidualAndActivationIntoConvolutions) {
                           "depthwise 3x3 + scale + bias + residual + silu", "mean"));
 }
 
+TEST(Planner, KeepsChannelsLastThroughVolumesAndTransposedConvolutions) {
+  const Tensor flat = random_tensor({4, 3, 1, 3, 3});
+  const Tensor deep = random_tensor({4, 4, 2, 2, 2});
+  const Tensor bias = random_tensor({4});
+  Planned model([&](const Tensor& x) {
+    const Tensor y = conv3d(conv3d(x, flat, bias).relu(), deep).relu();
+    return max_pool3d(conv_transpose3d(y, deep, bias, 2), 2).mean({2, 3, 4});
+  });
+  EXPECT_THAT(model.steps(random_tensor({1, 3, 4, 7, 7})),
+              ElementsAre("conv 3x3 + bias + clamp", "conv 2x2", "conv 2x2 + residual + clamp",
+                          "conv 1x1 + bias", "rearrange", "max_pool", "mean"));
+}
+
 TEST(Planner, GivesResultsTheLayoutThatWasRecorded) {
   const Tensor weight = random_tensor({8, 3, 1, 1});
   Planned model([&](const Tensor& x) { return max_pool2d(conv2d(x, weight), 2); });

@@ -101,8 +101,7 @@ def test_a_bad_region_is_refused(region, message):
 @DTYPES
 def test_non_maximum_suppression(dtype):
     def function(boxes, scores):
-        kept = [torchvision.ops.nms(boxes, scores, limit) for limit in (0.0, 0.1, 0.5)]
-        return kept, torchvision.ops.nms(boxes[:0], scores[:0], 0.5)
+        return [torchvision.ops.nms(boxes, scores, limit) for limit in (0.0, 0.1, 0.5)]
 
     boxes = random_boxes(200, dtype)
     # These two overlap by a tenth, which float32 rounds up.
