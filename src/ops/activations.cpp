@@ -1,4 +1,4 @@
-// Activation functions, and dropout.
+// Activation functions.
 #include <cmath>
 
 #include "ops/forms.h"
@@ -120,20 +120,6 @@ Formula softshrink(const Tensor& x, const Scalar& limit) {
 
 }  // namespace formulas
 
-void check_no_dropout(double p, bool train) {
-  TAPER_CHECK(p >= 0 && p <= 1, "expected a probability from 0 to 1, got ", p);
-  TAPER_CHECK(!train || p == 0, "expected train=False or p=0, got train=True and p=", p,
-              ": taper has no random numbers; call model.eval() before exporting");
-}
-
-#define DROPOUT_ROWS(name)                     \
-  op<name>("aten::" #name, "input, p, train"), \
-      op<dropout_in_place>("aten::" #name "_", "self!, p, train"),
-
-Tensor dropout_in_place(const Tensor& self, double p, bool train) {
-  return dropout(self, p, train);
-}
-
 // clang-format off
 constexpr std::array kRows{
     TAPER_PLAIN_ACTIVATIONS(TAPER_UNARY_ROWS)
@@ -149,7 +135,6 @@ constexpr std::array kRows{
     op<glu>("aten::glu", "self, dim=-1"),
     op<hardshrink>("aten::hardshrink", "self, lambd=0.5"),
     op<softshrink>("aten::softshrink", "self, lambd=0.5"),
-    TAPER_DROPOUT_OPS(DROPOUT_ROWS)
 };
 // clang-format on
 
@@ -164,17 +149,6 @@ TAPER_DEFINE(celu, celu, (const Scalar& alpha), (alpha))
 TAPER_DEFINE(gelu, gelu, (std::string_view approximate), (approximate))
 TAPER_DEFINE(threshold, threshold, (const Scalar& threshold, const Scalar& value),
              (threshold, value))
-
-#define DEFINE_DROPOUT(name)                              \
-  Tensor name(const Tensor& self, double p, bool train) { \
-    check_no_dropout(p, train);                           \
-    return self;                                          \
-  }                                                       \
-  Tensor& name##_(Tensor& self, double p, bool train) {   \
-    check_no_dropout(p, train);                           \
-    return self;                                          \
-  }
-TAPER_DROPOUT_OPS(DEFINE_DROPOUT)
 
 Tensor prelu(const Tensor& self, const Tensor& weight) {
   return formulas::prelu(self, weight).evaluate();

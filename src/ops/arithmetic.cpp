@@ -184,6 +184,13 @@ constexpr std::array kRows{
     TAPER_ROWS(div, ".Tensor_mode", ", other, *, rounding_mode", div_rounding)
     TAPER_ROWS(div, ".Scalar_mode", ", other, *, rounding_mode", div_rounding, Scalar)
     TAPER_BINARY_ROWS(true_divide)
+    TAPER_ROWS(subtract, ".Tensor", ", other, *, alpha=1", sub)
+    TAPER_ROWS(subtract, ".Scalar", ", other, alpha=1", sub, Scalar)
+    TAPER_BINARY_ALIAS(multiply, mul)
+    TAPER_BINARY_ALIAS(divide, div)
+    TAPER_ROWS(divide, ".Tensor_mode", ", other, *, rounding_mode", div_rounding)
+    TAPER_ROWS(divide, ".Scalar_mode", ", other, *, rounding_mode", div_rounding, Scalar)
+    TAPER_ROWS(arctan2, "", ", other", atan2)
     op<Forms<formulas::floor_divide>::functional>("aten::floor_divide", "self, other"),
     op<Forms<formulas::floor_divide>::in_place>("aten::floor_divide_.Tensor", "self!, other"),
     TAPER_ROWS(floor_divide, ".Scalar", ", other", floor_divide, Scalar)

@@ -1,4 +1,6 @@
 // The checks that torch.export leaves in a program.
+#include "ops/assertions.h"
+
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/row.h"
@@ -41,6 +43,10 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+void assert_all(const Tensor& condition, std::string_view message) {
+  assert_async(condition.all(), message);
+}
 
 OpList assertions_ops() { return kRows; }
 

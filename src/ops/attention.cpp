@@ -6,12 +6,15 @@
 
 #include "backends/cpu/attention.h"
 #include "core/check.h"
+#include "core/dispatch.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
 #include "ops/row.h"
 
 namespace taper {
 namespace {
+
+constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 // Takes a query, key, value and optional mask, all with the same leading sizes.
 struct Attention {
@@ -27,17 +30,14 @@ struct Attention {
     return 2 * double(inputs[0].numel() + outputs[0].numel()) * double(inputs[1].size(-2));
   }
 
-  // The same in plain ops, for what the kernel does not take.
-  Tensor decomposed(const Tensor& query, const Tensor& key, const Tensor& value,
-                    Tensor mask) const {
-    Tensor scores = mul(matmul(query, key.transpose(-2, -1)), scale);
-    if (is_causal) mask = ones({query.size(-2), key.size(-2)}, kBool).tril();
-    if (mask.defined() && mask.scalar_type() == kBool) {
-      scores = scores.masked_fill(logical_not(mask), -std::numeric_limits<double>::infinity());
-    } else if (mask.defined()) {
-      scores = add(scores, mask);
-    }
-    return matmul(_safe_softmax(scores, -1), value);
+  // In the compute type, and -infinity where a key is hidden.
+  Tensor scores(const Tensor& query, const Tensor& key, const Tensor& mask) const {
+    const ScalarType dtype = compute_type(query.dtype());
+    Tensor result = mul(matmul(query.to(dtype), key.to(dtype).transpose(-2, -1)), scale);
+    if (mask.defined())
+      result = mask.dtype() == kBool ? where(mask, result, kHidden) : result + mask;
+    if (!is_causal) return result;
+    return where(ones({query.size(-2), key.size(-2)}, kBool).tril(), result, kHidden);
   }
 };
 
@@ -73,6 +73,23 @@ void check_operands(const Tensor& query, const Tensor& key, const Tensor& value,
               "expected a mask of bool or ", dtype, ", got ", mask);
 }
 
+// Whether PyTorch picks its flash kernel on the CPU, whose result is laid out like the query. Its
+// other kernel gives a contiguous result.
+bool suits_flash(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+                 bool enable_gqa) {
+  const auto suits = [&](const Tensor& tensor) {
+    return tensor.dim() == 4 && tensor.numel() > 0 && tensor.stride(3) == 1 &&
+           tensor.size(0) == query.size(0) && tensor.size(3) == query.size(-1);
+  };
+  return suits(query) && suits(key) && suits(value) && key.size(1) == value.size(1) &&
+         (enable_gqa || key.size(1) == query.size(1)) &&
+         (!mask.defined() || mask.dim() == 2 || mask.dim() == 4);
+}
+
+double scale_for(const Tensor& query, std::optional<double> scale) {
+  return scale.value_or(1 / std::sqrt(std::max(double(query.size(-1)), 1.0)));
+}
+
 }  // namespace
 
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -80,30 +97,24 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
                                     bool is_causal, std::optional<double> scale, bool enable_gqa) {
   Tensor mask = attn_mask.value_or(Tensor());
   check_operands(query, key, value, mask, enable_gqa ? 3 : 2);
-  TAPER_CHECK(dropout_p == 0,
-              "attention with dropout is not supported; export the model after "
-              "calling .eval()");
-  TAPER_CHECK(!is_causal || !mask.defined(), "expected either a mask or is_causal, got both");
+  const bool like_query = dropout_p == 0 && suits_flash(query, key, value, mask, enable_gqa);
   const Tensor keys = enable_gqa ? share_heads(key, query.size(-3)) : key;
   const Tensor values = enable_gqa ? share_heads(value, query.size(-3)) : value;
   const Dims batch =
       broadcast_sizes(batch_of(query), broadcast_sizes(batch_of(keys), batch_of(values)));
   if (mask.defined()) mask = mask.expand(with_matrix(batch, query.size(-2), key.size(-2)));
 
-  const double depth = std::max(double(query.size(-1)), 1.0);
-  const Attention primitive{scale.value_or(1 / std::sqrt(depth)), is_causal};
-  if (query.scalar_type() == kDouble || key.numel() == 0) {
-    return primitive.decomposed(query, keys, values, mask);
+  const Dims sizes = with_matrix(batch, query.size(-2), value.size(-1));
+  Tensor output = like_query ? empty_like(query) : new_tensor(sizes, query.options());
+  const Attention primitive{scale_for(query, scale), is_causal};
+  if (query.scalar_type() == kDouble || key.numel() == 0 || dropout_p != 0) {
+    const Tensor weights = _safe_softmax(primitive.scores(query, keys, mask), -1);
+    return output.copy_(
+        matmul(dropout(weights, dropout_p, /*train=*/true), values.to(weights.dtype())));
   }
   const auto broadcast = [&](const Tensor& tensor) {
     return tensor.expand(with_matrix(batch, tensor.size(-2), tensor.size(-1)));
   };
-  // Like the query, as in PyTorch's usual kernel: the heads are then joined again with no copy.
-  const Dims sizes = with_matrix(batch, query.size(-2), value.size(-1));
-  const bool like_query = batch_of(query) == batch && query.stride(-1) == 1;
-  Tensor output = new_tensor(
-      sizes, like_query ? dense_strides_like(sizes, query.strides()) : contiguous_strides(sizes),
-      query.options());
   launch(primitive, {broadcast(query), broadcast(keys), broadcast(values), mask}, {output});
   return output;
 }
@@ -121,7 +132,28 @@ Tensor with_traced_layout(const Tensor& self, IntArrayRef strides) {
   return new_tensor(self.sizes(), dense, self.options()).copy_(self);
 }
 
+// The second result is the logarithm of each softmax's divisor, or 0 where no key is seen.
+std::tuple<Tensor, Tensor> flash_attention(const Tensor& query, const Tensor& key,
+                                           const Tensor& value, double dropout_p, bool is_causal,
+                                           const std::optional<Tensor>& mask,
+                                           std::optional<double> scale) {
+  TAPER_CHECK(query.dim() == 4 && key.dim() == 4 && value.dim() == 4,
+              "expected operands [batch, heads, length, depth], got ", query, ", ", key, " and ",
+              value);
+  TAPER_CHECK(dropout_p == 0, "expected a dropout_p of 0, got ", dropout_p);
+  const Tensor output = scaled_dot_product_attention(query, key, value, mask, 0, is_causal, scale,
+                                                     /*enable_gqa=*/true);
+  const Attention attention{scale_for(query, scale), is_causal};
+  const Tensor totals =
+      attention.scores(query, share_heads(key, query.size(1)), mask.value_or(Tensor()))
+          .logsumexp(-1);
+  return {output, where(totals == kHidden, 0, totals).transpose(1, 2).contiguous().transpose(1, 2)};
+}
+
 constexpr std::array kRows{
+    op<flash_attention>(
+        "aten::_scaled_dot_product_flash_attention_for_cpu",
+        "query, key, value, dropout_p=0., is_causal=False, *, attn_mask=None, scale=None"),
     op<with_traced_layout>("taper::with_traced_layout", "self, strides"),
     op<scaled_dot_product_attention>("aten::scaled_dot_product_attention",
                                      "query, key, value, attn_mask=None, dropout_p=0., "

@@ -116,6 +116,11 @@ using Where = Tensor(const Tensor&, const Self&, const Other&);
 
 constexpr std::array kRows{
     TAPER_COMPARISON_OPS(TAPER_BINARY_ROWS)
+    TAPER_BINARY_ALIAS(not_equal, ne)
+    TAPER_BINARY_ALIAS(less, lt)
+    TAPER_BINARY_ALIAS(less_equal, le)
+    TAPER_BINARY_ALIAS(greater, gt)
+    TAPER_BINARY_ALIAS(greater_equal, ge)
     BITWISE_ROWS(and)
     BITWISE_ROWS(or)
     BITWISE_ROWS(xor)

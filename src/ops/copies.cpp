@@ -115,6 +115,19 @@ constexpr std::array kRows{
         "self, device, dtype, non_blocking=False, copy=False, memory_format=None"),
     op<To<const Tensor&>, to>("aten::to.other",
                               "self, other, non_blocking=False, copy=False, memory_format=None"),
+    op("aten::to.prim_Device", "self, device, dtype=None, non_blocking=False, copy=False",
+       [](const Tensor& self, std::optional<Device> device, std::optional<ScalarType> dtype,
+          bool non_blocking, bool copy) {
+         return self.to(TensorOptions().dtype(dtype).device(device), non_blocking, copy);
+       }),
+    op("aten::to.prim_dtype", "self, dtype=None, non_blocking=False, copy=False",
+       [](const Tensor& self, std::optional<ScalarType> dtype, bool non_blocking, bool copy) {
+         return self.to(TensorOptions().dtype(dtype), non_blocking, copy);
+       }),
+    op("aten::to.prim_other", "self, non_blocking=False, copy=False",
+       [](const Tensor& self, bool non_blocking, bool copy) {
+         return self.to(TensorOptions(), non_blocking, copy);
+       }),
     op<to_copy>("aten::_to_copy", "self, *, options, non_blocking=False, memory_format=None"),
     op<type_as>("aten::type_as", "self, other"),
     op("aten::lift_fresh_copy", "self",

@@ -180,7 +180,17 @@ template <class... Arguments>
 using Factory = Tensor(Arguments..., TensorOptions);
 using Number = const Scalar&;
 
+// `physical_layout` lists the dimensions from outermost to innermost.
+Tensor empty_permuted(IntArrayRef size, IntArrayRef physical_layout, TensorOptions options) {
+  TAPER_CHECK(physical_layout.size() == size.size(), "expected an order of ", size.size(),
+              " dimensions, got ", physical_layout);
+  element_count(size);
+  return empty_strided(
+      size, ordered_strides(size, distinct_dims(physical_layout, std::ssize(size))), options);
+}
+
 constexpr std::array kRows{
+    op<empty_permuted>("aten::empty_permuted", "size, physical_layout, *, options"),
     op<empty>("aten::empty.memory_format", "size, *, options, memory_format=None"),
     op<empty_strided>("aten::empty_strided", "size, stride, *, options"),
     op<zeros>("aten::zeros", "size, *, options"),

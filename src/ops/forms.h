@@ -64,6 +64,8 @@ struct Forms<Describe, Other, Formula (*)(First, Rest...)> {
 
 #define TAPER_UNARY_ROWS(name) TAPER_ROWS(name, "", "", name)
 
-#define TAPER_BINARY_ROWS(name)                \
-  TAPER_ROWS(name, ".Tensor", ", other", name) \
-  TAPER_ROWS(name, ".Scalar", ", other", name, Scalar)
+#define TAPER_BINARY_ROWS(name) TAPER_BINARY_ALIAS(name, name)
+
+#define TAPER_BINARY_ALIAS(name, formula)         \
+  TAPER_ROWS(name, ".Tensor", ", other", formula) \
+  TAPER_ROWS(name, ".Scalar", ", other", formula, Scalar)

@@ -115,14 +115,23 @@ namespace {
 
 Scalar item(const Tensor& self) { return self.item(); }
 
+std::vector<Tensor> nonzero_coordinates(const Tensor& self) {
+  return at_least_1d(self).nonzero().unbind(1);
+}
+
 constexpr std::array kRows{
     op<Tensor(const Tensor&, OptionalTensorList), index>("aten::index.Tensor", "self, indices"),
+    op<Tensor(const Tensor&, OptionalTensorList), index>("aten::_unsafe_index.Tensor",
+                                                         "self, indices"),
     op<index_select>("aten::index_select", "self, dim, index"),
     op<gather>("aten::gather", "self, dim, index, *, sparse_grad=False"),
     op<take>("aten::take", "self, index"),
     op<take_along_dim>("aten::take_along_dim", "self, indices, dim=None"),
     op<flip>("aten::flip", "self, dims"),
     op<nonzero>("aten::nonzero", "self"),
+    op<nonzero>("aten::argwhere", "self"),
+    op<nonzero_coordinates>("aten::nonzero_numpy", "self"),
+    op<nonzero_coordinates>("aten::where", "condition"),
     op<masked_select>("aten::masked_select", "self, mask"),
     op<item>("aten::item", "self"),
     op<item>("aten::_local_scalar_dense", "self"),

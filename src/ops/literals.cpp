@@ -1,9 +1,36 @@
+// Tensors from numbers and lists, and back.
 #include "taper/ops/literals.h"
 
 #include "core/dispatch.h"
 #include "core/primitive.h"
+#include "ops/row.h"
+#include "ops/scalars.h"
+#include "ops/values.h"
 
 namespace taper {
+namespace {
+
+Tensor tensor_of(ArrayRef<Scalar> values, IntArrayRef sizes, ScalarType dtype) {
+  if (Observer::current() != nullptr) {
+    // A plan takes the literal as a constant, and the caller may write to the copy.
+    const auto unobserved = [&] {
+      const ObserverScope scope(nullptr);
+      return tensor_of(values, sizes, dtype);
+    };
+    return unobserved().clone();
+  }
+  Tensor result = empty(sizes, dtype);
+  with_dtype(dtype, [&]<class T>() {
+    T* next = write_operand(result).as<T>();
+    for (const Scalar& value : values) {
+      check_storable(value, dtype);
+      *next++ = value.to<T>();
+    }
+  });
+  return result;
+}
+
+}  // namespace
 
 TensorLiteral::TensorLiteral(std::initializer_list<TensorLiteral> items)
     : dtype_(items.size() == 0 ? kFloat : kBool) {
@@ -18,12 +45,72 @@ TensorLiteral::TensorLiteral(std::initializer_list<TensorLiteral> items)
 }
 
 Tensor TensorLiteral::to_tensor(TensorOptions options) const {
-  Tensor result = empty(sizes_, options.dtype(options.dtype_opt().value_or(dtype_)));
-  with_dtype(result.dtype(), [&]<class T>() {
-    T* next = write_operand(result).as<T>();
-    for (const Scalar& value : values_) *next++ = value.to<T>();
-  });
-  return result;
+  return tensor_of(values_, sizes_, options.dtype_opt().value_or(dtype_));
 }
+
+std::vector<int64_t> read_integers(const Tensor& tensor) {
+  const Tensor dense = tensor.to(kLong).contiguous();
+  const auto* first = dense.const_data_ptr<int64_t>();
+  return {first, first + dense.numel()};
+}
+
+namespace {
+
+struct Flattened {
+  std::vector<Scalar> values;
+  Dims sizes;
+  ScalarType dtype = kBool;
+
+  explicit Flattened(const IValue& data) {
+    // A list can hold itself.
+    constexpr size_t kDeepest = 64;
+    for (const IValue* first = &data; first->isList(); first = first->toListRef().data()) {
+      TAPER_CHECK(sizes.size() < kDeepest, "expected lists nested at most ", kDeepest, " deep");
+      sizes.push_back(std::ssize(first->toListRef()));
+      if (sizes.back() == 0) break;
+    }
+    append(data, sizes);
+    if (values.empty() || dtype == kDouble) dtype = kFloat;
+  }
+
+  void append(const IValue& data, IntArrayRef shape) {
+    if (shape.empty()) {
+      dtype = promoteTypes(dtype, values.emplace_back(data.toScalar()).type());
+      return;
+    }
+    TAPER_CHECK(std::ssize(data.toListRef()) == shape[0], "expected a list of ", shape[0],
+                " items, got ", data.toListRef().size());
+    for (const IValue& item : data.toListRef()) append(item, shape.slice(1));
+  }
+};
+
+Tensor as_tensor(const IValue& data, std::optional<ScalarType> dtype,
+                 std::optional<Device> device) {
+  if (data.isTensor()) return data.toTensor().to(TensorOptions().dtype(dtype).device(device));
+  const Flattened flat(data);
+  return tensor_of(flat.values, flat.sizes, dtype.value_or(flat.dtype));
+}
+
+// Alone among these, TorchScript's as_tensor of one float gives float64.
+Tensor number_as_tensor(const Scalar& number, std::optional<ScalarType> dtype,
+                        std::optional<Device> device) {
+  return as_tensor(number, dtype.value_or(number.type()), device);
+}
+
+Tensor new_from(const IValue& data, std::optional<ScalarType> dtype, std::optional<Device> device,
+                bool /*requires_grad*/) {
+  TAPER_CHECK(!data.isTensor(), "expected a number or a list, got ", data.toTensor());
+  return as_tensor(data, dtype, device);
+}
+
+constexpr std::array kRows{
+    op<new_from>("aten::tensor", "data, *, dtype=None, device=None, requires_grad=False"),
+    op<number_as_tensor>("aten::as_tensor.float", "t, *, dtype=None, device=None"),
+    op<as_tensor>("aten::as_tensor", "data, *, dtype=None, device=None"),
+};
+
+}  // namespace
+
+OpList literals_ops() { return kRows; }
 
 }  // namespace taper

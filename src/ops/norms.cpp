@@ -216,6 +216,22 @@ constexpr std::array kRows{
           const Tensor& variance, double momentum, double eps) {
          return native_batch_norm(input, weight, bias, mean, variance, false, momentum, eps);
        }),
+    op("aten::_native_batch_norm_legit",
+       "input, weight, bias, running_mean!, running_var!, training, momentum, eps",
+       [](const Tensor& input, Optional weight, Optional bias, const Tensor& mean,
+          const Tensor& variance, bool training, double momentum, double eps) {
+         return native_batch_norm(input, weight, bias, mean, variance, training, momentum, eps);
+       }),
+    op("aten::_native_batch_norm_legit_functional",
+       "input, weight, bias, running_mean, running_var, training, momentum, eps",
+       [](const Tensor& input, Optional weight, Optional bias, const Tensor& old_mean,
+          const Tensor& old_variance, bool training, double momentum, double eps) {
+         const Tensor mean = old_mean.clone();
+         const Tensor variance = old_variance.clone();
+         return std::tuple_cat(
+             native_batch_norm(input, weight, bias, mean, variance, training, momentum, eps),
+             std::tuple(mean, variance));
+       }),
     op("aten::_native_batch_norm_legit.no_stats", "input, weight, bias, training, momentum, eps",
        [](const Tensor& input, Optional weight, Optional bias, bool training, double momentum,
           double eps) {

@@ -1,14 +1,23 @@
-// Random tensors, for C++ callers. No row leads here, because no program could be compared with
-// PyTorch through them.
+// Random tensors.
 #include "taper/ops/random.h"
+
+#include <cmath>
 
 #include "backends/cpu/random.h"
 #include "core/check.h"
+#include "core/dispatch.h"
 #include "core/primitive.h"
+#include "core/shape.h"
+#include "ops/assertions.h"
+#include "ops/reductions.h"
+#include "ops/row.h"
 #include "ops/scalars.h"
+#include "taper/ops/searching.h"
 
 namespace taper {
 namespace {
+
+using Format = std::optional<MemoryFormat>;
 
 struct Uniform {
   static constexpr PrimitiveTraits kTraits{.name = "uniform", .has_effects = true};
@@ -32,13 +41,30 @@ struct RandomIntegers {
   }
 };
 
+struct Permutation {
+  static constexpr PrimitiveTraits kTraits{.name = "permutation", .has_effects = true};
+
+  static void run(Operands /*inputs*/, Operands outputs) { cpu::fill_permutation(outputs[0]); }
+};
+
+// PyTorch draws the elements in the order in which they lie in memory.
 template <class Distribution>
-Tensor sample_reals(IntArrayRef size, TensorOptions options) {
-  TAPER_CHECK(isFloatingType(options.dtype()), "expected a floating-point dtype, got ",
-              options.dtype());
-  Tensor result = empty(size, options);
-  launch(Distribution{}, {}, result);
+Tensor draw_into(Tensor result) {
+  TAPER_CHECK(result.is_floating_point(), "expected a floating-point dtype, got ", result.dtype());
+  launch(Distribution{}, {}, result.permute(dimension_order(result.sizes(), result.strides())));
   return result;
+}
+
+// Whether `dtype` holds every whole number from 0 to `most`, with no rounding.
+bool holds_exactly(ScalarType dtype, int64_t most) {
+  if (dtype == kBFloat16) return most <= 1 << 8;
+  if (dtype == kHalf) return most <= 1 << 11;
+  return dtype == kFloat ? most <= 1 << 24 : holds(dtype, most);
+}
+
+Tensor random_like(Tensor (*draw)(const Tensor&, TensorOptions, Format), const Tensor& self) {
+  expect_floating(self);
+  return draw(self, compute_type(self.dtype()), std::nullopt);
 }
 
 }  // namespace
@@ -46,10 +72,10 @@ Tensor sample_reals(IntArrayRef size, TensorOptions options) {
 void manual_seed(uint64_t seed) { cpu::seed_random(seed); }
 
 Tensor rand(IntArrayRef size, TensorOptions options) {
-  return sample_reals<Uniform>(size, options);
+  return draw_into<Uniform>(empty(size, options));
 }
 Tensor randn(IntArrayRef size, TensorOptions options) {
-  return sample_reals<Normal>(size, options);
+  return draw_into<Normal>(empty(size, options));
 }
 
 Tensor randint(int64_t high, IntArrayRef size, TensorOptions options) {
@@ -65,5 +91,176 @@ Tensor randint(int64_t low, int64_t high, IntArrayRef size, TensorOptions option
   launch(RandomIntegers{low, high}, {}, result);
   return result;
 }
+
+Tensor randperm(int64_t n, TensorOptions options) {
+  const ScalarType dtype = options.dtype_opt().value_or(kLong);
+  TAPER_CHECK(n == 0 || (n > 0 && holds_exactly(dtype, n - 1)), "expected a count from 0 to what ",
+              dtype, " can number, got ", n);
+  Tensor result = empty({n}, options.dtype(dtype));
+  launch(Permutation{}, {}, result);
+  return result;
+}
+
+Tensor rand_like(const Tensor& self, TensorOptions options, Format memory_format) {
+  return draw_into<Uniform>(empty_like(self, options, memory_format));
+}
+
+Tensor randn_like(const Tensor& self, TensorOptions options, Format memory_format) {
+  return draw_into<Normal>(empty_like(self, options, memory_format));
+}
+
+Tensor& uniform_(Tensor& self, double from, double to) {
+  TAPER_CHECK(from <= to && std::isfinite(to - from), "expected a finite range, got ", from, " to ",
+              to);
+  const Tensor values = (random_like(rand_like, self) * (to - from) + from).to(self.dtype());
+  // Rounding can reach the end of the range, which is not part of it.
+  return self.copy_(where(values == to, from, values));
+}
+
+Tensor& normal_(Tensor& self, double mean, double deviation) {
+  TAPER_CHECK(deviation >= 0, "expected a standard deviation of at least 0, got ", deviation);
+  return self.copy_(random_like(randn_like, self) * deviation + mean);
+}
+
+Tensor& exponential_(Tensor& self, double lambd) {
+  expect_floating(self);
+  TAPER_CHECK(lambd > 0, "expected a rate above 0, got ", lambd);
+  return self.copy_(rand_like(self, kDouble).neg().log1p() / -lambd);
+}
+
+Tensor& bernoulli_(Tensor& self, double p) {
+  TAPER_CHECK(p >= 0 && p <= 1, "expected a probability from 0 to 1, got ", p);
+  return self.copy_(rand_like(self, kFloat) < p);
+}
+
+Tensor& bernoulli_(Tensor& self, const Tensor& p) {
+  expect_floating(p);
+  assert_all((p >= 0) & (p <= 1), "expected probabilities from 0 to 1");
+  return self.copy_(rand_like(self, compute_type(p.dtype())) < p.expand_as(self));
+}
+
+Tensor bernoulli(const Tensor& p) {
+  Tensor result = empty(p.sizes(), p.options());
+  return bernoulli_(result, p);
+}
+
+Tensor multinomial(const Tensor& self, int64_t num_samples, bool replacement) {
+  expect_floating(self);
+  TAPER_CHECK((self.dim() == 1 || self.dim() == 2) && self.size(-1) > 0,
+              "expected one or more rows of weights, got ", self);
+  TAPER_CHECK(num_samples > 0 && (replacement || num_samples <= self.size(-1)), "cannot draw ",
+              num_samples, " samples from ", self, replacement ? "" : " without replacement");
+  const Tensor weights = self.to(kDouble);
+  assert_all(weights.isfinite() & (weights >= 0), "expected finite weights of at least 0");
+  assert_all(weights.sum(-1) > 0, "expected a weight above 0 in every row");
+  if (replacement) {
+    const Tensor ends = weights.cumsum(-1);
+    Dims sizes = self.sizes();
+    sizes.back() = num_samples;
+    return searchsorted(ends / ends.narrow(-1, -1, 1), rand(sizes, kDouble), false, /*right=*/true);
+  }
+  // Each position waits for an exponential time, with its weight as the rate. The first ones win.
+  Tensor times = empty_like(weights);
+  return std::get<1>(topk(where(weights > 0, weights / exponential_(times), -1), num_samples));
+}
+
+namespace {
+
+// A program can pass only None for a generator.
+struct Generator {};
+
+Generator refuse_generator(const IValue* value) {
+  fail("expected None for the generator, got ", value->tagKind());
+}
+
+}  // namespace
+
+template <>
+struct detail::Unbox<Generator> : Converted<ArgumentKind::kAny, &refuse_generator> {
+  using Converted::Converted;
+};
+
+namespace {
+
+using NoGenerator = std::optional<Generator>;
+using OptionalDtype = std::optional<ScalarType>;
+
+// The rows of an op that fills a tensor: in place, and into a new tensor like it.
+template <class... Parameters>
+struct Filling {
+  template <Tensor& (*Fill)(Tensor&, Parameters...)>
+  static Tensor in_place(Tensor& self, Parameters... parameters, NoGenerator /*generator*/) {
+    return Fill(self, parameters...);
+  }
+
+  template <Tensor& (*Fill)(Tensor&, Parameters...)>
+  static Tensor functional(const Tensor& self, Parameters... parameters,
+                           NoGenerator /*generator*/) {
+    Tensor result = empty_like(self);
+    return Fill(result, parameters...);
+  }
+};
+
+template <class... Parameters>
+struct Integers {
+  template <Tensor (*Make)(Parameters..., TensorOptions)>
+  static Tensor make(Parameters... parameters, OptionalDtype dtype,
+                     std::optional<Layout> /*layout*/, std::optional<Device> device,
+                     std::optional<bool> /*pin_memory*/) {
+    return Make(parameters..., TensorOptions().dtype(dtype).device(device));
+  }
+};
+
+Tensor randint_like(const Tensor& self, int64_t low, int64_t high, TensorOptions options,
+                    Format format) {
+  Tensor result = empty_like(self, options, format);
+  return result.copy_(randint(low, high, self.sizes(), result.options()));
+}
+
+#define INTEGER_OPTIONS ", *, dtype=long, layout=None, device=None, pin_memory=None"
+#define GENERATOR ", *, generator=None"
+
+using WithNumber = Filling<double>;
+using WithNumbers = Filling<double, double>;
+using WithTensor = Filling<const Tensor&>;
+
+constexpr std::array kRows{
+    op<rand>("aten::rand", "size, *, options"),
+    op<randn>("aten::randn", "size, *, options"),
+    op<rand_like>("aten::rand_like", "self, *, options, memory_format=None"),
+    op<randn_like>("aten::randn_like", "self, *, options, memory_format=None"),
+    op<Integers<int64_t>::make<randperm>>("aten::randperm", "n" INTEGER_OPTIONS),
+    op<Integers<int64_t, IntArrayRef>::make<randint>>("aten::randint",
+                                                      "high, size" INTEGER_OPTIONS),
+    op<Integers<int64_t, int64_t, IntArrayRef>::make<randint>>("aten::randint.low",
+                                                               "low, high, size" INTEGER_OPTIONS),
+    op("aten::randint_like", "self, high, *, options, memory_format=None",
+       [](const Tensor& self, int64_t high, TensorOptions options, Format format) {
+         return randint_like(self, 0, high, options, format);
+       }),
+    op<randint_like>("aten::randint_like.low_dtype",
+                     "self, low, high, *, options, memory_format=None"),
+    op<WithNumbers::in_place<uniform_>>("aten::uniform_", "self!, from=0., to=1." GENERATOR),
+    op<WithNumbers::functional<uniform_>>("aten::uniform", "self, from=0., to=1." GENERATOR),
+    op<WithNumbers::in_place<normal_>>("aten::normal_", "self!, mean=0., std=1." GENERATOR),
+    op<WithNumbers::functional<normal_>>("aten::normal_functional",
+                                         "self, mean=0., std=1." GENERATOR),
+    op<WithNumber::in_place<exponential_>>("aten::exponential_", "self!, lambd=1." GENERATOR),
+    op<WithNumber::functional<exponential_>>("aten::exponential", "self, lambd=1." GENERATOR),
+    op<WithNumber::in_place<bernoulli_>>("aten::bernoulli_.float", "self!, p=0.5" GENERATOR),
+    op<WithNumber::functional<bernoulli_>>("aten::bernoulli.p", "self, p" GENERATOR),
+    op<WithTensor::in_place<bernoulli_>>("aten::bernoulli_.Tensor", "self!, p" GENERATOR),
+    op<WithTensor::functional<bernoulli_>>("aten::bernoulli.Tensor", "self, p" GENERATOR),
+    op("aten::bernoulli", "self" GENERATOR,
+       [](const Tensor& p, NoGenerator /*generator*/) { return bernoulli(p); }),
+    op("aten::multinomial", "self, num_samples, replacement=False" GENERATOR,
+       [](const Tensor& self, int64_t count, bool replacement, NoGenerator /*generator*/) {
+         return multinomial(self, count, replacement);
+       }),
+};
+
+}  // namespace
+
+OpList random_ops() { return kRows; }
 
 }  // namespace taper

@@ -3,6 +3,7 @@
 
 #include "core/check.h"
 #include "core/shape.h"
+#include "core/tensor_impl.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
 #include "taper/ops/joins.h"
@@ -166,7 +167,23 @@ Tensor select_scatter(const Tensor& self, const Tensor& src, int64_t dim, int64_
 
 namespace {
 
+Tensor as_strided_scatter(const Tensor& self, const Tensor& src, IntArrayRef size,
+                          IntArrayRef stride, std::optional<int64_t> storage_offset) {
+  // The strides and the offset count within the storage, so the copy keeps every element's place.
+  const int64_t offset = self.storage_offset();
+  if (offset != 0 && self.impl().storage->is_shape_only()) throw ValueNeeded();
+  const auto capacity = static_cast<int64_t>(self.impl().storage->bytes()) / self.element_size();
+  Tensor result = overlaps_itself(self) ? self.clone()
+                                        : self.as_strided(capacity, 1, 0)
+                                              .clone()
+                                              .as_strided(self.sizes(), self.strides(), offset);
+  replace(result.as_strided(size, stride, storage_offset), src);
+  return result;
+}
+
 constexpr std::array kRows{
+    op<as_strided_scatter>("aten::as_strided_scatter",
+                           "self, src, size, stride, storage_offset=None"),
     op<repeat>("aten::repeat", "self, repeats"),
     op<tile>("aten::tile", "self, dims"),
     op<repeat_interleave>("aten::repeat_interleave.self_int",

@@ -1,10 +1,12 @@
 // Writing elements by index.
-#include <algorithm>
+#include "taper/ops/scatters.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/check.h"
 #include "core/primitive.h"
+#include "ops/assertions.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
 #include "ops/selection.h"
@@ -12,14 +14,16 @@
 namespace taper {
 namespace {
 
+using cpu::Combine;
+
 // The inputs are the values, then the indices.
 struct Scatter {
   static constexpr PrimitiveTraits kTraits{.name = "scatter", .updates_outputs = true};
   cpu::IndexMap map;
-  bool accumulate;
+  Combine combine;
 
   void run(Operands inputs, Operands outputs) const {
-    cpu::scatter(map, inputs.slice(1), outputs[0], inputs[0], accumulate);
+    cpu::scatter(map, inputs.slice(1), outputs[0], inputs[0], combine);
   }
 };
 
@@ -29,25 +33,25 @@ void check_values(const Tensor& table, const Tensor& values) {
 }
 
 // The values broadcast to the selection.
-void write(const Tensor& table, Selection selection, const Tensor& values, bool accumulate) {
+void write(const Tensor& table, Selection selection, const Tensor& values, Combine combine) {
   check_values(table, values);
   check_writable(table);
   const Tensor source = may_overlap(table, values) ? values.clone() : values;
   selection.indices.insert(selection.indices.begin(), source.expand(selection.sizes));
-  launch(Scatter{selection.map, accumulate}, selection.indices, table);
+  launch(Scatter{selection.map, combine}, selection.indices, table);
 }
 
 void write_slices(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
-                  bool accumulate) {
+                  Combine combine) {
   const Tensor table = at_least_1d(self);
   Selection selection = select_slices(table, dim, index);
   TAPER_CHECK(at_least_1d(source).sizes().equals(selection.sizes), "expected a source of shape ",
               selection.sizes, ", got ", source);
-  write(table, std::move(selection), source, accumulate);
+  write(table, std::move(selection), source, combine);
 }
 
 void write_elements(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
-                    bool accumulate) {
+                    Combine combine) {
   const Tensor table = at_least_1d(self);
   Selection selection = select_elements(table, dim, at_least_1d(index));
   if (index.numel() == 0) return;
@@ -55,7 +59,7 @@ void write_elements(const Tensor& self, int64_t dim, const Tensor& index, const 
   TAPER_CHECK(std::ranges::equal(selection.sizes, values.sizes(), std::less_equal()),
               "expected a source at least as large as the index ", index.sizes(), ", got ", src);
   const Tensor used = values.as_strided(selection.sizes, values.strides());
-  write(table, std::move(selection), used, accumulate);
+  write(table, std::move(selection), used, combine);
 }
 
 // If the only index is a mask, gives it in a shape that broadcasts to `self`.
@@ -78,6 +82,40 @@ std::optional<Tensor> lone_mask(const Tensor& self, OptionalTensorList indices) 
 
 Tensor contiguous_copy(const Tensor& self) { return self.clone(MemoryFormat::Contiguous); }
 
+Combine combine_named(std::string_view reduce) {
+  if (reduce == "sum" || reduce == "mean") return Combine::kAdd;
+  if (reduce == "prod") return Combine::kMultiply;
+  if (reduce == "amax" || reduce == "max") return Combine::kMax;
+  TAPER_CHECK(reduce == "amin" || reduce == "min",
+              "expected the reduction 'sum', 'prod', 'mean', 'amax' or 'amin', got '", reduce, "'");
+  return Combine::kMin;
+}
+
+Tensor reduce_by_index(decltype(write_slices)* write_to, const Tensor& self, int64_t dim,
+                       const Tensor& index, const Tensor& source, std::string_view reduce,
+                       bool include_self) {
+  const Combine combine = combine_named(reduce);
+  TAPER_CHECK(self.is_floating_point() || isIntegralType(self.dtype(), reduce != "mean"),
+              "cannot take the ", reduce, " of ", self);
+  Tensor result = contiguous_copy(self);
+  const auto constant = [&](int value, ScalarType dtype) {
+    return full({}, value, dtype).expand_as(source);
+  };
+  if (!include_self) {
+    // An extreme may start from any of its values.
+    const bool is_extreme = combine == Combine::kMax || combine == Combine::kMin;
+    const Tensor start =
+        is_extreme ? source : constant(combine == Combine::kAdd ? 0 : 1, self.dtype());
+    write_to(result, dim, index, start, Combine::kReplace);
+  }
+  write_to(result, dim, index, source, combine);
+  if (reduce != "mean") return result;
+  const Tensor counts = full(self.sizes(), include_self ? 1 : 0, kLong);
+  write_to(counts, dim, index, constant(1, kLong), Combine::kAdd);
+  return self.is_floating_point() ? result.div_(counts.clamp_min(1))
+                                  : result.floor_divide_(counts.clamp_min(1));
+}
+
 int64_t count_classes(const Tensor& labels) {
   TAPER_CHECK(labels.numel() > 0, "cannot count the classes of ", labels, "; pass num_classes");
   const Tensor dense = labels.contiguous();
@@ -97,12 +135,13 @@ Tensor& index_put_(Tensor& self, OptionalTensorList indices, const Tensor& value
     const Tensor value = values.view(IntArrayRef());
     return self.masked_fill_(*mask, may_overlap(self, value) ? value.clone() : value);
   }
-  write(self, select_advanced(self, indices), values, accumulate);
+  write(self, select_advanced(self, indices), values,
+        accumulate ? Combine::kAdd : Combine::kReplace);
   return self;
 }
 
 Tensor& index_copy_(Tensor& self, int64_t dim, const Tensor& index, const Tensor& source) {
-  write_slices(self, dim, index, source, /*accumulate=*/false);
+  write_slices(self, dim, index, source, Combine::kReplace);
   return self;
 }
 
@@ -111,12 +150,12 @@ Tensor& index_add_(Tensor& self, int64_t dim, const Tensor& index, const Tensor&
   check_values(self, source);
   const Tensor scaled =
       alpha.toDouble() == 1 ? source : source.mul(source.new_full(IntArrayRef(), alpha));
-  write_slices(self, dim, index, scaled, /*accumulate=*/true);
+  write_slices(self, dim, index, scaled, Combine::kAdd);
   return self;
 }
 
 Tensor& scatter_(Tensor& self, int64_t dim, const Tensor& index, const Tensor& src) {
-  write_elements(self, dim, index, src, /*accumulate=*/false);
+  write_elements(self, dim, index, src, Combine::kReplace);
   return self;
 }
 
@@ -125,7 +164,7 @@ Tensor& scatter_(Tensor& self, int64_t dim, const Tensor& index, const Scalar& v
 }
 
 Tensor& scatter_add_(Tensor& self, int64_t dim, const Tensor& index, const Tensor& src) {
-  write_elements(self, dim, index, src, /*accumulate=*/true);
+  write_elements(self, dim, index, src, Combine::kAdd);
   return self;
 }
 
@@ -155,6 +194,57 @@ Tensor scatter_add(const Tensor& self, int64_t dim, const Tensor& index, const T
   return contiguous_copy(self).scatter_add_(dim, index, src);
 }
 
+Tensor scatter_reduce(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
+                      std::string_view reduce, bool include_self) {
+  return reduce_by_index(write_elements, self, dim, index, src, reduce, include_self);
+}
+
+Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
+               std::string_view reduce) {
+  TAPER_CHECK(reduce == "add" || reduce == "multiply",
+              "expected the reduction 'add' or 'multiply', got '", reduce, "'");
+  return scatter_reduce(self, dim, index, src, reduce == "add" ? "sum" : "prod");
+}
+
+Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Scalar& value,
+               std::string_view reduce) {
+  return scatter(self, dim, index, self.new_full(IntArrayRef(), value).expand_as(index), reduce);
+}
+
+Tensor index_reduce(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
+                    std::string_view reduce, bool include_self) {
+  TAPER_CHECK(reduce != "sum",
+              "expected the reduction 'prod', 'mean', 'amax' or 'amin'; for 'sum', use index_add");
+  return reduce_by_index(write_slices, self, dim, index, source, reduce, include_self);
+}
+
+Tensor index_fill(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& value) {
+  TAPER_CHECK(value.dim() == 0, "expected a 0-d value, got ", value);
+  Tensor result = self.clone();
+  const Tensor table = at_least_1d(result);
+  Selection selection = select_slices(table, dim, index);
+  selection.map.wraps = true;
+  write(table, std::move(selection), value.to(self.dtype()), Combine::kReplace);
+  return result;
+}
+
+Tensor index_fill(const Tensor& self, int64_t dim, const Tensor& index, const Scalar& value) {
+  return index_fill(self, dim, index, self.new_full(IntArrayRef(), value));
+}
+
+// It reads the source by a running count of the mask, so it can be planned.
+Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source) {
+  TAPER_CHECK(mask.dtype() == kBool, "expected a bool mask, got ", mask);
+  check_values(self, source);
+  const std::vector<Tensor> both = broadcast_tensors({self, mask});
+  const Tensor counts = both[1].flatten().cumsum(0);
+  assert_all(counts <= source.numel(), str("expected a mask that chooses at most the ",
+                                           source.numel(), " elements of the source"));
+  if (source.numel() == 0) return contiguous_copy(both[0]);
+  const Tensor values = source.flatten().index_select(0, (counts - 1).clamp_min(0));
+  return where(mask, values.view_as(both[0]), self).contiguous();
+}
+
 Tensor one_hot(const Tensor& self, int64_t num_classes) {
   TAPER_CHECK(self.dtype() == kLong, "expected int64 classes, got ", self);
   Dims sizes = self.sizes();
@@ -164,8 +254,8 @@ Tensor one_hot(const Tensor& self, int64_t num_classes) {
 
 namespace {
 
-template <class Values>
-using Scattered = Tensor(const Tensor&, int64_t, const Tensor&, const Values&);
+template <class Values, class... Reduce>
+using Scattered = Tensor(const Tensor&, int64_t, const Tensor&, const Values&, Reduce...);
 template <class Values>
 using ScatterInPlace = Tensor&(Tensor&, int64_t, const Tensor&, const Values&);
 
@@ -182,6 +272,21 @@ constexpr std::array kRows{
     op<ScatterInPlace<Scalar>, scatter_>("aten::scatter_.value", "self!, dim, index, value"),
     op<scatter_add>("aten::scatter_add", "self, dim, index, src"),
     op<scatter_add_>("aten::scatter_add_", "self!, dim, index, src"),
+    op<scatter_reduce>("aten::scatter_reduce.two",
+                       "self, dim, index, src, reduce, *, include_self=True"),
+    op<Scattered<Tensor, std::string_view>, scatter>("aten::scatter.reduce",
+                                                     "self, dim, index, src, *, reduce"),
+    op<Scattered<Scalar, std::string_view>, scatter>("aten::scatter.value_reduce",
+                                                     "self, dim, index, value, *, reduce"),
+    op<index_reduce>("aten::index_reduce",
+                     "self, dim, index, source, reduce, *, include_self=True"),
+    op<Scattered<Tensor>, index_fill>("aten::index_fill.int_Tensor", "self, dim, index, value"),
+    op<Scattered<Scalar>, index_fill>("aten::index_fill.int_Scalar", "self, dim, index, value"),
+    op<masked_scatter>("aten::masked_scatter", "self, mask, source"),
+    op<index_put>("aten::_unsafe_index_put", "self, indices, values, accumulate=False"),
+    op("aten::_index_put_impl_", "self!, indices, values, accumulate=False, unsafe=False",
+       [](Tensor& self, OptionalTensorList indices, const Tensor& values, bool accumulate,
+          bool /*unsafe*/) { return index_put_(self, indices, values, accumulate); }),
     op<one_hot>("aten::one_hot", "self, num_classes=-1"),
 };
 

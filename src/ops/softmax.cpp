@@ -54,6 +54,8 @@ Tensor core_softmax(const Tensor& self, int64_t dim, bool half_to_float) {
 }
 
 constexpr std::array kRows{
+    op<softmax>("aten::special_softmax", "self, dim, dtype=None"),
+    op<log_softmax>("aten::special_log_softmax", "self, dim, *, dtype=None"),
     op<softmax>("aten::softmax.int", "self, dim, dtype=None"),
     op<log_softmax>("aten::log_softmax.int", "self, dim, dtype=None"),
     op<_safe_softmax>("aten::_safe_softmax", "self, dim, dtype=None"),

@@ -1,4 +1,4 @@
-// Variances, vector norms and logsumexp.
+// Variances, vector norms, logsumexp, and totals that skip some elements.
 #include <cmath>
 #include <limits>
 
@@ -112,6 +112,17 @@ Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
 
 namespace {
 
+Tensor count_nonzero(const Tensor& self, IntArrayRef dim) { return (self != 0).sum(dim); }
+
+Tensor nansum(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
+  return (self.is_floating_point() ? where(self.isnan(), 0, self) : self).sum(dim, keepdim, dtype);
+}
+
+Tensor nanmean(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
+  expect_floating(self);
+  return nansum(self, dim, keepdim, dtype) / self.isnan().logical_not().sum(dim, keepdim);
+}
+
 #define SPREAD_ROWS(Result, name)                                                 \
   op<Result(const Tensor&, bool), name>("aten::" #name, "self, unbiased=True"),   \
       op<Result(const Tensor&, OptionalIntArrayRef, bool, bool), name>(           \
@@ -133,6 +144,14 @@ constexpr std::array kRows{
         "aten::norm.ScalarOpt_dim", "self, p, dim, keepdim=False"),
     op<Tensor(const Tensor&, OptionalScalar, IntArrayRef, bool, ScalarType), norm>(
         "aten::norm.ScalarOpt_dim_dtype", "self, p, dim, keepdim, *, dtype"),
+    op<count_nonzero>("aten::count_nonzero.dim_IntList", "self, dim"),
+    op("aten::count_nonzero", "self, dim=None",
+       [](const Tensor& self, std::optional<int64_t> dim) {
+         return count_nonzero(self, dim ? IntArrayRef(*dim) : IntArrayRef());
+       }),
+    op<nansum>("aten::nansum", "self, dim=None, keepdim=False, *, dtype=None"),
+    op<nanmean>("aten::nanmean", "self, dim=None, keepdim=False, *, dtype=None"),
+    op<logsumexp>("aten::special_logsumexp", "self, dim, keepdim=False"),
     op<logsumexp>("aten::logsumexp", "self, dim, keepdim=False"),
 };
 

@@ -73,6 +73,22 @@ Formula round_decimals(const Tensor& x, int64_t decimals) {
 constexpr std::array kRows{
     TAPER_UNARY_OPS(TAPER_UNARY_ROWS)
     TAPER_ROWS(round, ".decimals", ", *, decimals", round_decimals)
+    TAPER_ROWS(absolute, "", "", abs)
+    TAPER_ROWS(negative, "", "", neg)
+    TAPER_ROWS(sgn, "", "", sign)
+    TAPER_ROWS(fix, "", "", trunc)
+    TAPER_ROWS(arcsin, "", "", asin)
+    TAPER_ROWS(arccos, "", "", acos)
+    TAPER_ROWS(arctan, "", "", atan)
+    TAPER_ROWS(arcsinh, "", "", asinh)
+    TAPER_ROWS(arccosh, "", "", acosh)
+    TAPER_ROWS(arctanh, "", "", atanh)
+    op<Forms<formulas::sigmoid>::functional>("aten::special_expit", "self"),
+    op<Forms<formulas::erf>::functional>("aten::special_erf", "self"),
+    op<Forms<formulas::erfc>::functional>("aten::special_erfc", "self"),
+    op<Forms<formulas::exp2>::functional>("aten::special_exp2", "self"),
+    op<Forms<formulas::expm1>::functional>("aten::special_expm1", "self"),
+    op<Forms<formulas::log1p>::functional>("aten::special_log1p", "self"),
 };
 // clang-format on
 

@@ -258,7 +258,27 @@ Tensor move_one_dim(const Tensor& self, int64_t source, int64_t destination) {
 
 using WithList = Tensor(const Tensor&, IntArrayRef);
 
+// As in NumPy, a vector gains a dimension in front, and a matrix one behind.
+template <int64_t Rank>
+Tensor at_least(const Tensor& self) {
+  return self.dim() >= Rank ? self : at_least<Rank>(self.unsqueeze(self.dim() == 2 ? 2 : 0));
+}
+
+template <int64_t Rank>
+std::vector<Tensor> each_at_least(TensorList tensors) {
+  std::vector<Tensor> results = tensors.vec();
+  for (Tensor& result : results) result = at_least<Rank>(result);
+  return results;
+}
+
 constexpr std::array kRows{
+    op<at_least<1>>("aten::atleast_1d", "self"),
+    op<each_at_least<1>>("aten::atleast_1d.Sequence", "tensors"),
+    op<at_least<2>>("aten::atleast_2d", "self"),
+    op<each_at_least<2>>("aten::atleast_2d.Sequence", "tensors"),
+    op<at_least<3>>("aten::atleast_3d", "self"),
+    op<each_at_least<3>>("aten::atleast_3d.Sequence", "tensors"),
+    op("aten::ravel", "self", [](const Tensor& self) { return self.contiguous().flatten(); }),
     op<WithList, view>("aten::view", "self, size"),
     op<Tensor(const Tensor&, ScalarType), view>("aten::view.dtype", "self, dtype"),
     op<WithList, view>("aten::_unsafe_view", "self, size"),

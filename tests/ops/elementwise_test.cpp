@@ -121,7 +121,7 @@ TEST(Elementwise, DropoutGivesItsInputOrRefuses) {
   const Tensor x = floats({1, 2});
   EXPECT_TRUE(dropout(x, 0.5, false).is_same(x));
   EXPECT_TRUE(alpha_dropout(x, 0, true).is_same(x));
-  EXPECT_THAT([&] { dropout(x, 0.5, true); }, fails_with("model.eval()"));
+  EXPECT_FALSE(dropout(x, 1, true).any().item<bool>());
   EXPECT_THAT([&] { dropout(x, 1.5, false); }, fails_with("from 0 to 1"));
 }
 

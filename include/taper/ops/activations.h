@@ -31,7 +31,7 @@ TAPER_API Tensor glu(const Tensor& self, int64_t dim = -1);
 TAPER_API Tensor hardshrink(const Tensor& self, const Scalar& lambd = 0.5);
 TAPER_API Tensor softshrink(const Tensor& self, const Scalar& lambd = 0.5);
 
-// These give `self` back. They throw if asked to drop anything, which would take random numbers.
+// Unless `train`, these give `self` back.
 #define TAPER_DROPOUT_FORMS(name) TAPER_FORMS(name, double p, bool train)
 TAPER_DROPOUT_OPS(TAPER_DROPOUT_FORMS)
 #undef TAPER_DROPOUT_FORMS

@@ -164,6 +164,27 @@ double gelu_by_tanh(double x) {
   return x * logistic(2 * kScale * (x + 0.044715 * x * x * x));
 }
 
+double log_add_exp(double a, double b) {
+  // The difference of equal infinities would be NaN.
+  if (a == b) return a + std::numbers::ln2;
+  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+// Winitzki's approximation, refined by Halley's method.
+double inverse_erf(double x) {
+  const double size = std::abs(x);
+  if (size == 1) return x * HUGE_VAL;
+  constexpr double kShape = 0.147;
+  const double logarithm = std::log1p(-size * size);
+  const double middle = 2 * std::numbers::inv_pi / kShape + logarithm / 2;
+  double root = std::sqrt(std::abs(std::sqrt(middle * middle - logarithm / kShape) - middle));
+  for (int step = 0; step < 3; ++step) {
+    const double error = size < 0.5 ? std::erf(root) - size : (1 - size) - std::erfc(root);
+    root -= error / (2 * std::numbers::inv_sqrtpi * std::exp(-root * root) + root * error);
+  }
+  return std::copysign(root, x);
+}
+
 }  // namespace
 
 // clang-format off
@@ -195,6 +216,12 @@ constexpr ElementKernel kMinimum = Kernel("minimum")
     .numbers(VECTORIZED(minimum), [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; });
 constexpr ElementKernel kAtan2 = Kernel("atan2")
     .reals([](auto a, auto b) { return std::atan2(a, b); });
+constexpr ElementKernel kHypot = Kernel("hypot")
+    .reals([](auto a, auto b) { return std::hypot(a, b); });
+constexpr ElementKernel kCopysign = Kernel("copysign")
+    .reals([](auto a, auto b) { return std::copysign(a, b); });
+constexpr ElementKernel kLogAddExp = Kernel("logaddexp")
+    .reals([](double a, double b) { return log_add_exp(a, b); });
 constexpr ElementKernel kLerp = Kernel("lerp")
     .reals(VECTORIZED(lerp), [](double a, double b, double c) { return interpolate(a, b, c); });
 
@@ -213,6 +240,10 @@ constexpr ElementKernel kLogicalXor = Kernel("logical_xor")
 constexpr ElementKernel kBitwiseAnd = Kernel("bitwise_and").integers(std::bit_and());
 constexpr ElementKernel kBitwiseOr = Kernel("bitwise_or").integers(std::bit_or());
 constexpr ElementKernel kBitwiseXor = Kernel("bitwise_xor").integers(std::bit_xor());
+constexpr ElementKernel kShiftLeft = Kernel("shift_left")
+    .integers([](uint64_t a, uint64_t count) { return count < 64 ? int64_t(a << count) : 0; });
+constexpr ElementKernel kShiftRight = Kernel("shift_right")
+    .integers([](int64_t a, uint64_t count) { return a >> std::min<uint64_t>(count, 63); });
 
 constexpr ElementKernel kNegate = Kernel("negate")
     .reals(VECTORIZED(negate), std::negate()).integers([](int64_t x) { return negated(x); });
@@ -236,6 +267,7 @@ constexpr ElementKernel kRsqrt = Kernel("rsqrt")
 constexpr ElementKernel kSqrt = Kernel("sqrt").reals(VECTORIZED(sqrt), LIBM(sqrt));
 constexpr ElementKernel kErf = Kernel("erf").reals(VECTORIZED(erf), LIBM(erf));
 constexpr ElementKernel kErfc = Kernel("erfc").reals(LIBM(erfc));
+constexpr ElementKernel kErfinv = Kernel("erfinv").reals([](double x) { return inverse_erf(x); });
 constexpr ElementKernel kExp = Kernel("exp").reals(VECTORIZED(exp), LIBM(exp));
 constexpr ElementKernel kExp2 = Kernel("exp2").reals(LIBM(exp2));
 constexpr ElementKernel kExpm1 = Kernel("expm1").reals(VECTORIZED(expm1), LIBM(expm1));

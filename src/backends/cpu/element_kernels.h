@@ -17,11 +17,12 @@ extern const ElementKernel kWhere;  // condition, if true, if false
 
 // For int64 alone.
 extern const ElementKernel kBitwiseAnd, kBitwiseOr, kBitwiseXor;
+extern const ElementKernel kShiftLeft, kShiftRight;  // a negative count shifts all bits out
 
 // For float32 and float64 alone.
-extern const ElementKernel kDivide, kAtan2;
+extern const ElementKernel kDivide, kAtan2, kHypot, kCopysign, kLogAddExp;
 extern const ElementKernel kLerp;  // start, end, weight
-extern const ElementKernel kReciprocal, kSqrt, kRsqrt, kErf, kErfc;
+extern const ElementKernel kReciprocal, kSqrt, kRsqrt, kErf, kErfc, kErfinv;
 extern const ElementKernel kExp, kExp2, kExpm1, kLog, kLog2, kLog10, kLog1p;
 extern const ElementKernel kSin, kCos, kTan, kAsin, kAcos, kAtan;
 extern const ElementKernel kSinh, kCosh, kTanh, kAsinh, kAcosh, kAtanh;

@@ -3,6 +3,7 @@
 #include "backends/cpu/indexing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <type_traits>
 
@@ -132,20 +133,32 @@ void write_run(Run run) {
   for (int64_t i = 0; i < run.loop.size; ++i) run.in_table<T>(i) = run.in_list<T>(i);
 }
 
-template <class T>
-void add_run(Run run) {
+template <Combine How, class T>
+T combined(T a, T b) {
+  // Unsigned arithmetic wraps where signed arithmetic would be undefined.
+  using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, decltype(a + b)>;
+  if constexpr (How == Combine::kAdd) return static_cast<T>(Wide(a) + Wide(b));
+  if constexpr (How == Combine::kMultiply) return static_cast<T>(Wide(a) * Wide(b));
+  return (How == Combine::kMax ? a < b : b < a) || std::isnan(double(b)) ? b : a;
+}
+
+template <Combine How, class T>
+void combine_run(Run run) {
   for (int64_t i = 0; i < run.loop.size; ++i) {
-    T& sum = run.in_table<T>(i);
-    if constexpr (std::is_integral_v<T>) {
-      sum = static_cast<T>(static_cast<uint64_t>(sum) + static_cast<uint64_t>(run.in_list<T>(i)));
-    } else {
-      sum = sum + run.in_list<T>(i);
-    }
+    T& element = run.in_table<T>(i);
+    element = combined<How>(element, run.in_list<T>(i));
   }
 }
 
-RunFunction scatter_function(ScalarType dtype, bool accumulate) {
-  if (accumulate) return with_dtype(dtype, []<class T>() -> RunFunction { return add_run<T>; });
+RunFunction scatter_function(ScalarType dtype, Combine combine) {
+  using enum Combine;
+  if (combine != kReplace) {
+    return with_dtype(dtype, [&]<class T>() -> RunFunction {
+      if (combine == kAdd) return combine_run<kAdd, T>;
+      if (combine == kMultiply) return combine_run<kMultiply, T>;
+      return combine == kMax ? combine_run<kMax, T> : combine_run<kMin, T>;
+    });
+  }
   return with_element_size(dtype, []<class T>() -> RunFunction { return write_run<T>; });
 }
 
@@ -164,11 +177,11 @@ void gather(const IndexMap& map, Operands indices, const Operand& table, const O
 }
 
 void scatter(const IndexMap& map, Operands indices, const Operand& table, const Operand& list,
-             bool accumulate) {
+             Combine combine) {
   const int64_t count = list.numel();
   if (count == 0) return;
   const Addresses addresses(map, indices, table, list.sizes);
-  const RunFunction write = scatter_function(list.dtype, accumulate);
+  const RunFunction write = scatter_function(list.dtype, combine);
   const std::array strides{list.strides, addresses.shared_strides(), addresses.offset_strides()};
   const auto scatter_part = [&](IntArrayRef sizes, const Nest::Offsets& origin) {
     Nest nest(sizes, strides, Nest::kRowMajor);

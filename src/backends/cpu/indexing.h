@@ -22,11 +22,14 @@ struct IndexMap {
   bool wraps = false;
 };
 
+// How a scatter joins a value with the element that is there. NaN wins in kMax and kMin.
+enum class Combine : uint8_t { kReplace, kAdd, kMultiply, kMax, kMin };
+
 // Both throw for an index out of range, before they write anything.
 void gather(const IndexMap& map, Operands indices, const Operand& table, const Operand& list);
 
 // Positions that lead to one element take effect in row-major order.
 void scatter(const IndexMap& map, Operands indices, const Operand& table, const Operand& list,
-             bool accumulate);
+             Combine combine);
 
 }  // namespace taper::cpu

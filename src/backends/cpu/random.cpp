@@ -5,6 +5,7 @@
 #include <limits>
 #include <mutex>
 #include <numbers>
+#include <numeric>
 #include <optional>
 #include <random>
 #include <span>
@@ -126,6 +127,16 @@ void fill_random_integers(int64_t low, int64_t high, const Operand& output) {
   const bool wide = range >= uint64_t{1} << 28;
   generate<int64_t>(output, [&](Generator& source, std::span<int64_t> values) {
     for (int64_t& value : values) value = static_cast<int64_t>(first + source.bits(wide) % range);
+  });
+}
+
+void fill_permutation(const Operand& output) {
+  generate<int64_t>(output, [](Generator& source, std::span<int64_t> values) {
+    const bool wide = values.size() >= std::numeric_limits<uint32_t>::max() / 20;
+    std::iota(values.begin(), values.end(), 0);
+    for (size_t i = 0; i + 1 < values.size(); ++i) {
+      std::swap(values[i], values[i + source.bits(wide) % (values.size() - i)]);
+    }
   });
 }
 

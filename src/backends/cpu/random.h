@@ -18,4 +18,7 @@ void fill_normal(const Operand& output);
 // In [low, high), which is not empty.
 void fill_random_integers(int64_t low, int64_t high, const Operand& output);
 
+// The numbers below the output's size, each once.
+void fill_permutation(const Operand& output);
+
 }  // namespace taper::cpu

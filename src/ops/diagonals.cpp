@@ -1,0 +1,62 @@
+// Reading, making and replacing diagonals.
+#include "taper/ops/diagonals.h"
+
+#include <algorithm>
+
+#include "core/check.h"
+#include "core/shape.h"
+#include "ops/row.h"
+
+namespace taper {
+
+Tensor diag_embed(const Tensor& self, int64_t offset, int64_t dim1, int64_t dim2) {
+  constexpr int64_t kFarthest = int64_t{1} << 32;
+  TAPER_CHECK(offset > -kFarthest && offset < kFarthest, "the offset ", offset,
+              " makes the matrix too large");
+  const int64_t side = self.size(-1) + std::abs(offset);
+  const int64_t first = wrap_dim(dim1, self.dim() + 1);
+  const int64_t second = wrap_dim(dim2, self.dim() + 1);
+  TAPER_CHECK(first != second, "expected two different dimensions, got ", dim1, " and ", dim2);
+  Dims sizes = self.sizes();
+  sizes.pop_back();
+  sizes.insert_at(std::min(first, second), side);
+  sizes.insert_at(std::max(first, second), side);
+  Tensor result = self.new_zeros(sizes);
+  result.diagonal(offset, first, second).copy_(self);
+  return result;
+}
+
+Tensor diag(const Tensor& self, int64_t diagonal) {
+  TAPER_CHECK(self.dim() == 1 || self.dim() == 2, "expected a vector or a matrix, got ", self);
+  return self.dim() == 1 ? diag_embed(self, diagonal) : self.diagonal(diagonal).clone();
+}
+
+Tensor diagonal_scatter(const Tensor& self, const Tensor& src, int64_t offset, int64_t dim1,
+                        int64_t dim2) {
+  Tensor result = self.clone();
+  const Tensor part = result.diagonal(offset, dim1, dim2);
+  TAPER_CHECK(src.sizes() == part.sizes(), "expected a source of shape ", part.sizes(), ", got ",
+              src);
+  part.copy_(src);
+  return result;
+}
+
+Tensor trace(const Tensor& self) {
+  TAPER_CHECK(self.dim() == 2, "expected a matrix, got ", self);
+  return self.diagonal().sum();
+}
+
+namespace {
+
+constexpr std::array kRows{
+    op<diag>("aten::diag", "self, diagonal=0"),
+    op<diag_embed>("aten::diag_embed", "self, offset=0, dim1=-2, dim2=-1"),
+    op<diagonal_scatter>("aten::diagonal_scatter", "self, src, offset=0, dim1=0, dim2=1"),
+    op<trace>("aten::trace", "self"),
+};
+
+}  // namespace
+
+OpList diagonals_ops() { return kRows; }
+
+}  // namespace taper

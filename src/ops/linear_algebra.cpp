@@ -1,0 +1,182 @@
+// Products of more than matrices, and norms of matrices and weights.
+#include "taper/ops/linear_algebra.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/check.h"
+#include "core/dispatch.h"
+#include "core/shape.h"
+#include "ops/geometry.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using OptionalDtype = std::optional<ScalarType>;
+
+Tensor linalg_cross(const Tensor& self, const Tensor& other, int64_t dim) {
+  TAPER_CHECK(self.dim() == other.dim() && self.dtype() == other.dtype() && self.size(dim) == 3 &&
+                  other.size(dim) == 3,
+              "expected operands of one rank and dtype, with size 3 in dimension ", dim, ", got ",
+              self, " and ", other);
+  return (self * other.roll(-1, dim) - self.roll(-1, dim) * other).roll(-1, dim).contiguous();
+}
+
+// The matrix whose columns run over `summed`. The other sizes are appended to `kept`.
+Tensor as_matrix(const Tensor& tensor, const Dims& summed, Dims& kept) {
+  Dims order;
+  Dims sizes{1, 1};
+  for (const int64_t dim : all_dims(tensor)) {
+    const bool is_summed = std::ranges::count(summed, dim) > 0;
+    sizes[is_summed ? 1 : 0] *= tensor.size(dim);
+    if (is_summed) continue;
+    order.push_back(dim);
+    kept.push_back(tensor.size(dim));
+  }
+  for (const int64_t dim : summed) order.push_back(dim);
+  return tensor.permute(order).reshape(sizes);
+}
+
+Dims matrix_dims(const Tensor& self, IntArrayRef dim) {
+  TAPER_CHECK(self.dim() >= 2 && dim.size() == 2, "expected two dimensions of a matrix, got ", dim,
+              " of ", self);
+  return distinct_dims(dim, self.dim());
+}
+
+// The largest or smallest sum of magnitudes: of a column for the order 1, and of a row for
+// infinity.
+Tensor matrix_norm(const Tensor& self, const Scalar& ord, IntArrayRef dim, bool keepdim,
+                   OptionalDtype dtype) {
+  Dims dims = matrix_dims(self, dim);
+  const double order = ord.toDouble();
+  TAPER_CHECK(std::abs(order) == 1 || std::isinf(order),
+              "expected the order 1, -1, inf, -inf or 'fro', got ", ord,
+              "; taper has no singular values");
+  if (std::isinf(order)) std::swap(dims[0], dims[1]);
+  const Tensor sums = linalg_vector_norm(self, 1, dims[0], true, dtype);
+  return order > 0 ? sums.amax(dims, keepdim) : sums.amin(dims, keepdim);
+}
+
+Tensor named_matrix_norm(const Tensor& self, std::string_view ord, IntArrayRef dim, bool keepdim,
+                         OptionalDtype dtype) {
+  TAPER_CHECK(ord == "fro", "expected the order 'fro', got '", ord,
+              "'; taper has no singular values");
+  return linalg_vector_norm(self, 2, IntArrayRef(matrix_dims(self, dim)), keepdim, dtype);
+}
+
+Tensor named_norm(const Tensor& self, std::string_view ord, OptionalIntArrayRef dim, bool keepdim,
+                  OptionalDtype dtype) {
+  return named_matrix_norm(self, ord, dim.value_or(all_dims(self)), keepdim, dtype);
+}
+
+// Over all dimensions but `dim`, where -1 stands for none.
+Tensor norm_except_dim(const Tensor& v, int64_t pow, int64_t dim) {
+  if (dim == -1) return linalg_vector_norm(v, pow);
+  Dims others = all_dims(v.unsqueeze(-1));
+  others.erase_at(wrap_dim(dim, v.dim()));
+  // The added dimension keeps the list from being empty, which would mean all.
+  return linalg_vector_norm(v.unsqueeze(-1), pow, IntArrayRef(others), true).squeeze(-1);
+}
+
+std::tuple<Tensor, Tensor> weight_and_norm(const Tensor& v, const Tensor& g, int64_t dim) {
+  TAPER_CHECK(v.is_floating_point(), "expected a floating-point weight, got ", v);
+  const Tensor wide = v.to(compute_type(v.dtype()));
+  const Tensor norms = norm_except_dim(wide, 2, dim);
+  return {(wide * (g / norms)).to(promoteTypes(v.dtype(), g.dtype())), norms};
+}
+
+}  // namespace
+
+Tensor cross(const Tensor& self, const Tensor& other, std::optional<int64_t> dim) {
+  if (dim) return linalg_cross(self, other, *dim);
+  const int64_t first = std::ranges::find(self.sizes(), 3) - self.sizes().begin();
+  TAPER_CHECK(first < self.dim(), "expected a dimension of size 3, got ", self);
+  return linalg_cross(self, other, first);
+}
+
+Tensor tensordot(const Tensor& self, const Tensor& other, IntArrayRef dims_self,
+                 IntArrayRef dims_other) {
+  TAPER_CHECK(dims_self.size() == dims_other.size(), "expected equally many dimensions, got ",
+              dims_self, " and ", dims_other);
+  const Dims left_dims = distinct_dims(dims_self, self.dim());
+  const Dims right_dims = distinct_dims(dims_other, other.dim());
+  Dims left = self.sizes();
+  Dims right = other.sizes();
+  for (size_t i = 0; i < left_dims.size(); ++i) {
+    const Dims common = broadcast_sizes(self.size(left_dims[i]), other.size(right_dims[i]));
+    left[left_dims[i]] = right[right_dims[i]] = common[0];
+  }
+  Dims sizes;
+  const Tensor rows = as_matrix(self.expand(left), left_dims, sizes);
+  const Tensor columns = as_matrix(other.expand(right), right_dims, sizes);
+  return linear(rows, columns).view(sizes);
+}
+
+Tensor bilinear(const Tensor& input1, const Tensor& input2, const Tensor& weight,
+                const std::optional<Tensor>& bias) {
+  TAPER_CHECK(
+      weight.dim() == 3 && input1.dim() > 0 && input1.dim() == input2.dim() &&
+          input1.sizes().slice(0, input1.dim() - 1) == input2.sizes().slice(0, input1.dim() - 1) &&
+          input1.size(-1) == weight.size(1) && input2.size(-1) == weight.size(2),
+      "expected inputs [..., A] and [..., B] and a weight [outputs, A, B], got ", input1, ", ",
+      input2, " and ", weight);
+  const Tensor halfway =
+      linear(input2, weight.flatten(0, 1)).unflatten(-1, weight.sizes().slice(0, 2));
+  Tensor result = matmul(halfway, input1.unsqueeze(-1)).squeeze(-1);
+  if (!bias || !bias->defined()) return result;
+  TAPER_CHECK(bias->sizes().equals({weight.size(0)}), "expected a bias of shape [", weight.size(0),
+              "], got ", *bias);
+  return result + *bias;
+}
+
+Tensor addmv(const Tensor& self, const Tensor& mat, const Tensor& vec, const Scalar& beta,
+             const Scalar& alpha) {
+  TAPER_CHECK(self.dim() <= 1 && mat.dim() == 2 && vec.dim() == 1,
+              "expected a vector, a matrix and a vector, got ", self, ", ", mat, " and ", vec);
+  return addmm(self, vec.unsqueeze(0), mat.t(), beta, alpha).squeeze(0);
+}
+
+Tensor linalg_norm(const Tensor& self, const std::optional<Scalar>& ord, OptionalIntArrayRef dim,
+                   bool keepdim, OptionalDtype dtype) {
+  const Dims dims = dim ? Dims(*dim) : all_dims(self);
+  TAPER_CHECK((!dim && !ord) || dims.size() == 1 || dims.size() == 2,
+              "expected 1 or 2 dimensions to take the norm over, got ", dims);
+  if (ord && dims.size() == 2) return matrix_norm(self, *ord, dims, keepdim, dtype);
+  return linalg_vector_norm(self, ord.value_or(2), dim, keepdim, dtype);
+}
+
+Tensor frobenius_norm(const Tensor& self, IntArrayRef dim, bool keepdim) {
+  TAPER_CHECK(dim.size() <= 2, "expected at most 2 dimensions, got ", dim);
+  return linalg_vector_norm(self, 2, dim, keepdim);
+}
+
+namespace {
+
+#define NORM_FLAGS ", keepdim=False, *, dtype=None"
+
+constexpr std::array kRows{
+    op<cross>("aten::cross", "self, other, dim=None"),
+    op<linalg_cross>("aten::linalg_cross", "self, other, *, dim=-1"),
+    op<tensordot>("aten::tensordot", "self, other, dims_self, dims_other"),
+    op<bilinear>("aten::bilinear", "input1, input2, weight, bias=None"),
+    op<addmv>("aten::addmv", "self, mat, vec, *, beta=1, alpha=1"),
+    op<linalg_norm>("aten::linalg_norm", "self, ord=None, dim=None" NORM_FLAGS),
+    op<named_norm>("aten::linalg_norm.ord_str", "self, ord, dim=None" NORM_FLAGS),
+    op<matrix_norm>("aten::linalg_matrix_norm", "self, ord, dim=[-2, -1]" NORM_FLAGS),
+    op<named_matrix_norm>("aten::linalg_matrix_norm.str_ord",
+                          "self, ord='fro', dim=[-2, -1]" NORM_FLAGS),
+    op<frobenius_norm>("aten::frobenius_norm.dim", "self, dim, keepdim=False"),
+    op<norm_except_dim>("aten::norm_except_dim", "v, pow=2, dim=0"),
+    op<weight_and_norm>("aten::_weight_norm_interface", "v, g, dim=0"),
+    op("aten::_weight_norm", "v, g, dim=0",
+       [](const Tensor& v, const Tensor& g, int64_t dim) {
+         return std::get<0>(weight_and_norm(v, g, dim));
+       }),
+};
+
+}  // namespace
+
+OpList linear_algebra_ops() { return kRows; }
+
+}  // namespace taper

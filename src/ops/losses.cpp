@@ -1,0 +1,180 @@
+// Loss functions.
+#include "taper/ops/losses.h"
+
+#include "core/check.h"
+#include "ops/assertions.h"
+#include "ops/row.h"
+
+namespace taper {
+namespace {
+
+using Optional = const std::optional<Tensor>&;
+
+bool is_given(Optional tensor) { return tensor && tensor->defined(); }
+
+Tensor reduce(const Tensor& losses, int64_t reduction) {
+  TAPER_CHECK(reduction >= Reduction::None && reduction <= Reduction::Sum,
+              "expected the reduction 0 (none), 1 (mean) or 2 (sum), got ", reduction);
+  if (reduction == Reduction::None) return losses;
+  return reduction == Reduction::Mean ? losses.mean() : losses.sum();
+}
+
+Tensor floating_error(const Tensor& self, const Tensor& target) {
+  Tensor error = self - target;
+  TAPER_CHECK(error.is_floating_point(), "expected floating-point operands, got ", self, " and ",
+              target);
+  return error;
+}
+
+void check_alike(const Tensor& self, const Tensor& target) {
+  TAPER_CHECK(
+      self.is_floating_point() && target.is_floating_point() && self.sizes() == target.sizes(),
+      "expected a floating-point input and target of one shape, got ", self, " and ", target);
+}
+
+Tensor weighted(const Tensor& losses, Optional weight) {
+  return is_given(weight) ? (losses * weight->expand_as(losses)).to(losses.dtype()) : losses;
+}
+
+int64_t class_dim(const Tensor& self) {
+  TAPER_CHECK(self.dim() > 0 && self.is_floating_point(),
+              "expected floating-point scores for each class, got ", self);
+  return self.dim() == 1 ? 0 : 1;
+}
+
+// In a shape that broadcasts to `self`.
+Tensor class_weights(const Tensor& self, Optional weight) {
+  const int64_t dim = class_dim(self);
+  Dims sizes(self.dim(), 1);
+  sizes[dim] = self.size(dim);
+  if (!is_given(weight)) return self.new_ones(sizes);
+  TAPER_CHECK(weight->sizes().equals({sizes[dim]}) && weight->dtype() == self.dtype(),
+              "expected a weight of ", self.dtype(), " [", sizes[dim], "], got ", *weight);
+  return weight->view(sizes);
+}
+
+// A class for each position, of which some are ignored.
+class Labels {
+ public:
+  Labels(const Tensor& self, const Tensor& target, Optional weight, int64_t ignore_index)
+      : dim_(class_dim(self)), weights_(class_weights(self, weight).expand_as(self)) {
+    Dims sizes = self.sizes();
+    sizes.erase_at(dim_);
+    TAPER_CHECK((target.dtype() == kLong || target.dtype() == kByte) &&
+                    (target.sizes() == sizes || (self.dim() == 1 && target.numel() == 1)),
+                "expected a target of int64 ", sizes, ", got ", target);
+    const Tensor classes = target.to(kLong).reshape(sizes);
+    ignored_ = classes == ignore_index;
+    classes_ = classes.masked_fill(ignored_, 0).unsqueeze(dim_);
+  }
+
+  Tensor pick(const Tensor& scores) const {
+    return drop_ignored(scores.gather(dim_, classes_).squeeze(dim_));
+  }
+  Tensor drop_ignored(const Tensor& losses) const { return losses.masked_fill(ignored_, 0); }
+  Tensor weights() const { return pick(weights_); }
+
+  // A mean is weighted.
+  Tensor finish(const Tensor& losses, int64_t reduction) const {
+    return reduction == Reduction::Mean ? losses.sum() / weights().sum()
+                                        : reduce(losses, reduction);
+  }
+
+ private:
+  int64_t dim_;
+  Tensor weights_;
+  Tensor ignored_;
+  Tensor classes_;
+};
+
+}  // namespace
+
+Tensor l1_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
+  return reduce((self - target).abs(), reduction);
+}
+
+Tensor mse_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
+  return reduce(floating_error(self, target).square(), reduction);
+}
+
+Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, int64_t reduction, double beta) {
+  TAPER_CHECK(beta >= 0, "expected a beta of at least 0, got ", beta);
+  const Tensor error = floating_error(self, target).abs();
+  return reduce(where(error < beta, error.square() / (2 * beta), error - beta / 2), reduction);
+}
+
+Tensor huber_loss(const Tensor& self, const Tensor& target, int64_t reduction, double delta) {
+  TAPER_CHECK(delta > 0, "expected a delta above 0, got ", delta);
+  return smooth_l1_loss(self, target, reduction, delta) * delta;
+}
+
+Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, Optional weight,
+                            int64_t reduction) {
+  check_alike(self, target);
+  assert_all((minimum(self, target) >= 0) & (maximum(self, target) <= 1),
+             "expected an input and a target from 0 to 1");
+  // PyTorch's bound, which keeps the loss of a certain mistake finite.
+  constexpr int kLeastLogarithm = -100;
+  const Tensor losses = (target - 1) * self.neg().log1p().clamp_min(kLeastLogarithm) -
+                        target * self.log().clamp_min(kLeastLogarithm);
+  return reduce(weighted(losses, weight), reduction);
+}
+
+Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target, Optional weight,
+                                        Optional pos_weight, int64_t reduction) {
+  check_alike(self, target);
+  Tensor likelihood = log_sigmoid(self);
+  if (is_given(pos_weight)) likelihood = weighted(likelihood, (*pos_weight - 1) * target + 1);
+  return reduce(weighted(((1 - target) * self - likelihood).to(target.dtype()), weight), reduction);
+}
+
+Tensor nll_loss_nd(const Tensor& self, const Tensor& target, Optional weight, int64_t reduction,
+                   int64_t ignore_index) {
+  const Labels labels(self, target, weight, ignore_index);
+  return labels.finish(-labels.pick(self) * labels.weights(), reduction);
+}
+
+Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, Optional weight,
+                          int64_t reduction, int64_t ignore_index, double label_smoothing) {
+  TAPER_CHECK(label_smoothing >= 0 && label_smoothing <= 1,
+              "expected a label_smoothing from 0 to 1, got ", label_smoothing);
+  const int64_t dim = class_dim(self);
+  const Tensor surprise = -self.log_softmax(dim) * class_weights(self, weight);
+  const double share = label_smoothing / double(self.size(dim));
+  if (target.sizes() == self.sizes()) {
+    check_alike(self, target);
+    TAPER_CHECK(ignore_index < 0, "expected no ignore_index with probabilities as the target, got ",
+                ignore_index);
+    return reduce((surprise * (target * (1 - label_smoothing) + share)).sum(dim), reduction);
+  }
+  const Labels labels(self, target, weight, ignore_index);
+  Tensor losses = labels.pick(surprise);
+  if (label_smoothing > 0)
+    losses = losses * (1 - label_smoothing) + labels.drop_ignored(surprise.sum(dim)) * share;
+  return labels.finish(losses, reduction);
+}
+
+namespace {
+
+#define NLL_NAMES "self, target, weight=None, reduction=1, ignore_index=-100"
+
+constexpr std::array kRows{
+    op<l1_loss>("aten::l1_loss", "self, target, reduction=1"),
+    op<mse_loss>("aten::mse_loss", "self, target, reduction=1"),
+    op<smooth_l1_loss>("aten::smooth_l1_loss", "self, target, reduction=1, beta=1."),
+    op<huber_loss>("aten::huber_loss", "self, target, reduction=1, delta=1."),
+    op<binary_cross_entropy>("aten::binary_cross_entropy",
+                             "self, target, weight=None, reduction=1"),
+    op<binary_cross_entropy_with_logits>("aten::binary_cross_entropy_with_logits",
+                                         "self, target, weight=None, pos_weight=None, reduction=1"),
+    op<nll_loss_nd>("aten::nll_loss", NLL_NAMES),
+    op<nll_loss_nd>("aten::nll_loss2d", NLL_NAMES),
+    op<nll_loss_nd>("aten::nll_loss_nd", NLL_NAMES),
+    op<cross_entropy_loss>("aten::cross_entropy_loss", NLL_NAMES ", label_smoothing=0."),
+};
+
+}  // namespace
+
+OpList losses_ops() { return kRows; }
+
+}  // namespace taper

@@ -1,0 +1,98 @@
+// Medians, ranks and running extremes.
+#include "taper/ops/order_statistics.h"
+
+#include <cmath>
+
+#include "core/check.h"
+#include "core/dispatch.h"
+#include "ops/geometry.h"
+#include "ops/reductions.h"
+#include "ops/row.h"
+#include "taper/ops/special.h"
+
+namespace taper {
+namespace {
+
+using Pair = std::tuple<Tensor, Tensor>;
+
+int64_t length_along(const Tensor& self, int64_t dim) { return at_least_1d(self).size(dim); }
+
+// The scans below double, in each round, how far back every element has looked.
+Pair running_extreme(const Tensor& self, int64_t dim, bool largest) {
+  const Tensor values = at_least_1d(self).clone(MemoryFormat::Contiguous);
+  const int64_t length = values.size(dim);
+  const Tensor indices = empty(values.sizes(), kLong);
+  indices.transpose(dim, -1).copy_(arange(length));
+  for (int64_t reach = 1; reach < length; reach *= 2) {
+    const Tensor early = values.slice(dim, 0, -reach);
+    const Tensor late = values.slice(dim, reach);
+    const Tensor stays = (largest ? late >= early : late <= early) | late.isnan();
+    for (const Tensor& each : {values, indices}) {
+      each.slice(dim, reach)
+          .copy_(where(stays, each.slice(dim, reach), each.slice(dim, 0, -reach)));
+    }
+  }
+  return {values.view(self.sizes()), indices.view(self.sizes())};
+}
+
+}  // namespace
+
+Pair cummax(const Tensor& self, int64_t dim) { return running_extreme(self, dim, true); }
+Pair cummin(const Tensor& self, int64_t dim) { return running_extreme(self, dim, false); }
+
+Tensor logcumsumexp(const Tensor& self, int64_t dim) {
+  expect_floating(self);
+  const Tensor totals = empty(at_least_1d(self).sizes(), compute_type(self.dtype())).copy_(self);
+  for (int64_t reach = 1; reach < totals.size(dim); reach *= 2) {
+    totals.slice(dim, reach)
+        .copy_(logaddexp(totals.slice(dim, reach), totals.slice(dim, 0, -reach)));
+  }
+  return totals.view(self.sizes()).to(self.dtype());
+}
+
+Pair kthvalue(const Tensor& self, int64_t k, int64_t dim, bool keepdim) {
+  const int64_t length = length_along(self, dim);
+  TAPER_CHECK(k >= 1 && k <= length, "expected k from 1 to ", length, ", got ", k);
+  const auto last = [&](const Tensor& smallest) {
+    const Tensor picked = smallest.select(dim, k - 1).clone(MemoryFormat::Contiguous);
+    return keepdim && self.dim() > 0 ? picked.unsqueeze(dim) : picked;
+  };
+  const auto [values, indices] = topk(at_least_1d(self), k, dim, /*largest=*/false);
+  return {last(values), last(indices)};
+}
+
+Pair median(const Tensor& self, int64_t dim, bool keepdim) {
+  // The maximum finds the first NaN, and refuses an empty dimension.
+  const auto [largest, place] = max(self, dim, keepdim);
+  const auto [values, indices] = kthvalue(self, (length_along(self, dim) + 1) / 2, dim, keepdim);
+  const Tensor has_nan = largest.isnan();
+  return {where(has_nan, largest, values), where(has_nan, place, indices)};
+}
+
+Tensor median(const Tensor& self) {
+  if (self.numel() == 0) return full({}, NAN).to(self.dtype());
+  return std::get<0>(median(self.flatten(), 0));
+}
+
+Pair aminmax(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  const IntArrayRef dims = dim ? IntArrayRef(*dim) : IntArrayRef();
+  return {self.amin(dims, keepdim), self.amax(dims, keepdim)};
+}
+
+namespace {
+
+constexpr std::array kRows{
+    op<cummax>("aten::cummax", "self, dim"),
+    op<cummin>("aten::cummin", "self, dim"),
+    op<logcumsumexp>("aten::logcumsumexp", "self, dim"),
+    op<kthvalue>("aten::kthvalue", "self, k, dim=-1, keepdim=False"),
+    op<Tensor(const Tensor&), median>("aten::median", "self"),
+    op<Pair(const Tensor&, int64_t, bool), median>("aten::median.dim", "self, dim, keepdim=False"),
+    op<aminmax>("aten::aminmax", "self, *, dim=None, keepdim=False"),
+};
+
+}  // namespace
+
+OpList order_statistics_ops() { return kRows; }
+
+}  // namespace taper
