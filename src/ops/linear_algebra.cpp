@@ -90,7 +90,8 @@ std::tuple<Tensor, Tensor> weight_and_norm(const Tensor& v, const Tensor& g, int
 
 Tensor cross(const Tensor& self, const Tensor& other, std::optional<int64_t> dim) {
   if (dim) return linalg_cross(self, other, *dim);
-  const int64_t first = std::ranges::find(self.sizes(), 3) - self.sizes().begin();
+  const IntArrayRef sizes = self.sizes();
+  const int64_t first = std::ranges::find(sizes, 3) - sizes.begin();
   TAPER_CHECK(first < self.dim(), "expected a dimension of size 3, got ", self);
   return linalg_cross(self, other, first);
 }
