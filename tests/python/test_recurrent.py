@@ -35,7 +35,7 @@ class Packed(nn.Module):
 
 def assert_trace_matches(folder, model, *inputs):
     with torch.no_grad():
-        torch.jit.trace(model, inputs, check_trace=False).save(folder / "model.pt")
+        torch.jit.trace(model, inputs, check_trace=False).save(f"{folder}/model.pt")
         assert_results(folder / "model.pt", inputs, model(*inputs))
 
 
@@ -67,7 +67,7 @@ def test_lengths_are_checked(tmp_path):
     path = tmp_path / "model.pt"
     torch.jit.trace(
         lambda x, lengths: aten._pack_padded_sequence(x, lengths, False), (x, torch.tensor([3, 1]))
-    ).save(path)
+    ).save(str(path))
     for lengths, message in (([1, 3], "never increase"), ([3, 0], "above 0"), ([4, 1], "most 3")):
         assert message in expect_error(
             "run", path, *input_flags(tmp_path, x, torch.tensor(lengths))

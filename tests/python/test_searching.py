@@ -55,19 +55,19 @@ def test_shapes_that_depend_on_values(tmp_path):
         )
 
     inputs = torch.randint(2, (20, 3)).float(), torch.randint(5, (20,))
-    torch.jit.trace(find, inputs).save(tmp_path / "model.pt")
+    torch.jit.trace(find, inputs).save(f"{tmp_path}/model.pt")
     assert_results(tmp_path / "model.pt", inputs, find(*inputs))
 
 
 def test_ranks_and_running_extremes():
     def rank(x, ties, point):
         return [
-            [(each.median(), each.median(0), each.median(-1, True)) for each in (x, ties, point)],
-            [(each.cummax(-1), each.cummin(0), each.aminmax()) for each in (x, ties, point)],
+            [(each.median(), *each.median(0), *each.median(-1, True)) for each in (x, ties, point)],
+            [(*each.cummax(-1), *each.cummin(0), *each.aminmax()) for each in (x, ties, point)],
             x[:0].median(),
-            x[1:].kthvalue(4),
-            x[1:].kthvalue(2, 0, True),
-            x.aminmax(dim=1, keepdim=True),
+            *x[1:].kthvalue(4),
+            *x[1:].kthvalue(2, 0, True),
+            *x.aminmax(dim=1, keepdim=True),
             x.logcumsumexp(1),
             point.logcumsumexp(0),
             ties.count_nonzero(),

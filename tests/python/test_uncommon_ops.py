@@ -12,7 +12,7 @@ EDGES = [NAN, -INF, INF, 0.0, -0.0, 1.0, -1.0, 1e-20, 0.3, -0.7, 0.999999, 2.5, 
 
 def assert_script_matches(folder, function, *inputs):
     scripted = torch.jit.script(function)
-    scripted.save(folder / "model.pt")
+    scripted.save(f"{folder}/model.pt")
     assert_results(folder / "model.pt", inputs, scripted(*(each.clone() for each in inputs)))
 
 
@@ -147,6 +147,6 @@ def test_a_ragged_list(tmp_path):
     def make(x):
         return torch.tensor([x.size(), [1, 2]])
 
-    torch.jit.script(make).save(tmp_path / "model.pt")
+    torch.jit.script(make).save(f"{tmp_path}/model.pt")
     flags = input_flags(tmp_path, torch.randn(3))
     assert "a list of 1 items, got 2" in expect_error("run", tmp_path / "model.pt", *flags)
