@@ -91,12 +91,6 @@ Tensor as_tensor(const IValue& data, std::optional<ScalarType> dtype,
   return tensor_of(flat.values, flat.sizes, dtype.value_or(flat.dtype));
 }
 
-// Alone among these, TorchScript's as_tensor of one float gives float64.
-Tensor number_as_tensor(const Scalar& number, std::optional<ScalarType> dtype,
-                        std::optional<Device> device) {
-  return as_tensor(number, dtype.value_or(number.type()), device);
-}
-
 Tensor new_from(const IValue& data, std::optional<ScalarType> dtype, std::optional<Device> device,
                 bool /*requires_grad*/) {
   TAPER_CHECK(!data.isTensor(), "expected a number or a list, got ", data.toTensor());
@@ -105,7 +99,6 @@ Tensor new_from(const IValue& data, std::optional<ScalarType> dtype, std::option
 
 constexpr std::array kRows{
     op<new_from>("aten::tensor", "data, *, dtype=None, device=None, requires_grad=False"),
-    op<number_as_tensor>("aten::as_tensor.float", "t, *, dtype=None, device=None"),
     op<as_tensor>("aten::as_tensor", "data, *, dtype=None, device=None"),
 };
 

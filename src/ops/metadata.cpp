@@ -11,10 +11,7 @@ namespace {
 
 // A plan replays kernels and no changes of geometry, so it may change only what it made itself.
 void become(const Tensor& self, const Tensor& other) {
-  const Observer* observer = Observer::current();
-  if (observer != nullptr && observer->defers_kernels() && !self.impl().storage->is_shape_only()) {
-    throw ValueNeeded();
-  }
+  if (is_recording() && !self.impl().storage->is_shape_only()) throw ValueNeeded();
   self.impl() = other.impl();
 }
 

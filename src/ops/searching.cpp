@@ -161,7 +161,7 @@ Tensor repeat_interleave(const Tensor& self, const Tensor& repeats, OptionalInt 
 }
 
 Distinct _unique2(const Tensor& self, bool /*sorted*/, bool return_inverse, bool return_counts) {
-  return distinct_elements(distinct_sorted, self, return_inverse || return_counts, return_counts);
+  return distinct_elements(distinct_sorted, self, return_inverse, return_counts);
 }
 
 Distinct unique_dim(const Tensor& self, int64_t dim, bool /*sorted*/, bool /*return_inverse*/,

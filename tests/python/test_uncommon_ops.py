@@ -3,7 +3,7 @@
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import assert_matches, assert_results, expect_error, input_flags
+from harness import assert_matches, assert_results, expect_error, input_flags, run
 
 aten = torch.ops.aten
 NAN, INF = float("nan"), float("inf")
@@ -150,3 +150,17 @@ def test_a_ragged_list(tmp_path):
     torch.jit.script(make).save(f"{tmp_path}/model.pt")
     flags = input_flags(tmp_path, torch.randn(3))
     assert "a list of 1 items, got 2" in expect_error("run", tmp_path / "model.pt", *flags)
+
+
+def test_geometry_of_a_tensor_from_an_earlier_region(tmp_path):
+    def change(x):
+        places = x.nonzero()
+        places.t_()
+        return places + 1, (places + 1).nonzero(), places
+
+    assert_script_matches(tmp_path, change, torch.randn(2, 3))
+
+
+def test_dropout_in_a_script_saved_for_training(tmp_path):
+    torch.jit.script(torch.nn.Dropout(0.5)).save(tmp_path / "model.pt")
+    assert run(tmp_path / "model.pt", torch.ones(100))[0].unique().tolist() == [0, 2]
