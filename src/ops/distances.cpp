@@ -25,8 +25,10 @@ Tensor distances_by_differences(const Tensor& x1, const Tensor& x2, double p) {
   std::vector<Tensor> parts = x1.split(rows, -2);
   for (Tensor& part : parts) {
     const Tensor differences = part.unsqueeze(-2) - x2.unsqueeze(-3);
-    // With no features every distance is 0, though an infinite norm would refuse.
-    part = linalg_vector_norm(differences, x1.size(-1) == 0 ? 1 : p, -1);
+    // With no features every distance is 0, though an infinite norm would refuse. PyTorch's count
+    // of differences keeps a NaN, which a norm of order 0 would count as 1.
+    part = p == 0 || x1.size(-1) == 0 ? differences.abs().ceil().clamp_max(1).sum(-1)
+                                      : linalg_vector_norm(differences, p, -1);
   }
   return parts.size() == 1 ? parts[0] : cat(parts, -2);
 }

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/cpu/singular_values.h"
 #include "core/check.h"
 #include "core/dispatch.h"
+#include "core/primitive.h"
 #include "core/shape.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
@@ -14,6 +16,14 @@ namespace taper {
 namespace {
 
 using OptionalDtype = std::optional<ScalarType>;
+
+struct SingularValues {
+  static constexpr PrimitiveTraits kTraits{.name = "singular values"};
+
+  static void run(Operands inputs, Operands outputs) {
+    cpu::singular_values(inputs[0], outputs[0]);
+  }
+};
 
 Tensor linalg_cross(const Tensor& self, const Tensor& other, int64_t dim) {
   TAPER_CHECK(self.dim() == other.dim() && self.dtype() == other.dtype() && self.size(dim) == 3 &&
@@ -44,25 +54,34 @@ Dims matrix_dims(const Tensor& self, IntArrayRef dim) {
   return distinct_dims(dim, self.dim());
 }
 
-// The largest or smallest sum of magnitudes: of a column for the order 1, and of a row for
-// infinity.
+// They lie along the first of `dims`, and the second has size 1.
+Tensor singular_values_along(const Tensor& self, IntArrayRef dims, OptionalDtype dtype) {
+  const Tensor matrices = self.to(dtype.value_or(self.dtype())).movedim(dims, {-2, -1});
+  return linalg_svdvals(matrices).unsqueeze(-1).movedim({-2, -1}, dims);
+}
+
+// The largest or smallest of the singular values (order 2), or of the sums of magnitudes in each
+// column (1) or row (infinity).
 Tensor matrix_norm(const Tensor& self, const Scalar& ord, IntArrayRef dim, bool keepdim,
                    OptionalDtype dtype) {
-  Dims dims = matrix_dims(self, dim);
-  const double order = ord.toDouble();
-  TAPER_CHECK(std::abs(order) == 1 || std::isinf(order),
-              "expected the order 1, -1, inf, -inf or 'fro', got ", ord,
-              "; taper has no singular values");
-  if (std::isinf(order)) std::swap(dims[0], dims[1]);
-  const Tensor sums = linalg_vector_norm(self, 1, dims[0], true, dtype);
-  return order > 0 ? sums.amax(dims, keepdim) : sums.amin(dims, keepdim);
+  const Dims dims = matrix_dims(self, dim);
+  const double order = std::abs(ord.toDouble());
+  TAPER_CHECK(order == 1 || order == 2 || std::isinf(order),
+              "expected the order 1, 2 or inf, or its negative, got ", ord);
+  const Tensor values = order == 2
+                            ? singular_values_along(self, dims, dtype)
+                            : linalg_vector_norm(self, 1, dims[order == 1 ? 0 : 1], true, dtype);
+  if (ord.toDouble() < 0) return values.amin(dims, keepdim);
+  // The largest of no values is 0, as their sum is.
+  return values.numel() == 0 ? values.sum(dims, keepdim) : values.amax(dims, keepdim);
 }
 
 Tensor named_matrix_norm(const Tensor& self, std::string_view ord, IntArrayRef dim, bool keepdim,
                          OptionalDtype dtype) {
-  TAPER_CHECK(ord == "fro", "expected the order 'fro', got '", ord,
-              "'; taper has no singular values");
-  return linalg_vector_norm(self, 2, IntArrayRef(matrix_dims(self, dim)), keepdim, dtype);
+  const Dims dims = matrix_dims(self, dim);
+  if (ord == "nuc") return singular_values_along(self, dims, dtype).sum(dims, keepdim);
+  TAPER_CHECK(ord == "fro", "expected the order 'fro' or 'nuc', got '", ord, "'");
+  return linalg_vector_norm(self, 2, dims, keepdim, dtype);
 }
 
 Tensor named_norm(const Tensor& self, std::string_view ord, OptionalIntArrayRef dim, bool keepdim,
@@ -76,7 +95,7 @@ Tensor norm_except_dim(const Tensor& v, int64_t pow, int64_t dim) {
   Dims others = all_dims(v.unsqueeze(-1));
   others.erase_at(wrap_dim(dim, v.dim()));
   // The added dimension keeps the list from being empty, which would mean all.
-  return linalg_vector_norm(v.unsqueeze(-1), pow, IntArrayRef(others), true).squeeze(-1);
+  return linalg_vector_norm(v.unsqueeze(-1), pow, others, true).squeeze(-1);
 }
 
 std::tuple<Tensor, Tensor> weight_and_norm(const Tensor& v, const Tensor& g, int64_t dim) {
@@ -122,9 +141,7 @@ Tensor bilinear(const Tensor& input1, const Tensor& input2, const Tensor& weight
           input1.size(-1) == weight.size(1) && input2.size(-1) == weight.size(2),
       "expected inputs [..., A] and [..., B] and a weight [outputs, A, B], got ", input1, ", ",
       input2, " and ", weight);
-  const Tensor halfway =
-      linear(input2, weight.flatten(0, 1)).unflatten(-1, weight.sizes().slice(0, 2));
-  Tensor result = matmul(halfway, input1.unsqueeze(-1)).squeeze(-1);
+  Tensor result = matmul(tensordot(input1, weight, -1, 1), input2.unsqueeze(-1)).squeeze(-1);
   if (!bias || !bias->defined()) return result;
   TAPER_CHECK(bias->sizes().equals({weight.size(0)}), "expected a bias of shape [", weight.size(0),
               "], got ", *bias);
@@ -136,6 +153,16 @@ Tensor addmv(const Tensor& self, const Tensor& mat, const Tensor& vec, const Sca
   TAPER_CHECK(self.dim() <= 1 && mat.dim() == 2 && vec.dim() == 1,
               "expected a vector, a matrix and a vector, got ", self, ", ", mat, " and ", vec);
   return addmm(self, vec.unsqueeze(0), mat.t(), beta, alpha).squeeze(0);
+}
+
+Tensor linalg_svdvals(const Tensor& self) {
+  TAPER_CHECK(self.dim() >= 2 && (self.dtype() == kFloat || self.dtype() == kDouble),
+              "expected matrices of float32 or float64, got ", self);
+  const Tensor wide = self.size(-2) > self.size(-1) ? self.mT() : self;
+  const int64_t count = element_count(self.sizes().slice(0, self.dim() - 2));
+  const Tensor values = self.new_empty({count, wide.size(-2)});
+  launch(SingularValues{}, wide.reshape({count, wide.size(-2), wide.size(-1)}), values);
+  return values.view(wide.sizes().slice(0, self.dim() - 1));
 }
 
 Tensor linalg_norm(const Tensor& self, const std::optional<Scalar>& ord, OptionalIntArrayRef dim,
@@ -162,6 +189,10 @@ constexpr std::array kRows{
     op<tensordot>("aten::tensordot", "self, other, dims_self, dims_other"),
     op<bilinear>("aten::bilinear", "input1, input2, weight, bias=None"),
     op<addmv>("aten::addmv", "self, mat, vec, *, beta=1, alpha=1"),
+    op("aten::linalg_svdvals", "A, *, driver=None",
+       [](const Tensor& self, std::optional<std::string_view> /*driver*/) {
+         return linalg_svdvals(self);
+       }),
     op<linalg_norm>("aten::linalg_norm", "self, ord=None, dim=None" NORM_FLAGS),
     op<named_norm>("aten::linalg_norm.ord_str", "self, ord, dim=None" NORM_FLAGS),
     op<matrix_norm>("aten::linalg_matrix_norm", "self, ord, dim=[-2, -1]" NORM_FLAGS),

@@ -72,7 +72,12 @@ def test_linear_algebra():
             torch.tensordot(x[:1], y, ([0], [0])),
             F.bilinear(x, y[..., :3], weight, weight[:, 0, 0]),
             torch.addmv(matrix[:, 0], matrix, y[0, 0], beta=2, alpha=3),
-            [norm(matrix, order) for order in (None, 1, -1, INF, -INF, "fro")],
+            [norm(matrix, order) for order in (None, 1, -1, 2, -2, INF, -INF, "fro", "nuc")],
+            [
+                norm(x, 2, (2, 0)),
+                norm(x, "nuc", (1, 0), True),
+                torch.linalg.svdvals(y.double() * 1e200),
+            ],
             [norm(x), norm(x, 3, 1), norm(x, 1, (2, 0), True), torch.linalg.matrix_norm(x)],
             aten.frobenius_norm(x, [0, 2]),
             [torch._weight_norm(x, torch.norm_except_dim(y, 2, dim), dim) for dim in (0, 1, 2, -1)],

@@ -17,7 +17,9 @@ TAPER_API Tensor bilinear(const Tensor& input1, const Tensor& input2, const Tens
 TAPER_API Tensor addmv(const Tensor& self, const Tensor& mat, const Tensor& vec,
                        const Scalar& beta = 1, const Scalar& alpha = 1);
 
-// Of a matrix, the orders 2 and -2 need singular values, and throw.
+// The singular values, in descending order.
+TAPER_API Tensor linalg_svdvals(const Tensor& self);
+// With an order and two dimensions, this is a norm of matrices, and otherwise one of vectors.
 TAPER_API Tensor linalg_norm(const Tensor& self, const std::optional<Scalar>& ord = std::nullopt,
                              OptionalIntArrayRef dim = std::nullopt, bool keepdim = false,
                              std::optional<ScalarType> dtype = std::nullopt);
