@@ -117,7 +117,7 @@ TEST(Elementwise, RefusesWrongArguments) {
   EXPECT_THAT([&] { hardtanh(bytes); }, fails_with("at least 0 for uint8"));
 }
 
-TEST(Elementwise, DropoutGivesItsInputOrRefuses) {
+TEST(Elementwise, DropoutGivesItsInputUnlessTraining) {
   const Tensor x = floats({1, 2});
   EXPECT_TRUE(dropout(x, 0.5, false).is_same(x));
   EXPECT_TRUE(alpha_dropout(x, 0, true).is_same(x));
