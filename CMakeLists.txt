@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TAPER_PYTHON "Build the Python module, which needs nanobind" OFF)
 set(TAPER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them, such as address,undefined")
 
 include(cmake/Dependencies.cmake)
@@ -13,6 +14,9 @@ include(cmake/CompileOptions.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+if(TAPER_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 include(cmake/Install.cmake)
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)

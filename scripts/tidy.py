@@ -16,7 +16,11 @@ def main() -> None:
 
     commands = json.loads((options.build / "compile_commands.json").read_text())
     # The first command for a file in simd/ is that of the widest instruction set.
-    first_for_each_file = {command["file"]: command for command in reversed(commands)}
+    first_for_each_file = {
+        command["file"]: command
+        for command in reversed(commands)
+        if "/nanobind/" not in command["file"]
+    }
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "compile_commands.json")
         database.write_text(json.dumps(list(first_for_each_file.values())))

@@ -1,0 +1,153 @@
+"""The types of the extension module."""
+
+import enum
+import os
+from typing import Any, Self, final
+
+import numpy.typing as npt
+
+__version__: str
+
+class Error(RuntimeError):
+    """A bad file or argument, or an exception that a model raised."""
+
+class DType(enum.IntEnum):
+    """The numbers are PyTorch's."""
+
+    uint8 = 0
+    int8 = 1
+    int16 = 2
+    int32 = 3
+    int64 = 4
+    float16 = 5
+    float32 = 6
+    float64 = 7
+    complex64 = 9
+    complex128 = 10
+    bool = 11
+    bfloat16 = 15
+
+@final
+class Device: ...
+
+cpu: Device
+
+@final
+class Tensor:
+    """A result or a weight. NumPy, PyTorch and others can share its memory through DLPack."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def dtype(self) -> DType: ...
+    @property
+    def device(self) -> Device: ...
+    def stride(self) -> tuple[int, ...]: ...
+    def storage_offset(self) -> int: ...
+    def numpy(self) -> npt.NDArray[Any]:
+        """Shares the memory, except that bfloat16 is widened to float32."""
+
+    def item(self) -> Any: ...
+    def tolist(self) -> Any: ...
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]: ...
+    def __dlpack__(self, **options: Any) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __bool__(self) -> bool: ...
+    def __int__(self) -> int: ...
+    def __float__(self) -> float: ...
+    def __len__(self) -> int: ...
+
+@final
+class ScriptObject:
+    """An instance of a TorchScript class, which can only be handed back to its model."""
+
+@final
+class ValueInfo:
+    """One input or result."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def type(self) -> str:
+        """As TorchScript writes it, such as "Tensor" or "List[int]"."""
+
+    @property
+    def dtype(self) -> DType | None: ...
+    @property
+    def shape(self) -> tuple[int | None, ...] | None:
+        """A dynamic size is None. TorchScript has no shapes."""
+
+class MethodInfo:
+    @property
+    def inputs(self) -> list[ValueInfo]: ...
+    @property
+    def results(self) -> list[ValueInfo]: ...
+
+@final
+class ModelInfo(MethodInfo):
+    """Its inputs and results are those of `forward`."""
+
+    @property
+    def format(self) -> str:
+        """One of "pt2", "torchscript" and "lite"."""
+
+    @property
+    def producer(self) -> str: ...
+    @property
+    def methods(self) -> list[str]: ...
+    @property
+    def op_counts(self) -> dict[str, int]: ...
+    @property
+    def unsupported_ops(self) -> list[str]: ...
+    @property
+    def weight_bytes(self) -> int: ...
+
+@final
+class Method:
+    """A method of a model. It keeps the model alive."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def info(self) -> MethodInfo: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+    def call_flat(self, *leaves: Any) -> list[Any]:
+        """Takes and gives the leaves of all tuples, lists and dicts."""
+
+    def interpret(self, *leaves: Any) -> list[Any]:
+        """Like `call_flat`, but op by op with no plan."""
+
+@final
+class Module:
+    """A model or a submodule. Its methods, submodules and attributes go by their own names."""
+
+    @property
+    def training(self) -> bool: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+    def __getattr__(self, name: str, /) -> Any: ...
+    def __setattr__(self, name: str, value: Any) -> None: ...
+    def get_method(self, name: str) -> Method: ...
+    def train(self, mode: bool = True) -> Self: ...
+    def eval(self) -> Self: ...
+    def named_parameters(self, recurse: bool = True) -> list[tuple[str, Tensor]]: ...
+    def named_buffers(self, recurse: bool = True) -> list[tuple[str, Tensor]]: ...
+    def named_children(self) -> list[tuple[str, Module]]: ...
+
+def load(path: str | os.PathLike[str], *, extra_files: dict[str, Any] | None = None) -> Module:
+    """Reads a .pt2, TorchScript or lite file, and the extra files that the dict's keys name."""
+
+def inspect(path: str | os.PathLike[str]) -> ModelInfo:
+    """Describes a model without reading its weights, even one that `load` refuses for its ops."""
+
+def load_weights(path: str | os.PathLike[str]) -> dict[str, Tensor]:
+    """Reads a safetensors file, or a dict that `torch.save` wrote. It runs nothing."""
+
+def from_dlpack(array: Any, /) -> Tensor:
+    """A tensor on the array's memory."""
+
+def call_op(name: str, /, *args: Any, **kwargs: Any) -> Any: ...
+def op_names() -> list[str]: ...
+def get_num_threads() -> int: ...
+def set_num_threads(threads: int) -> None: ...
