@@ -75,12 +75,12 @@ void write_json(const Measurements& measured, JsonWriter& json) {
 }
 
 // Calls of their own, so that the clock reads between steps stay out of the headline figures.
-Profile profile_steps(const jit::Module& model, const std::vector<IValue>& inputs,
+Profile profile_steps(const jit::Method& method, const std::vector<IValue>& inputs,
                       const Options& options) {
   if (!options.profile && options.trace.empty()) return {};
   const auto calls = repeat(options.seconds * kProfileShare, kMostProfiledCalls, [&] {
     Profile call;
-    model.get_method("forward").call_flat(inputs, &call);
+    method.call_flat(inputs, &call);
     return call;
   });
   if (!options.trace.empty()) write_file(options.trace, trace_of(calls.back()));
@@ -95,11 +95,12 @@ void bench_command(const Options& options) {
   const jit::Module model = load(options.model);
   measured.load_ms = loading.milliseconds();
 
+  const jit::Method method = model.get_method(options.method);
   const std::vector<IValue> inputs =
-      options.inputs.empty() ? random_inputs(model.info()) : read_inputs(model.info(), options);
+      options.inputs.empty() ? random_inputs(method.info()) : read_inputs(model, options);
   const auto timed_call = [&] {
     const Stopwatch watch;
-    model.get_method("forward").call_flat(inputs);
+    method.call_flat(inputs);
     return watch.milliseconds();
   };
   measured.first_run_ms = timed_call();
@@ -108,7 +109,7 @@ void bench_command(const Options& options) {
   }
   measured.calls_ms = repeat(options.seconds, kMostCalls, timed_call);
   measured.peak_rss_mb = peak_resident_mebibytes();
-  const Profile steps = profile_steps(model, inputs, options);
+  const Profile steps = profile_steps(method, inputs, options);
 
   if (options.json) {
     JsonWriter json;

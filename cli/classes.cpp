@@ -26,10 +26,10 @@ std::vector<std::string> read_labels(const std::string& path, size_t classes) {
 
   std::vector<std::string> labels;
   size_t lines = 0;
-  for (; rest.find_first_not_of("\r\n") != std::string_view::npos; ++lines) {
-    std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  for (; rest.find_first_not_of(" \t\r\n") != std::string_view::npos; ++lines) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(line.size());
+    if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
     if (lines < classes) labels.push_back(printable(line));
   }
   if (lines != classes) {
@@ -38,8 +38,9 @@ std::vector<std::string> read_labels(const std::string& path, size_t classes) {
   return labels;
 }
 
-// A softmax, unless the model already ends in one.
+// A softmax, unless the model already ends in one. A single score is a logit.
 std::vector<double> probabilities(std::vector<double> scores) {
+  if (scores.size() == 1 && std::isfinite(scores[0])) return {1 / (1 + std::exp(-scores[0]))};
   const auto sum = [&] { return std::accumulate(scores.begin(), scores.end(), 0.0); };
   const auto [lowest, highest] = std::ranges::minmax(scores);
   if (lowest >= 0 && std::abs(sum() - 1) <= kSumTolerance) return scores;

@@ -13,6 +13,7 @@ namespace {
 
 // torchvision's ImageNet preset resizes to 256 and keeps 224.
 constexpr double kDefaultCrop = 0.875;
+constexpr int64_t kDefaultSide = 224;
 constexpr int64_t kMostElongation = 8;
 
 struct Extent {
@@ -85,19 +86,32 @@ Tensor normalize(const Tensor& picture, const ImageOptions& options) {
          per_channel("--std", options.deviation, deviation, channels);
 }
 
+// With no shape from the file, the input is taken to be an ImageNet classifier's.
+std::vector<int64_t> picture_sizes(const ValueInfo& input) {
+  if (!input.has_shape) return {1, 3, kDefaultSide, kDefaultSide};
+  std::vector<int64_t> sizes = input.example_sizes;
+  if (!sizes.empty() && input.sizes[0] == ValueInfo::kDynamic) sizes[0] = 1;
+  return sizes;
+}
+
 }  // namespace
 
 bool takes_picture(const ValueInfo& input) {
-  const std::vector<int64_t>& sizes = input.sizes;
+  if (!input.has_shape) return input.type == "Tensor" && !input.constant;
+  const std::vector<int64_t> sizes = picture_sizes(input);
   const auto is_side = [](int64_t size) { return size > 0 && size <= kLongestSide; };
   return isFloatingType(input.dtype) && sizes.size() == 4 && sizes[0] == 1 &&
          (sizes[1] == 1 || sizes[1] == 3) && is_side(sizes[2]) && is_side(sizes[3]);
 }
 
 Tensor read_picture(const ImageOptions& options, const ValueInfo& input) {
-  const Tensor picture = decode_picture(options.path, static_cast<int>(input.sizes[1]));
-  const Tensor fitted = fit(picture, {input.sizes[2], input.sizes[3]}, options);
-  return normalize(fitted, options).to(input.dtype).contiguous();
+  const std::vector<int64_t> sizes = picture_sizes(input);
+  const Extent target = options.size.empty() ? Extent{sizes[2], sizes[3]}
+                                             : Extent{options.size.front(), options.size.back()};
+  const Tensor picture = decode_picture(options.path, static_cast<int>(sizes[1]));
+  return normalize(fit(picture, target, options), options)
+      .to(input.has_shape ? input.dtype : kFloat)
+      .contiguous();
 }
 
 }  // namespace taper::cli

@@ -6,7 +6,7 @@
 
 namespace taper::cli {
 
-// Whether the input is floating-point [1, 1 or 3, height, width].
+// Whether the input can be floating-point [1, 1 or 3, height, width].
 bool takes_picture(const ValueInfo& input);
 
 Tensor read_picture(const ImageOptions& options, const ValueInfo& input);

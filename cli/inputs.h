@@ -8,11 +8,12 @@
 
 namespace taper::cli {
 
+// For the method that the options name.
 // The picture goes to the first input that takes one, and the .npy files to the others in order.
 // Numbers that were fixed at export are either all given, as 0-d arrays, or all left out.
-std::vector<IValue> read_inputs(const ModelInfo& model, const Options& options);
+std::vector<IValue> read_inputs(const jit::Module& model, const Options& options);
 
 // The same on every run: normal floats, and integers that are valid as token ids and as masks.
-std::vector<IValue> random_inputs(const ModelInfo& model);
+std::vector<IValue> random_inputs(const MethodInfo& method);
 
 }  // namespace taper::cli

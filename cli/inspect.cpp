@@ -14,8 +14,9 @@ namespace {
 void print_values(const char* heading, const std::vector<ValueInfo>& values) {
   fmt::print("{}:\n", heading);
   for (const ValueInfo& value : values) {
-    const std::string type = value.constant ? describe(*value.constant) + " (fixed at export)"
-                                            : describe(value.dtype, value.sizes);
+    std::string type =
+        value.constant ? describe(*value.constant) + " (fixed at export)" : describe(value);
+    if (value.default_value) type += " = " + describe(*value.default_value);
     fmt::print("  {}\n", printable(value.name.empty() ? type : value.name + ": " + type));
   }
 }
@@ -24,6 +25,7 @@ void print_text(const ModelInfo& model) {
   fmt::print("format: {}, from {}\n", model.format, printable(model.producer));
   fmt::print("weights: {:.2f} MiB ({} bytes)\n",
              static_cast<double>(model.weight_bytes) / kMebibyte, model.weight_bytes);
+  fmt::print("methods: {}\n", printable(fmt::to_string(fmt::join(model.methods, ", "))));
   print_values("inputs", model.inputs);
   print_values("results", model.results);
   fmt::print("ops:\n");
@@ -33,20 +35,28 @@ void print_text(const ModelInfo& model) {
   }
 }
 
+std::vector<std::optional<int64_t>> known_sizes(const ValueInfo& value) {
+  std::vector<std::optional<int64_t>> sizes(value.sizes.begin(), value.sizes.end());
+  std::ranges::replace(sizes, std::optional(ValueInfo::kDynamic), std::nullopt);
+  return sizes;
+}
+
 void print_json(const ModelInfo& model) {
   JsonWriter json;
   const auto write_value = [&](const ValueInfo& value) {
     json.field("name", value.name);
-    if (value.constant) {
-      json.field("constant", describe(*value.constant));
-    } else {
+    json.field("type", value.type);
+    if (value.constant) json.field("constant", describe(*value.constant));
+    if (value.default_value) json.field("default", describe(*value.default_value));
+    if (value.has_shape) {
       json.field("dtype", dtype_name(value.dtype));
-      json.field("shape", value.sizes);
+      json.field("shape", known_sizes(value));
     }
   };
   json.field("format", model.format);
   json.field("producer", model.producer);
   json.field("weight_bytes", model.weight_bytes);
+  json.field("methods", model.methods);
   json.objects("inputs", model.inputs, write_value);
   json.objects("results", model.results, write_value);
   json.object("ops", [&] {

@@ -5,6 +5,7 @@
 #include <rapidjson/writer.h>
 
 #include <cmath>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -46,6 +47,15 @@ class JsonWriter {
   }
 
  private:
+  template <class T>
+  void value(const std::optional<T>& content) {
+    if (content) {
+      value(*content);
+    } else {
+      writer_.Null();
+    }
+  }
+
   template <class T>
   void value(const T& content) {
     if constexpr (std::is_same_v<T, bool>) {

@@ -19,10 +19,6 @@ void execute(const Options& options) {
   if (options.device != "cpu") {
     fail("this build has no {} back end; use --device cpu", options.device);
   }
-  if (options.method != "forward") {
-    fail(R"(expected the method "forward", an exported model's only one, got "{}")",
-         options.method);
-  }
   if (options.threads) set_num_threads(*options.threads);
   switch (options.command) {
     case Command::Run: run_command(options); break;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "decode.h"
 #include "taper/runtime.h"
 
 namespace taper::cli {
@@ -37,7 +38,7 @@ CLI::App& add_command(CLI::App& app, Command which, const char* name, const char
                       Options& options) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.callback([which, &options] { options.command = which; });
-  add_path(command, "MODEL", options.model, "A model saved by torch.export.save")->required();
+  add_path(command, "MODEL", options.model, "A .pt2, TorchScript or lite file")->required();
   command.add_option("--device", options.device, "Where to run (default: cpu)")
       ->check(CLI::IsMember({"cpu", "vulkan", "cuda", "hip"}));
   return command;
@@ -54,6 +55,13 @@ void add_call_options(CLI::App& command, Options& options) {
 
 void add_image_options(CLI::App& run, ImageOptions& image) {
   CLI::Option* path = add_path(run, "--image", image.path, "A JPEG or PNG picture, as an input");
+  run.add_option("--size", image.size, "N or H,W (default: the model's, or else 224)")
+      ->delimiter(',')
+      ->expected(1, 2)
+      ->allow_extra_args(false)
+      ->check(number_that_is("a number from 1 to " + std::to_string(kLongestSide),
+                             [](double value) { return value >= 1 && value <= kLongestSide; }))
+      ->needs(path);
   CLI::Option* crop =
       run.add_option("--crop", image.crop, "The share of the shorter side to keep (default: 0.875)")
           ->check(number_that_is("a number from 0.1 to 1",
@@ -92,7 +100,8 @@ void add_bench(CLI::App& app, Options& options) {
 }
 
 void add_inspect(CLI::App& app, Options& options) {
-  add_command(app, Command::Inspect, "inspect", "Show a model's inputs, results and ops", options)
+  add_command(app, Command::Inspect, "inspect", "Show a model's inputs, results, methods and ops",
+              options)
       .add_flag("--json", options.json, "Print one line of JSON");
 }
 
@@ -100,7 +109,7 @@ void add_inspect(CLI::App& app, Options& options) {
 
 std::optional<Options> parse_options(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Runs exported PyTorch models.", "taper");
+  CLI::App app("Runs saved PyTorch models.", "taper");
   app.set_version_flag("--version", std::string("taper ") + version() + "\n");
   // At most one, so that a misspelled command is named in the error.
   app.require_subcommand(-1);

@@ -13,6 +13,7 @@ enum class Command : int8_t { Run, Bench, Inspect };
 
 struct ImageOptions {
   std::string path;
+  std::vector<int64_t> size;   // one side, or the height and the width; empty for the model's
   std::optional<double> crop;  // the share of the resized picture's side that is kept
   bool stretch = false;
   std::vector<double> mean;  // one value, or one for each channel; empty for ImageNet's

@@ -35,13 +35,22 @@ void save_results(const std::vector<IValue>& results, const std::string& folder)
   }
 }
 
+std::string element_text(const Tensor& element) {
+  if (element.is_complex()) {
+    const Tensor wide = element.to(kComplexDouble);
+    const auto* parts = static_cast<const double*>(wide.const_data_ptr());
+    return fmt::format("{:.5g}{:+.5g}j", parts[0], parts[1]);
+  }
+  const Scalar value = element.item();
+  return value.isFloatingPoint() ? fmt::format("{:.5g}", value.toDouble()) : describe(value);
+}
+
 std::string first_values(const Tensor& tensor) {
   const Tensor flat = tensor.reshape({tensor.numel()});
   std::string text;
   for (int64_t i = 0; i < std::min(flat.numel(), kValuesInSummary); ++i) {
-    const Scalar value = flat.select(0, i).item();
     text += i == 0 ? " = " : ", ";
-    text += value.isFloatingPoint() ? fmt::format("{:.5g}", value.toDouble()) : describe(value);
+    text += element_text(flat.select(0, i));
   }
   return flat.numel() > kValuesInSummary ? text + ", ..." : text;
 }
@@ -57,9 +66,10 @@ void print_summary(const std::vector<IValue>& results) {
 
 void run_command(const Options& options) {
   const jit::Module model = load(options.model);
-  const std::vector<IValue> inputs = read_inputs(model.info(), options);
+  const jit::Method method = model.get_method(options.method);
+  const std::vector<IValue> inputs = read_inputs(model, options);
   const std::vector<IValue> results =
-      options.interpret ? model.get_method("forward").interpret(inputs) : model.get_method("forward").call_flat(inputs);
+      options.interpret ? method.interpret(inputs) : method.call_flat(inputs);
 
   if (!options.output.empty()) {
     create_folder(options.output);

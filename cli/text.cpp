@@ -9,6 +9,16 @@ std::string describe(ScalarType dtype, IntArrayRef sizes) {
   return fmt::format("{} [{}]", dtype_name(dtype), fmt::join(sizes, ", "));
 }
 
+std::string describe(const ValueInfo& value) {
+  if (!value.has_shape) return value.type;
+  std::vector<std::string> sizes;
+  sizes.reserve(value.sizes.size());
+  for (const int64_t size : value.sizes) {
+    sizes.push_back(size == ValueInfo::kDynamic ? "?" : std::to_string(size));
+  }
+  return fmt::format("{} [{}]", dtype_name(value.dtype), fmt::join(sizes, ", "));
+}
+
 std::string describe(const IValue& value) {
   if (value.isTensor()) return describe(value.toTensor().dtype(), value.toTensor().sizes());
   if (value.isBool()) return value.toBool() ? "True" : "False";

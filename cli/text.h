@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "taper/error.h"
-#include "taper/ivalue.h"
+#include "taper/module.h"
 
 namespace taper::cli {
 
@@ -20,6 +20,9 @@ template <class... Arguments>
 
 // Such as "float32 [1, 3, 224, 224]".
 std::string describe(ScalarType dtype, IntArrayRef sizes);
+
+// Its dtype and sizes, with "?" for a dynamic one, or else its type.
+std::string describe(const ValueInfo& value);
 
 // A tensor's dtype and sizes, or any other value as Python writes it.
 std::string describe(const IValue& value);
