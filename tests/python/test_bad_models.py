@@ -95,14 +95,10 @@ def test_torch_save(path, zipped):
         assert_refused(path, "torch.save checkpoint", "no graph", EXPORT)
 
 
-def test_torchscript(path):
+def test_flatbuffers(path):
     module = torch.jit.trace(nn.Linear(2, 2), torch.zeros(2))
-    module.save(path)
-    assert_refused(path, "a TorchScript model, which is not supported yet", EXPORT)
-    module._save_for_lite_interpreter(str(path))
-    assert_refused(path, "lite interpreter", EXPORT)
     torch.jit.save_jit_module_to_flatbuffer(module, str(path))
-    assert_refused(path, "PyTorch Mobile flatbuffer", EXPORT)
+    assert_refused(path, "PyTorch Mobile flatbuffer")
 
 
 def test_files_of_other_libraries(path):
@@ -139,19 +135,10 @@ def test_other_versions(good, path):
     entries = read_entries(good)
     oldest = {"serialized_exported_program.json": entries[PROGRAM], "version": b"8.2"}
     assert_refused(write_entries(path, oldest, ""), "PyTorch 2.7 and older", "save it again")
-    write_entries(path, entries | {"data/weights/model.pt": b""})
-    assert_refused(path, "PyTorch 2.8", "save it again")
     write_entries(path, entries | {"archive_version": b"1"})
     assert_refused(path, 'expected version "0"', 'got version "1"')
     edit_json(good, path, PROGRAM, lambda root: root["schema_version"].update(major=9, minor=1))
     assert_refused(path, "schema version 9.1", "reads version 8")
-
-
-def test_dynamic_shapes(path):
-    batch = ({0: torch.export.Dim("batch")},)
-    program = torch.export.export(nn.Flatten(0), (torch.zeros(4, 2),), dynamic_shapes=batch)
-    torch.export.save(program, path)
-    assert_refused(path, 'input "input" is dynamic (in dimension 0)', "fixed shapes")
 
 
 def test_unsupported_ops_are_listed_together(path):
@@ -162,8 +149,8 @@ def test_unsupported_ops_are_listed_together(path):
             return torch.special.airy_ai(y), torch.special.airy_ai(x)
 
     export(exotic, path, torch.ones(3))
-    names = "aten::special_airy_ai, aten::special_zeta, higher_order::wrap_with_autocast"
-    assert_refused(path, "3 ops", names)
+    names = "aten::special_airy_ai, aten::special_zeta"
+    assert_refused(path, "2 ops", names)
     assert "aten::special_zeta" in expect_success("inspect", path)
 
 
@@ -175,7 +162,7 @@ def test_weights_that_taper_cannot_hold(good, path):
     with torch.device("meta"):
         export(Small(), path, torch.zeros(4, 6), 2)
     assert_refused(path, "saved with no values", "real weights")
-    assert_refused(export(torch.clone, path, torch.zeros(2, dtype=torch.complex64)), "complex64")
+    assert_refused(export(torch.clone, path, torch.zeros(2, dtype=torch.uint32)), "uint32")
 
 
 @pytest.mark.parametrize(

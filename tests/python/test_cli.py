@@ -145,6 +145,12 @@ def test_top_ranks_each_row(saved, tmp_path):
     ]
 
 
+def test_top_gives_a_single_logit_a_sigmoid(saved, tmp_path):
+    model = saved(lambda x: x + 0, torch.zeros(1, 1))
+    for logit, chance in [(0.0, "50.00%"), (1.0, "73.11%"), (-1000.0, "0.00%")]:
+        assert top(model, tmp_path, [[logit]], "--top", 1) == [["0", chance]]
+
+
 def test_top_refuses_what_is_no_scores(saved, scores, tmp_path):
     for bad in (np.nan, np.inf):
         flags = input_flags(tmp_path, torch.tensor([[0, bad, 1, 0]]))
@@ -155,7 +161,13 @@ def test_top_refuses_what_is_no_scores(saved, scores, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["é\nb b\n\nd\x1b\n", "\ufeffé\r\nb b\r\n\r\nd\x1b", "é\nb b\n\nd\x1b\n\n"]
+    "text",
+    [
+        "é\rb b\r\rd\x1b\r",
+        "é\nb b\n\nd\x1b\n  \n\t ",
+        "\ufeffé\r\nb b\r\n\r\nd\x1b",
+        "é\nb b\n\nd\x1b\n\n",
+    ],
 )
 def test_labels(scores, tmp_path, text):
     labels = tmp_path / "labels.txt"
@@ -180,7 +192,9 @@ def test_inspect():
     program = torch.export.load(DEMO)
     weights = sum(tensor.nbytes for tensor in program.state_dict.values())
     info = json.loads(expect_success("inspect", DEMO, "--json"))
-    assert info["inputs"] == [{"name": "input", "dtype": "float32", "shape": [1, 1, 28, 28]}]
+    assert info["inputs"] == [
+        {"name": "input", "type": "Tensor", "dtype": "float32", "shape": [1, 1, 28, 28]}
+    ]
     assert [result["shape"] for result in info["results"]] == [[1, 10]]
     assert (info["ops"]["aten::conv2d"], info["unsupported_ops"]) == (4, [])
     assert info["weight_bytes"] == weights

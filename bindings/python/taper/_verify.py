@@ -84,11 +84,11 @@ def load_reference(path: Path) -> tuple[Callable[..., Any], Any]:
 
 
 def as_torch(value: Any) -> Any:
-    import torch
+    from torch.utils.dlpack import from_dlpack
 
     if not hasattr(value, "__dlpack__"):
         return value
-    return torch.from_dlpack(_native.from_dlpack(value))
+    return from_dlpack(_native.from_dlpack(value))
 
 
 def largest_error(actual: Any, expected: Any) -> float:

@@ -1,0 +1,207 @@
+"""TorchScript and lite files of modules: their forms, state, methods, hooks and refusals."""
+
+import importlib.util
+import subprocess
+import wave
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from comparing import IGNORE_DEPRECATION, assert_calls, assert_same, loaded, scripted
+from torch import Tensor, nn
+
+import taper
+
+pytestmark = IGNORE_DEPRECATION
+
+
+class Network(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(nn.Conv2d(3, 4, 3, padding=1), nn.BatchNorm2d(4), nn.ReLU())
+        self.blocks = nn.ModuleList(nn.Conv2d(4, 4, 1) for _ in range(2))
+        self.heads = nn.ModuleDict({"a": nn.Linear(4, 2), "b b": nn.Linear(4, 3, bias=False)})
+        self.dropout = nn.Dropout()
+        self.stem[1].running_mean.normal_()
+        self.blocks[1].weight = self.blocks[0].weight
+
+    def forward(self, x):
+        x = self.stem(x)
+        for block in self.blocks:
+            x = x + block(x)
+        x = self.dropout(nn.functional.adaptive_avg_pool2d(x, 1).view(x.size(0), -1))
+        return torch.cat([head(x) for head in self.heads.values()], 1), x
+
+
+@pytest.mark.parametrize("traced", [False, True])
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("save", ["save", "_save_for_lite_interpreter"])
+def test_forms(traced, frozen, save):
+    network, x = Network().eval(), torch.randn(2, 3, 6, 6)
+    module = torch.jit.trace(network, x) if traced else torch.jit.script(network)
+    module = torch.jit.freeze(module) if frozen else module
+    assert_calls(loaded(getattr(module, save)), network, [x], [torch.randn(1, 3, 5, 9)])
+
+
+def test_parameters_and_submodules():
+    (model, reference), x = scripted(Network().eval()), torch.randn(1, 3, 4, 4)
+    expected = dict(reference.named_parameters(remove_duplicate=False))
+    assert_same(dict(model.named_parameters()), expected)
+    assert_same(dict(model.named_buffers()), dict(reference.named_buffers()))
+    assert [name for name, _ in model.named_children()] == ["stem", "blocks", "heads", "dropout"]
+    assert_calls(model.stem, reference.stem, [x])
+    assert_calls(model, reference, [x])
+    for name in ("stem.0.weight", "blocks.0.weight"):
+        dict(model.named_parameters())[name].numpy()[:] *= 2
+        expected[name].data *= 2
+        assert_calls(model, reference, [x])
+
+
+def test_train_and_eval():
+    model, reference = scripted(nn.Sequential(nn.BatchNorm1d(3)))
+    for mode in (True, False, True):
+        assert model.train(mode).training == reference.train(mode).training
+        assert_calls(model, reference, [torch.randn(5, 3)])
+    assert_same(dict(model.eval().named_buffers()), dict(reference.named_buffers()))
+    assert not model.training
+
+
+class Stateful(nn.Module):
+    history: list[Tensor]
+    last: Tensor | None
+    seen: dict[str, int]
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("total", torch.zeros(3))
+        self.hidden = torch.zeros(3)
+        self.calls, self.gain, self.label = 0, 0.5, "start"
+        self.history, self.last, self.seen = [], None, {}
+
+    def forward(self, x):
+        self.calls += 1
+        self.total.add_(x)
+        self.hidden = (self.hidden * self.gain + x).tanh()
+        previous = self.last
+        self.last = x * 2
+        self.history.append(self.hidden)
+        self.seen[self.label] = self.calls
+        y = self.total * self.calls
+        return y if previous is None else y + previous, torch.stack(self.history)
+
+    @torch.jit.export
+    def reset(self, label: str = "again") -> None:
+        self.total.zero_()
+        self.history.clear()
+        self.last, self.label = None, label
+
+    @torch.jit.export
+    def summary(self):
+        return self.calls, self.seen, self.total.mean()
+
+
+def test_attributes_change_between_calls():
+    model, reference = scripted(Stateful())
+    for label in ("second", "third"):
+        assert_calls(model, reference, [torch.randn(3)], [torch.randn(3)])
+        assert_same(model.summary(), reference.summary())
+        for name in ("calls", "label", "history", "last", "hidden", "total"):
+            assert_same(getattr(model, name), getattr(reference, name))
+        for each in (model, reference):
+            each.reset(label=label)
+            each.gain += 1
+            each.hidden = torch.ones(3)
+    with pytest.raises(taper.Error, match="calls"):
+        model.calls = "many"
+
+
+def test_a_method_outlives_its_model():
+    summary = scripted(Stateful())[0].get_method("summary")
+    assert (summary.name, summary()[0]) == ("summary", 0)
+
+
+def double_input(module, inputs: tuple[Tensor]) -> tuple[Tensor]:
+    return (inputs[0] * 2,)
+
+
+def add_input(module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+    return output + inputs[0]
+
+
+def test_hooks():
+    network = nn.Sequential(nn.Linear(3, 3), nn.Tanh())
+    for module in (network, network[0]):
+        module.register_forward_pre_hook(double_input)
+        module.register_forward_hook(add_input)
+    model, reference = scripted(network)
+    # As in libtorch, `forward` runs the hooks of submodules but not the model's own.
+    assert_calls(model.forward, reference.forward, [torch.randn(2, 3)])
+
+
+class Packed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.randn(3)
+
+    def forward(self, x):
+        return x * self.weight
+
+    @torch.jit.export
+    def __getstate__(self):
+        return self.weight * 2, self.training
+
+    @torch.jit.export
+    def __setstate__(self, state: tuple[Tensor, bool]) -> None:
+        self.weight = state[0] / 2
+        self.training = state[1]
+
+
+def test_a_module_that_restores_its_own_state():
+    assert_calls(*scripted(Packed()), [torch.randn(3)])
+
+
+def test_extra_files(tmp_path):
+    torch.jit.script(nn.ReLU()).save(tmp_path / "model", _extra_files={"notes": b"a\0\xff"})
+    files = {"notes": None, "absent": None}
+    taper.load(tmp_path / "model", extra_files=files)
+    assert files == {"notes": b"a\0\xff", "absent": b""}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_quantized_model_is_refused_by_its_ops():
+    network = torch.ao.quantization.quantize_dynamic(nn.Sequential(nn.Linear(4, 4)))
+    with pytest.raises(taper.Error, match="quantized::linear_dynamic"):
+        scripted(network)
+
+
+def speech(path, rate):
+    """A synthesized sentence between two silences."""
+    sentence = "The quick brown fox. It jumps over the lazy dog."
+    subprocess.run(["espeak-ng", "-w", path, sentence], check=True)
+    with wave.open(str(path)) as file:
+        samples = np.frombuffer(file.readframes(file.getnframes()), np.int16) / 2**15
+        times = np.arange(0, len(samples), file.getframerate() / rate)
+    resampled = np.interp(times, np.arange(len(samples)), samples)
+    return torch.from_numpy(np.pad(resampled, rate // 2)).float()
+
+
+@pytest.mark.slow
+def test_silero_vad(tmp_path):
+    # Importing the package would change PyTorch's number of threads.
+    path = Path(importlib.util.find_spec("silero_vad").origin).parent / "data/silero_vad.jit"
+    model, reference = taper.load(path), torch.jit.load(path)
+    for rate, size in ((16000, 512), (8000, 256)):
+        recording = speech(tmp_path / "speech.wav", rate)
+        chunks = recording.unfold(0, size, size)
+        with torch.no_grad():
+            expected = torch.cat([reference(chunk, rate) for chunk in chunks])
+        assert expected.min() < 0.1 and expected.max() > 0.9
+        actual = torch.cat([torch.from_dlpack(model(chunk, rate)) for chunk in chunks])
+        assert_same(actual, expected, rtol=2e-4, atol=1e-6)
+        whole = reference.audio_forward(recording, rate)
+        assert_same(model.audio_forward(recording, rate), whole, rtol=2e-4, atol=1e-6)
+        model.reset_states()
+        reference.reset_states()
+    with pytest.raises(taper.Error, match="Provided number of samples is 600"):
+        model(torch.zeros(600), 16000)
