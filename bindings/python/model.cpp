@@ -20,6 +20,13 @@ nb::object call(const Method& method, const nb::args& positional, const nb::kwar
   return to_python(without_gil([&] { return method(arguments.positional, arguments.keywords); }));
 }
 
+// Unlike the method of that name, this runs the module's hooks.
+nb::object forward(const Module& self, const nb::args& positional, const nb::kwargs& keywords) {
+  const Arguments arguments = from_python(positional, keywords);
+  return to_python(
+      without_gil([&] { return self.forward(arguments.positional, arguments.keywords); }));
+}
+
 template <bool Planned>
 nb::object call_flat(const Method& method, const nb::args& leaves) {
   const std::vector<IValue> inputs = from_python(leaves).toTupleRef().elements();
@@ -119,10 +126,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("info", &Method::info);
 
   nb::class_<Module>(module, "Module")
-      .def("__call__",
-           [](const Module& self, const nb::args& positional, const nb::kwargs& keywords) {
-             return call(self.get_method("forward"), positional, keywords);
-           })
+      .def("__call__", forward)
       .def("__getattr__", get_attribute)
       .def("__setattr__", set_attribute, "name"_a, "value"_a.none())
       .def("get_method", &Module::get_method, "name"_a)

@@ -112,8 +112,9 @@ def test_attributes_change_between_calls():
             each.reset(label=label)
             each.gain += 1
             each.hidden = torch.ones(3)
-    with pytest.raises(taper.Error, match="calls"):
-        model.calls = "many"
+    model.calls = "many"
+    with pytest.raises(taper.Error, match="String"):
+        model(torch.randn(3))
 
 
 def test_a_method_outlives_its_model():
@@ -135,7 +136,7 @@ def test_hooks():
         module.register_forward_pre_hook(double_input)
         module.register_forward_hook(add_input)
     model, reference = scripted(network)
-    # As in libtorch, `forward` runs the hooks of submodules but not the model's own.
+    assert_calls(model, network, [torch.randn(2, 3)])
     assert_calls(model.forward, reference.forward, [torch.randn(2, 3)])
 
 
