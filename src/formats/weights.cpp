@@ -28,7 +28,7 @@ ScalarType safetensors_dtype(std::string_view name) {
   fail("the dtype ", quoted(name), " is not supported");
 }
 
-Tensor read_safetensor(const InputFile& file, uint64_t data_start, const Json& description) {
+Tensor read_safetensor(const InputFile& file, uint64_t data_start, const Json& description) try {
   const ScalarType dtype = safetensors_dtype(description["dtype"].string());
   Dims sizes;
   for (const Json& size : description["shape"].elements()) sizes.push_back(size.integer());
@@ -36,7 +36,7 @@ Tensor read_safetensor(const InputFile& file, uint64_t data_start, const Json& d
   const std::span<const Json> range = description["data_offsets"].elements();
   if (range.size() != 2 || range[0].integer() < 0 || range[1].integer() < range[0].integer() ||
       range[1].integer() - range[0].integer() != bytes) {
-    fail_damaged("the bytes of ", quoted(description.key()), " do not match its shape");
+    fail_damaged("its bytes do not match its shape");
   }
   file.check_range(data_start + range[0].integer(), bytes);
   Tensor tensor = new_tensor(sizes, dtype);
@@ -44,6 +44,8 @@ Tensor read_safetensor(const InputFile& file, uint64_t data_start, const Json& d
   file.read(data_start + range[0].integer(), bytes, data);
   if (dtype == kBool) normalize_bools({data, tensor.nbytes()});
   return tensor;
+} catch (const Error& error) {
+  fail("weight ", quoted(description.key()), ": ", error.what());
 }
 
 // The file is the length of a JSON header in eight bytes, the header, and the data.

@@ -25,7 +25,8 @@ using Expressions = ArrayRef<Expression>;
 std::string op_name_of(const std::string& dotted) {
   constexpr std::pair<std::string_view, std::string_view> kPlain[]{
       {"int", "aten::Int"}, {"float", "aten::Float"}, {"bool", "aten::Bool"}, {"str", "aten::str"},
-      {"len", "aten::len"}, {"print", "prim::Print"}, {"abs", "prim::abs"}};
+      {"len", "aten::len"}, {"print", "prim::Print"}, {"abs", "prim::abs"},
+      {"sorted", "aten::sorted"}};
   for (const auto& [python_name, name] : kPlain) {
     if (python_name == dotted) return std::string(name);
   }

@@ -68,6 +68,12 @@ Outcome remainder(A a) {
   return static_cast<int64_t>(uint64_t(integer(a[0])) - quotient * uint64_t(integer(a[1])));
 }
 
+Outcome quotient_and_remainder(A a) {
+  if (!are_numbers(a)) return std::nullopt;
+  TAPER_CHECK(real(a[1]) != 0, "division by zero");
+  return ivalue::Tuple::create(*floor_divide(a), *remainder(a));
+}
+
 // Python's own `**`. TorchScript's gives a float for integers too.
 Outcome power(A a) {
   if (!are_numbers(a)) return std::nullopt;
@@ -144,6 +150,7 @@ constexpr BuiltinRow kRows[]{
     {"aten::div", 2, 2, of_reals<quotient>},
     {"aten::floordiv", 2, 2, floor_divide},
     {"aten::remainder", 2, 2, remainder},
+    {"aten::divmod", 2, 2, quotient_and_remainder},
     {"aten::fmod", 2, 2, of_reals<std::fmod>},
     {"aten::pow", 2, 2, of_reals<std::pow>},
     {"python::pow", 2, 2, power},

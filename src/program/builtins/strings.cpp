@@ -24,10 +24,32 @@ Outcome on_string(A a) {
 IValue length(S text, A /*arguments*/) { return std::ssize(text); }
 IValue get(S text, A a) { return text.substr(wrap_index(a[1], text.size()), 1); }
 IValue add(S text, A a) { return text + a[1].toStringRef(); }
-IValue starts_with(S text, A a) { return text.starts_with(a[1].toStringRef()); }
-IValue ends_with(S text, A a) { return text.ends_with(a[1].toStringRef()); }
-IValue find(S text, A a) { return static_cast<int64_t>(text.find(a[1].toStringRef())); }
-IValue find_last(S text, A a) { return static_cast<int64_t>(text.rfind(a[1].toStringRef())); }
+
+// What a search with the arguments (text, wanted, start, end) looks at.
+struct Window {
+  int64_t start;
+  std::string text;
+};
+
+// Unlike in Python, an end of -1 is the end of the text.
+Window window_of(S text, A a) {
+  const int64_t size = std::ssize(text);
+  const int64_t from = a.size() > 2 ? a[2].toInt() : 0;
+  const int64_t to = a.size() > 3 ? a[3].toInt() : -1;
+  const int64_t start = std::clamp<int64_t>(from < 0 ? size + from : from, 0, size);
+  const int64_t end = std::clamp(to < 0 ? size + to + 1 : to, start, size);
+  return {start, text.substr(start, end - start)};
+}
+
+IValue starts_with(S text, A a) { return window_of(text, a).text.starts_with(a[1].toStringRef()); }
+IValue ends_with(S text, A a) { return window_of(text, a).text.ends_with(a[1].toStringRef()); }
+
+template <bool Last>
+IValue find(S text, A a) {
+  const auto [start, part] = window_of(text, a);
+  const size_t at = Last ? part.rfind(a[1].toStringRef()) : part.find(a[1].toStringRef());
+  return at == kNowhere ? -1 : start + static_cast<int64_t>(at);
+}
 
 IValue slice(S text, A a) {
   std::string taken;
@@ -95,7 +117,9 @@ IValue replace(S text, A a) {
   return join(a[2].toStringRef(), {a[2], parts});
 }
 
-IValue count(S text, A a) { return std::ssize(split(text, a).toListRef()) - 1; }
+IValue count(S text, A a) {
+  return std::ssize(split(window_of(text, a).text, {a[0], a[1]}).toListRef()) - 1;
+}
 
 IValue format(S pattern, A a) {
   std::string text;
@@ -135,11 +159,11 @@ constexpr BuiltinRow kRows[]{
     {"aten::lower", 1, 1, on_string<with_case<'A', 'a'>>},
     {"aten::upper", 1, 1, on_string<with_case<'a', 'A'>>},
     {"aten::isdigit", 1, 1, on_string<is_digit>},
-    {"aten::startswith", 2, 2, on_string<starts_with>},
-    {"aten::endswith", 2, 2, on_string<ends_with>},
-    {"aten::find", 2, 2, on_string<find>},
-    {"aten::rfind", 2, 2, on_string<find_last>},
-    {"aten::count", 2, 2, on_string<count>},
+    {"aten::startswith", 2, 4, on_string<starts_with>},
+    {"aten::endswith", 2, 4, on_string<ends_with>},
+    {"aten::find", 2, 4, on_string<find<false>>},
+    {"aten::rfind", 2, 4, on_string<find<true>>},
+    {"aten::count", 2, 4, on_string<count>},
     {"aten::strip", 1, 2, on_string<strip<true, true>>},
     {"aten::lstrip", 1, 2, on_string<strip<true, false>>},
     {"aten::rstrip", 1, 2, on_string<strip<false, true>>},
