@@ -166,7 +166,7 @@ def test_keywords_and_dicts():
     reordered = {"scale": 2, "features": {"v": a, "u": c}}
     assert_same(model((b, a), **reordered), nested((b, a), **reordered))
     for keywords, words in [
-        ({"features": {"u": a, "v": c}}, "scale"),
+        ({"scale": 2}, "features"),
         (reordered | {"scale": 3}, "scale.*2.*3"),
         (reordered | {"features": {"u": a, "w": c}}, "v"),
         (reordered | {"extra": 1}, "extra"),

@@ -80,7 +80,7 @@ class Program(nn.Module):
 
     def forward(self, x, y):
         values = self.values(x, y)
-        return [values[index] for index in self.results]
+        return [values[index] for index in self.results] + [self.state.clone()]
 
 
 def evaluate(step, values):
@@ -152,9 +152,9 @@ def test_random_program(seed):
         model, reference = load(), copy.deepcopy(program)
         for call in range(CALLS):
             ours, theirs = copy.deepcopy(inputs), copy.deepcopy(inputs)
-            actual = getattr(model.forward, how)(*ours), ours, dict(model.named_buffers())["state"]
+            actual = getattr(model.forward, how)(*ours), ours
             try:
-                assert_same(actual, (reference(*theirs), theirs, reference.state), rtol=0, atol=0)
+                assert_same(actual, (reference(*theirs), theirs), rtol=0, atol=0)
             except AssertionError as error:
                 error.add_note(f"{how}, call {call}, results {program.results} of:\n{source}")
                 raise

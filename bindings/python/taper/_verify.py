@@ -79,7 +79,7 @@ def load_reference(path: Path) -> tuple[Callable[..., Any], Any]:
             program = torch.export.load(file)
             return program.module(), program.example_inputs
         module = torch.jit.load(file, map_location="cpu", _restore_shapes=True)
-    traced = module._c._retrieve_traced_inputs().get("forward")
+    traced = dict(module._c._retrieve_traced_inputs().items()).get("forward")
     return module, None if traced is None else (traced, {})
 
 
