@@ -51,6 +51,16 @@ Outcome get_submodule(Arguments a) {
   return object.elements[object.type->index_of(a[1].isInt() ? str(a[1].toInt()) : a[1].toStringRef())];
 }
 
+// PyTorch's executor adds the casts of an autocast block itself, so the source has none.
+Outcome refuse_autocast(Arguments a) {
+  const ivalue::Object& manager = *a[0].toObject();
+  if (!manager.type->name.ends_with("autocast_mode.autocast")) return program::none();
+  const auto field = [&](const char* name) { return manager.elements[manager.type->index_of(name)]; };
+  TAPER_CHECK(!field("_enabled").toBool() || field("device").toStringRef() != "cpu",
+              "autocast is not supported in TorchScript; save the model with torch.export");
+  return program::none();
+}
+
 class FunctionCompiler final : public python::ExpressionCompiler {
  public:
   FunctionCompiler(Compilation& compilation, Builder& builder, std::string name)
@@ -255,6 +265,7 @@ class FunctionCompiler final : public python::ExpressionCompiler {
 
   void compile_with(const Statement& statement) {
     const Slot manager = compile(statement.value);
+    call_builtin(refuse_autocast, {manager});
     const Slot entered = invoke("__enter__", {manager});
     if (statement.target.kind == Expression::kName) assign_all(statement.target, {entered});
     for (const Statement& inner : statement.body) compile_statement(inner);

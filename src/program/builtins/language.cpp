@@ -71,6 +71,7 @@ constexpr BuiltinRow kRows[]{
     {"profiler::_record_function_enter", 1, 2, first},
     {"profiler::_record_function_enter_new", 1, 2, first},
     {"profiler::_record_function_exit", 1, 1, nothing},
+    {"profiler::_call_end_callbacks_on_jit_fut", 2, 2, [](A a) -> Outcome { return a[1]; }},
     {"aten::sym_constrain_range", 1, 3, nothing},
     {"aten::sym_constrain_range_for_size", 1, 3, nothing},
     // These are the answers of a libtorch program with default settings.
@@ -78,6 +79,7 @@ constexpr BuiltinRow kRows[]{
     {"aten::set_grad_enabled", 1, 1, nothing},
     {"aten::is_scripting", 0, 0, yes},
     {"aten::has_torch_function", 0, kAnyCount, no},
+    {"aten::get_autocast_dtype", 1, 1, [](A /*arguments*/) -> Outcome { return kBFloat16; }},
     {"aten::is_autocast_enabled", 0, 1, no},
     {"aten::is_autocast_cpu_enabled", 0, 0, no},
 };

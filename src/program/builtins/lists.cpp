@@ -144,6 +144,7 @@ constexpr BuiltinRow kRows[]{
     {"aten::count", 2, 2, reading<count>},
     {"aten::index", 2, 2, reading<position>},
     {"aten::slice", 1, 4, reading<slice>},
+    {"aten::Size", 1, 1, reading<copy>},
     {"aten::list", 1, 1, reading<copy>},
     {"aten::copy", 1, 1, reading<copy>},
     {"aten::list_with_default", 2, 2, reading<copy>},

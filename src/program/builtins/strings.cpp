@@ -130,9 +130,11 @@ IValue format(S pattern, A a) {
   return text + pattern.substr(start);
 }
 
-IValue percent_format(S pattern, A a) {
+IValue percent_format(S pattern, A arguments) {
+  const bool is_packed = arguments.size() == 2 && arguments[1].isTuple();
+  const A a = is_packed ? ivalue::elements_of(arguments[1]) : arguments.slice(1);
   std::string text;
-  for (size_t i = 0, next = 1; i < pattern.size(); ++i) {
+  for (size_t i = 0, next = 0; i < pattern.size(); ++i) {
     const char kind = pattern[i] == '%' && i + 1 < pattern.size() ? pattern[++i] : '\0';
     if (kind == '\0' || kind == '%') {
       text += pattern[i];

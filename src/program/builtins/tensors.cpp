@@ -52,6 +52,7 @@ constexpr BuiltinRow kRows[]{
     {"aten::len", 1, 1, of_tensor<[](T tensor) { return tensor.size(0); }>},
     {"aten::dim", 1, 1, of_tensor<[](T tensor) { return tensor.dim(); }>},
     {"aten::numel", 1, 1, of_tensor<[](T tensor) { return tensor.numel(); }>},
+    {"aten::storage_offset", 1, 1, of_tensor<[](T tensor) { return tensor.storage_offset(); }>},
     {"aten::element_size", 1, 1, of_tensor<[](T tensor) { return tensor.element_size(); }>},
     {"aten::is_floating_point", 1, 1, of_tensor<[](T tensor) { return tensor.is_floating_point(); }>},
     {"aten::is_complex", 1, 1, of_tensor<[](T tensor) { return tensor.is_complex(); }>},
