@@ -234,7 +234,7 @@ def test_verify(tmp_path):
     torch.jit.script(model)._save_for_lite_interpreter(str(tmp_path / "lite"))
     for report in (
         taper.verify(export(model, tmp_path / "model.pt2", x)),
-        taper.verify(tmp_path / "traced"),
+        taper.verify(tmp_path / "traced", x),
         taper.verify(tmp_path / "lite", x.numpy()),
     ):
         assert report.matches and report.speedup > 0 and str(report).startswith("matches")

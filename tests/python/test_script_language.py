@@ -90,7 +90,16 @@ def integers(a: int, b: int):
 def reals(a: float, b: int):
     mixed = [a + b, b - a, a / b, a // b, a % b, a**b, -a, abs(a), max(a, 1e-5), min(a, b)]
     library = [math.sqrt(abs(a)), math.exp(a), math.log(abs(a)), math.sin(a), math.pi, round(a)]
-    return mixed, library, math.floor(a), math.ceil(a), int(a), a < float("inf"), math.isnan(a)
+    return (
+        mixed,
+        library,
+        math.floor(a),
+        math.ceil(a),
+        int(a),
+        a < float("inf"),
+        [math.isnan(a), math.isfinite(a)],
+        math.sinh(a) + 2 * math.cosh(a),
+    )
 
 
 @case(([3, 1, 4, 1, 5],), ([2, 7, 1],))
@@ -192,6 +201,21 @@ def strings(text: str, number: int):
     return words, tests, made, shown, "q\"\\\n\t'", len(text), text.find("b"), ord(text[0])
 
 
+@case(("abcabc", 0, -1), ("abcabc", 2, 5), ("abcabc", -3, -2), ("abcabc", 1, 99))
+def searches(text: str, start: int, end: int):
+    places = [
+        text.find("bc", start, end),
+        text.rfind("bc", start, end),
+        text.count("c", start, end),
+    ]
+    return places, text.startswith("ca", start, end), text.endswith("ab", start, end)
+
+
+@case((X,), (X[1:],))
+def geometry(x: Tensor):
+    return x.shape == torch.Size([3, 4]), x.storage_offset(), x.stride(), x.is_contiguous()
+
+
 @case((X, None, None), (X, X, 2), (X, None, 0))
 def optionals(x: Tensor, mask: Tensor | None, count: int | None):
     best: Tensor | None = None
@@ -258,8 +282,19 @@ def scaled(x: Tensor, by: float = 2.0) -> Tensor:
 def calls_and_contexts(x: Tensor):
     with torch.no_grad():
         y = scaled(x) + scaled(x, by=0.5)
+    with torch.autocast("cpu", enabled=False), torch.autograd.profiler.record_function("step"):
+        y = y @ y.T
     future = torch.jit.fork(scaled, y)
     return torch.jit.wait(future), torch.jit.is_scripting()
+
+
+@case((X,))
+def swaps(x: Tensor):
+    a, b, p, q, r = x, x + 1, 1, 2, 3
+    for _ in range(x.dim() + 2):
+        a, b = b, a + b
+        p, q, r = q, r, p
+    return a, b, p, q, r
 
 
 @pytest.mark.parametrize(("function", "calls"), CASES)
@@ -293,6 +328,18 @@ def test_exceptions(which, words):
     with pytest.raises(taper.Error, match=words):
         model(X, which, [1], {"a": 1})
     assert model(X, 6, [1, 2], {}) == 3
+
+
+def low_precision(x: Tensor):
+    with torch.autocast("cpu"):
+        return torch.mm(x, x.T)
+
+
+def test_autocast_is_refused():
+    model, reference = scripted(low_precision)
+    assert reference(X).dtype == torch.bfloat16
+    with pytest.raises(taper.Error, match="autocast"):
+        model(X)
 
 
 class WithDefaults(torch.nn.Module):

@@ -78,9 +78,7 @@ def load_reference(path: Path) -> tuple[Callable[..., Any], Any]:
         if _native.inspect(path).format == "pt2":
             program = torch.export.load(file)
             return program.module(), program.example_inputs
-        module = torch.jit.load(file, map_location="cpu", _restore_shapes=True)
-    traced = dict(module._c._retrieve_traced_inputs().items()).get("forward")
-    return module, None if traced is None else (traced, {})
+        return torch.jit.load(file, map_location="cpu"), None
 
 
 def as_torch(value: Any) -> Any:
