@@ -11,7 +11,7 @@ venv=$cache/venv
 # Debian 12's packages, by what they are needed for.
 declare -A package_groups=(
   [build]="g++ cmake ninja-build libhwy-dev zlib1g-dev rapidjson-dev libcli11-dev
-           libfmt-dev libstb-dev"
+           libkissfft-dev libfmt-dev libstb-dev"
   [python]="python3 python3-venv ca-certificates"
   [test]="libgtest-dev libgmock-dev python3-dev espeak-ng"
   [lint]="clang-19 clang-format-19 clang-tidy-19 shellcheck"

@@ -13,6 +13,12 @@ list(REMOVE_ITEM sources ${simd_sources})
 taper_object_library(taper_portable ${sources})
 set_source_files_properties(core/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS TAPER_VERSION="${PROJECT_VERSION}")
+# Otherwise each complex product tests for NaN, to recover infinities that a transform loses anyway.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-fcx-limited-range TAPER_HAS_LIMITED_RANGE)
+if(TAPER_HAS_LIMITED_RANGE)
+  set_source_files_properties(backends/cpu/fourier.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+endif()
 
 # Each instruction set of backends/cpu/isa.h is a static Highway target of its own.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")

@@ -22,15 +22,17 @@ struct TypeCode {
   ScalarType dtype;
 };
 
-constexpr std::array<TypeCode, 9> kTypeCodes{{{"b1", kBool},
-                                              {"u1", kByte},
-                                              {"i1", kChar},
-                                              {"i2", kShort},
-                                              {"i4", kInt},
-                                              {"i8", kLong},
-                                              {"f2", kHalf},
-                                              {"f4", kFloat},
-                                              {"f8", kDouble}}};
+constexpr std::array<TypeCode, 11> kTypeCodes{{{"b1", kBool},
+                                               {"u1", kByte},
+                                               {"i1", kChar},
+                                               {"i2", kShort},
+                                               {"i4", kInt},
+                                               {"i8", kLong},
+                                               {"f2", kHalf},
+                                               {"f4", kFloat},
+                                               {"f8", kDouble},
+                                               {"c8", kComplexFloat},
+                                               {"c16", kComplexDouble}}};
 
 struct Header {
   ScalarType dtype = kFloat;
@@ -57,7 +59,6 @@ std::string_view find_value(std::string_view dict, const char* key) {
 std::string describe_type_code(std::string_view code) {
   if (code.starts_with('O')) return "Python objects";
   if (code.starts_with('U') || code.starts_with('S')) return "strings";
-  if (code.starts_with('c')) return "complex numbers";
   if (code.starts_with('M') || code.starts_with('m')) return "dates or times";
   if (code == "u2" || code == "u4" || code == "u8") return str("uint", (code[1] - '0') * 8);
   return str("elements of type ", quoted(code));
@@ -65,7 +66,8 @@ std::string describe_type_code(std::string_view code) {
 
 [[noreturn]] void fail_unsupported(const std::string& elements) {
   fail("it holds ", elements,
-       "; convert the array with astype to bool, uint8, int8 to int64, or float16 to float64");
+       "; convert the array with astype to bool, uint8, int8 to int64, float16 to float64, "
+       "complex64 or complex128");
 }
 
 void parse_type(std::string_view text, Header& header) {
@@ -140,7 +142,9 @@ Tensor read_npy(const InputFile& file) {
   file.check_range(header.data_offset, bytes);
   const Memory memory = allocate(bytes);
   file.read(header.data_offset, bytes, memory.get());
-  if (header.big_endian) swap_byte_order({memory.get(), bytes}, elementSize(header.dtype));
+  if (header.big_endian) {
+    swap_byte_order({memory.get(), bytes}, elementSize(toRealValueType(header.dtype)));
+  }
   if (header.dtype == kBool) normalize_bools({memory.get(), bytes});
   const Dims strides =
       header.fortran_order ? fortran_strides(header.sizes) : contiguous_strides(header.sizes);

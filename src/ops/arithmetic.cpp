@@ -25,8 +25,9 @@ Formula sum(const cpu::ElementKernel& kernel, const Term& self, const Term& othe
             const Scalar& alpha) {
   Formula formula(kCommon, {self, other});
   const ScalarType dtype = formula.dtype();
-  TAPER_CHECK(alpha.isBoolean() ? dtype == kBool : isFloatingType(dtype) || alpha.isIntegral(false),
-              "expected an alpha that suits a result of ", dtype, ", got ", alpha);
+  TAPER_CHECK(
+      alpha.isBoolean() ? dtype == kBool : !isIntegralType(dtype, true) || alpha.isIntegral(false),
+      "expected an alpha that suits a result of ", dtype, ", got ", alpha);
   formula.apply(kernel, {self, scaled(formula, other, alpha)});
   return formula;
 }
@@ -80,7 +81,7 @@ Formula div_rounding(const Term& self, const Term& other, RoundingMode mode) {
 Formula pow_number(const Term& x, const Scalar& exponent) {
   Formula formula(result_type({x, exponent}), {x});
   const double power = exponent.toDouble();
-  TAPER_CHECK(isFloatingType(formula.dtype()) || power >= 0,
+  TAPER_CHECK(!isIntegralType(formula.dtype(), true) || power >= 0,
               "expected an exponent of at least 0 for integers, got ", exponent);
   // Roots differ from powers at -0 and -infinity, and PyTorch takes none for float16.
   const bool is_root = (power == 0.5 || power == -0.5) && formula.dtype() != kHalf;

@@ -3,6 +3,7 @@
 
 #include "ops/forms.h"
 #include "ops/scalars.h"
+#include "taper/ops/complex.h"
 
 namespace taper {
 namespace {
@@ -77,10 +78,14 @@ Formula compare_with_infinity(const cpu::ElementKernel& kernel, const Tensor& x)
 }
 
 Formula isinf(const Tensor& x) {
+  if (x.is_complex()) return formulas::logical_or(taper::isinf(real(x)), taper::isinf(imag(x)));
   return x.is_floating_point() ? compare_with_infinity(kEqual, x) : formulas::ne(x, x);
 }
 
 Formula isfinite(const Tensor& x) {
+  if (x.is_complex()) {
+    return formulas::logical_and(taper::isfinite(real(x)), taper::isfinite(imag(x)));
+  }
   return x.is_floating_point() ? compare_with_infinity(kLess, x) : formulas::eq(x, x);
 }
 

@@ -19,9 +19,19 @@ struct Fill {
   void run(Operands /*inputs*/, Operands outputs) const { cpu::fill(value, outputs[0]); }
 };
 
+// Both have the same sizes, and do not overlap.
+void convert(const Tensor& from, const Tensor& to) {
+  if (from.is_complex() == to.is_complex()) return launch(Copy{}, from, to);
+  if (from.is_complex()) {
+    return launch(Copy{}, to.dtype() == kBool ? from.ne(0) : complex_part(from, 0), to);
+  }
+  launch(Copy{}, from, complex_part(to, 0));
+  launch(Fill{0}, {}, complex_part(to, 1));
+}
+
 Tensor to_copy(const Tensor& self, TensorOptions options, bool /*non_blocking*/, Format format) {
   Tensor result = empty_like(self, options, format);
-  launch(Copy{}, self, result);
+  convert(self, result);
   return result;
 }
 
@@ -34,7 +44,7 @@ Tensor& copy_(Tensor& self, const Tensor& src, bool /*non_blocking*/) {
     if (source.impl().geometry == self.impl().geometry && src.dtype() == self.dtype()) return self;
     source = src.clone().expand_as(self);
   }
-  launch(Copy{}, source, self);
+  convert(source, self);
   return self;
 }
 
@@ -80,6 +90,11 @@ Tensor to(const Tensor& self, const Tensor& other, bool non_blocking, bool copy,
 Tensor type_as(const Tensor& self, const Tensor& other) { return self.to(other); }
 
 Tensor& fill_(Tensor& self, const Scalar& value) {
+  if (self.is_complex()) {
+    complex_part(self, 0).fill_(value);
+    complex_part(self, 1).fill_(0);
+    return self;
+  }
   check_storable(value, self.dtype());
   launch(Fill{value}, {}, without_broadcast(self));
   return self;

@@ -162,8 +162,9 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
   const size_t bytes = extent(sizes, strides) * element;
   TAPER_CHECK(data != nullptr || bytes == 0, "from_blob: expected memory for the shape ", sizes,
               ", got a null pointer");
-  TAPER_CHECK(reinterpret_cast<uintptr_t>(data) % element == 0,
-              "from_blob: expected an address that is a multiple of ", element, " for ",
+  const size_t alignment = elementSize(toRealValueType(options.dtype()));
+  TAPER_CHECK(reinterpret_cast<uintptr_t>(data) % alignment == 0,
+              "from_blob: expected an address that is a multiple of ", alignment, " for ",
               options.dtype());
   if (!deleter) deleter = [](void* /*data*/) {};
   Memory memory(static_cast<std::byte*>(data), std::move(deleter));

@@ -7,6 +7,7 @@
 #include "backends/cpu/convert.h"
 #include "core/dispatch.h"
 #include "core/tensor_impl.h"
+#include "ops/complex_chain.h"
 #include "ops/geometry.h"
 #include "ops/primitives.h"
 #include "ops/scalars.h"
@@ -19,7 +20,7 @@ using Source = cpu::Chain::Source;
 ScalarType working_type(Typing typing, Terms terms) {
   const ScalarType common = result_type(terms);
   TAPER_CHECK(typing != Typing::kNumeric || common != kBool, "expected numbers, got bool");
-  return typing == Typing::kFloating && !isFloatingType(common) ? kFloat : common;
+  return typing == Typing::kFloating && isIntegralType(common, true) ? kFloat : common;
 }
 
 Scalar rounded_to(ScalarType dtype, const Scalar& number) {
@@ -77,7 +78,7 @@ Source Formula::source_of(const Term& term) {
 }
 
 cpu::Chain::Step& Formula::add_step(const cpu::ElementKernel& kernel, Parameters parameters) {
-  if (isFloatingType(dtype_)) {
+  if (!isIntegralType(dtype_, /*include_bool=*/true)) {
     TAPER_CHECK(kernel.float64 != nullptr, "expected integers or bools, got ", dtype_);
   } else {
     TAPER_CHECK(kernel.int64 != nullptr, "expected a floating-point tensor, got ", dtype_);
@@ -144,6 +145,7 @@ void Formula::launch_into(const Tensor& output) {
 Tensor Formula::evaluate() && {
   const Dims sizes = result_sizes();
   const Dims strides = contiguous_ ? contiguous_strides(sizes) : result_strides(sizes, inputs());
+  if (isComplexType(dtype_)) return run_complex_chain(chain_, inputs(), dtype_, sizes, strides);
   Tensor result = new_tensor(sizes, strides, result_dtype_);
   launch_into(result);
   return result;
@@ -156,7 +158,11 @@ void Formula::assign_to(const Tensor& self) && {
   TAPER_CHECK(sizes == self.sizes(), "expected a result that ", self,
               " can take in place, got the shape ", sizes);
   check_writable(self);
-  launch_into(self);
+  if (!isComplexType(dtype_)) return launch_into(self);
+  const Tensor result = std::move(*this).evaluate();
+  TAPER_CHECK(!result.is_floating_point(), "expected a result that ", self,
+              " can take in place, got ", result.dtype());
+  self.copy_(result);
 }
 
 }  // namespace taper

@@ -4,6 +4,7 @@
 //   formula.apply(kAdd, {self, formula.apply(kMultiply, {a, b})});
 //
 // It broadcasts, promotes and lays out the result, and launches all its steps as one primitive.
+// Complex numbers take another way, through complex_chain.h.
 #pragma once
 
 #include <array>

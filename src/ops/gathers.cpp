@@ -11,7 +11,7 @@ namespace {
 
 // The inputs are the table, then the indices.
 struct Gather {
-  static constexpr PrimitiveTraits kTraits{.name = "gather"};
+  static constexpr PrimitiveTraits kTraits{.name = "gather", .is_linear = true};
   cpu::IndexMap map;
 
   void run(Operands inputs, Operands outputs) const {

@@ -76,11 +76,14 @@ void check_writable(const Tensor& tensor) {
 }
 
 bool may_overlap(const Tensor& a, const Tensor& b) {
-  const auto end = [](const Tensor& tensor) {
-    return tensor.storage_offset() + extent(tensor.sizes(), tensor.strides());
+  // In bytes, because a complex tensor shares its storage with its parts.
+  const auto begin = [](const Tensor& tensor) {
+    return tensor.storage_offset() * tensor.element_size();
   };
-  return a.is_alias_of(b) &&
-         std::max(a.storage_offset(), b.storage_offset()) < std::min(end(a), end(b));
+  const auto end = [&](const Tensor& tensor) {
+    return begin(tensor) + extent(tensor.sizes(), tensor.strides()) * tensor.element_size();
+  };
+  return a.is_alias_of(b) && std::max(begin(a), begin(b)) < std::min(end(a), end(b));
 }
 
 }  // namespace taper

@@ -13,7 +13,8 @@ namespace taper {
 namespace {
 
 struct Concatenate {
-  static constexpr PrimitiveTraits kTraits{.name = "cat", .layout = LayoutPreference::kLikeInput};
+  static constexpr PrimitiveTraits kTraits{
+      .name = "cat", .layout = LayoutPreference::kLikeInput, .is_linear = true};
   int64_t dim;
 
   void run(Operands inputs, Operands outputs) const { cpu::concatenate(inputs, dim, outputs[0]); }
@@ -64,6 +65,9 @@ Tensor cat(TensorList tensors, int64_t dim) {
   dim = wrap_dim(dim, parts[0].dim());
   Tensor result = empty(joined_sizes(parts, dim), options, format);
   std::erase_if(parts, [](const Tensor& part) { return part.numel() == 0; });
+  if (result.is_complex()) {
+    for (Tensor& part : parts) part = part.to(dtype);
+  }
   launch(Concatenate{dim}, parts, result);
   return result;
 }

@@ -9,14 +9,17 @@
 #include "ops/geometry.h"
 #include "ops/row.h"
 #include "ops/scalars.h"
+#include "taper/ops/complex.h"
 
 namespace taper {
 namespace {
 
 using Mode = cpu::Padding::Mode;
 
+// A constant other than 0 is not linear, and so comes only with real tensors.
 struct Pad {
-  static constexpr PrimitiveTraits kTraits{.name = "pad", .layout = LayoutPreference::kLikeInput};
+  static constexpr PrimitiveTraits kTraits{
+      .name = "pad", .layout = LayoutPreference::kLikeInput, .is_linear = true};
   cpu::Padding padding;
 
   void run(Operands inputs, Operands outputs) const { cpu::pad(padding, inputs[0], outputs[0]); }
@@ -133,6 +136,9 @@ Tensor constant_pad_nd(const Tensor& self, IntArrayRef pad, const Scalar& value)
   const Borders borders = borders_of(self, pad);
   const Tensor kept = crop(self, borders);
   if (std::ranges::all_of(pad, [](int64_t amount) { return amount <= 0; })) return kept.clone();
+  if (self.is_complex() && value.toBool()) {
+    return complex(constant_pad_nd(real(self), pad, value), constant_pad_nd(imag(self), pad, 0));
+  }
   check_storable(value, self.dtype());
   return extend(kept, borders, {.value = value}, suggested_format(self));
 }

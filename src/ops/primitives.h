@@ -11,7 +11,7 @@ namespace taper {
 
 // One input to one output of the same sizes. Their strides and dtypes may differ.
 struct Copy {
-  static constexpr PrimitiveTraits kTraits{.name = "copy"};
+  static constexpr PrimitiveTraits kTraits{.name = "copy", .is_linear = true};
 
   static void run(Operands inputs, Operands outputs) { cpu::copy(inputs[0], outputs[0]); }
 };

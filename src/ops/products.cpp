@@ -3,6 +3,7 @@
 #include "core/tensor_impl.h"
 #include "ops/convolution_primitive.h"
 #include "ops/row.h"
+#include "taper/ops/complex.h"
 
 namespace taper {
 namespace {
@@ -33,6 +34,13 @@ void check_rank(const Tensor& left, int64_t left_rank, const Tensor& right, int6
               left_rank, " and ", right_rank, " dimensions, got ", left, " and ", right);
 }
 
+// `multiply` is a product of real tensors.
+template <class Multiply>
+Tensor multiply_complex(const Tensor& left, const Tensor& right, const Multiply& multiply) {
+  return complex(multiply(real(left), real(right)) - multiply(imag(left), imag(right)),
+                 multiply(real(left), imag(right)) + multiply(imag(left), real(right)));
+}
+
 // input [..., depth] times the transpose of weight [columns, depth], plus an optional bias
 // [columns].
 Tensor multiply_rows(const Tensor& input, const Tensor& weight, const Tensor& bias) {
@@ -43,6 +51,11 @@ Tensor multiply_rows(const Tensor& input, const Tensor& weight, const Tensor& bi
   if (weight.size(1) == 0) {
     return bias.defined() ? bias.expand(sizes).clone(MemoryFormat::Contiguous)
                           : zeros(sizes, input.options());
+  }
+  if (input.is_complex()) {
+    const Tensor product = multiply_complex(
+        input, weight, [](const Tensor& a, const Tensor& b) { return multiply_rows(a, b, {}); });
+    return bias.defined() ? product + bias : product;
   }
   const int64_t rows = element_count(leading(input, 1));
   const Tensor output = new_tensor({rows, weight.size(0)}, input.options());
@@ -58,6 +71,7 @@ Tensor multiply_batches(const Tensor& left, const Tensor& right) {
   const Dims batch = broadcast_sizes(leading(left, 2), leading(right, 2));
   const Dims sizes = joined(batch, {left.size(-2), right.size(-1)});
   if (left.size(-1) == 0) return zeros(sizes, left.options());
+  if (left.is_complex()) return multiply_complex(left, right, multiply_batches);
   Tensor output = new_tensor(sizes, left.options());
   launch(BatchedProduct{},
          {left.expand(joined(batch, {left.size(-2), left.size(-1)})),
@@ -75,7 +89,7 @@ Tensor scale_and_add(const Tensor& self, const Tensor& product, const Scalar& be
   const Tensor addend = self.expand(product.sizes());
   const auto scaled = [&](const Tensor& tensor, const Scalar& factor) {
     if (is_one(factor)) return tensor;
-    return mul(tensor, tensor.is_floating_point() ? factor : Scalar(factor.toLong()));
+    return mul(tensor, isIntegralType(tensor.dtype(), true) ? Scalar(factor.toLong()) : factor);
   };
   if (beta.toDouble() == 0) return scaled(product, alpha);
   return add(scaled(product, alpha), scaled(addend, beta));

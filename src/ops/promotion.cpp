@@ -9,7 +9,7 @@ namespace taper {
 namespace {
 
 int kind_of(ScalarType type) {
-  if (isFloatingType(type)) return 2;
+  if (!isIntegralType(type, /*include_bool=*/true)) return 2;
   return type == kBool ? 0 : 1;
 }
 
@@ -59,7 +59,8 @@ ScalarType result_type(Terms terms) {
     ScalarType& group = groups[size_t{term.is_scalar()} + size_t{term.is_number()}];
     group = promoteTypes(group, term.dtype());
   }
-  return *std::ranges::max_element(groups, {}, kind_of);
+  const ScalarType leader = *std::ranges::max_element(groups, {}, kind_of);
+  return std::ranges::any_of(groups, isComplexType) ? toComplexType(leader) : leader;
 }
 
 Dims result_strides(IntArrayRef sizes, TensorList inputs) {

@@ -33,7 +33,7 @@ struct Term {
 using Terms = std::initializer_list<Term>;
 
 // Tensors with dimensions decide. A 0-d tensor, and after it a number, counts only if it is of a
-// higher kind: bool, then integer, then floating point.
+// higher kind: bool, then integer, then floating point. A complex one makes the result complex.
 ScalarType result_type(Terms terms);
 
 // Dense strides that order the dimensions as the inputs do; where inputs disagree, the first wins.

@@ -33,6 +33,11 @@ struct Reduce {
   }
 };
 
+// The sums of complex numbers are the sums of their parts.
+struct ReduceParts : Reduce {
+  static constexpr PrimitiveTraits kTraits{.name = "reduce", .is_linear = true};
+};
+
 struct Locate {
   static constexpr PrimitiveTraits kTraits{.name = "locate"};
   int64_t dim;
@@ -50,8 +55,12 @@ struct Scan {
   void run(Operands inputs, Operands outputs) const { cpu::scan(fold, dim, inputs[0], outputs[0]); }
 };
 
+struct ScanParts : Scan {
+  static constexpr PrimitiveTraits kTraits{.name = "scan", .is_linear = true};
+};
+
 ScalarType total_type(const Tensor& self, OptionalDtype dtype) {
-  return dtype.value_or(self.is_floating_point() ? self.scalar_type() : kLong);
+  return dtype.value_or(isIntegralType(self.dtype(), /*include_bool=*/true) ? kLong : self.dtype());
 }
 
 // Elements are rounded to the result's dtype first. Kernels convert to a compute type themselves.
@@ -98,7 +107,12 @@ Tensor truth(Fold fold, const Tensor& self, OptionalIntArrayRef dim, bool keepdi
 Tensor running_total(Fold fold, const Tensor& self, int64_t dim, OptionalDtype dtype) {
   const ScalarType type = total_type(self, dtype);
   Tensor result = new_tensor(self.sizes(), type);
-  launch(Scan{fold, wrap_dim(dim, self.dim())}, rounded_to(self, type), result);
+  const Scan scan{fold, wrap_dim(dim, self.dim())};
+  if (result.is_complex() && fold == Fold::kSum) {
+    launch(ScanParts{scan}, self.to(type), result);
+  } else {
+    launch(scan, rounded_to(self, type), result);
+  }
   return result;
 }
 
@@ -119,7 +133,11 @@ ReducedDims::ReducedDims(const Tensor& self, OptionalIntArrayRef dims) : kept_si
 Tensor ReducedDims::reduce(const cpu::Reduction& reduction, const Tensor& input, ScalarType dtype,
                            const Tensor& center) const {
   Tensor result = new_tensor(kept_sizes_, dtype);
-  launch(Reduce{reduction, dims_}, {input, center}, result);
+  if (result.is_complex() && reduction.fold == Fold::kSum) {
+    launch(ReduceParts{{reduction, dims_}}, {input.to(dtype), center}, result);
+  } else {
+    launch(Reduce{reduction, dims_}, {input, center}, result);
+  }
   return result;
 }
 
@@ -158,7 +176,8 @@ Tensor mean(const Tensor& self, OptionalDtype dtype) {
 
 Tensor mean(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
   const ScalarType type = dtype.value_or(self.scalar_type());
-  TAPER_CHECK(isFloatingType(type), "expected a floating-point input or dtype, got ", type);
+  TAPER_CHECK(!isIntegralType(type, /*include_bool=*/true),
+              "expected a floating-point input or dtype, got ", type);
   const ReducedDims dims(self, dim);
   return dims.finish(dims.reduce({Fold::kSum, double(dims.count())}, self, type), keepdim);
 }

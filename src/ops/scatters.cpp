@@ -18,7 +18,8 @@ using cpu::Combine;
 
 // The inputs are the values, then the indices.
 struct Scatter {
-  static constexpr PrimitiveTraits kTraits{.name = "scatter", .updates_outputs = true};
+  static constexpr PrimitiveTraits kTraits{
+      .name = "scatter", .updates_outputs = true, .is_linear = true};
   cpu::IndexMap map;
   Combine combine;
 

@@ -10,6 +10,7 @@ from harness import expect_error, expect_success, export
 DTYPES = ["?", "u1", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
 ARRAYS = [(np.arange(24).reshape(2, 3, 4) * 37 % 101).astype(dtype) for dtype in DTYPES]
 ARRAYS += [np.array(2.5), np.zeros((0, 3), "f4"), np.arange(5)]
+ARRAYS += [(ARRAYS[3] * (1 - 2j)).astype(dtype) for dtype in ("c8", "c16")]
 
 
 def identity(path, arrays):
@@ -64,7 +65,6 @@ def refusal(model, folder, content):
     ("dtype", "words"),
     [
         ("O", "Python objects"),
-        ("c8", "complex"),
         ("U3", "strings"),
         ("u2", "uint16"),
         (">u8", "uint64"),

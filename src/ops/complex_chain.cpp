@@ -1,0 +1,172 @@
+#include "ops/complex_chain.h"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "backends/cpu/element_kernels.h"
+#include "core/check.h"
+#include "core/tensor_impl.h"
+#include "taper/ops/complex.h"
+
+namespace taper {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// The result of a step that gives a real number or a bool has no `y`.
+struct Parts {
+  Tensor x;
+  Tensor y;
+};
+
+using Arguments = const std::array<Parts, cpu::kMostArguments>&;
+
+Parts as_complex(const Tensor& x, ScalarType part_dtype) {
+  return {x.to(part_dtype), scalar_tensor(0, part_dtype)};
+}
+
+Parts choose(const Tensor& condition, const Parts& a, const Parts& b) {
+  return {where(condition, a.x, b.x), where(condition, a.y, b.y)};
+}
+
+Parts product(const Parts& a, const Parts& b) {
+  return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};
+}
+
+// Smith's method: dividing through by the divisor's larger part avoids squares, which overflow.
+Parts quotient(const Parts& a, const Parts& b) {
+  const Tensor is_wide = ge(abs(b.x), abs(b.y));
+  // Turning both numbers by a right angle makes the real part the larger.
+  const Parts top = choose(is_wide, a, {a.y, -a.x});
+  const Parts bottom = choose(is_wide, b, {b.y, -b.x});
+  const Tensor ratio = bottom.y / bottom.x;
+  const Tensor scale = bottom.x + bottom.y * ratio;
+  return choose(logical_and(eq(b.x, 0), eq(b.y, 0)), {a.x / 0, a.y / 0},
+                {(top.x + top.y * ratio) / scale, (top.y - top.x * ratio) / scale});
+}
+
+Parts inverse(const Parts& z) {
+  return quotient(as_complex(scalar_tensor(1, z.x.dtype()), z.x.dtype()), z);
+}
+
+Tensor magnitude(const Parts& z) {
+  const Tensor width = abs(z.x);
+  const Tensor height = abs(z.y);
+  const Tensor larger = maximum(width, height);
+  const Tensor ratio = where(eq(larger, 0), 0, minimum(width, height) / larger);
+  return where(logical_or(eq(width, kInfinity), eq(height, kInfinity)), kInfinity,
+               larger * sqrt(ratio * ratio + 1));
+}
+
+Parts exponential(const Parts& z) {
+  const Tensor length = exp(z.x);
+  const Tensor vanishes = eq(z.x, -kInfinity);
+  return {where(vanishes, 0, length * cos(z.y)),
+          where(logical_or(vanishes, eq(z.y, 0)), 0, length * sin(z.y))};
+}
+
+Parts logarithm(const Parts& z) { return {log(magnitude(z)), atan2(z.y, z.x)}; }
+
+Parts root(const Parts& z) {
+  const Tensor height = abs(z.y);
+  const Tensor is_tall = eq(height, kInfinity);
+  const Tensor larger = where(is_tall, kInfinity, sqrt(abs(z.x) * 0.5 + magnitude(z) * 0.5));
+  const Tensor smaller = where(logical_or(is_tall, eq(larger, 0)), height, height / (larger * 2));
+  const Parts upper = choose(ge(z.x, 0), {larger, smaller}, {smaller, larger});
+  // The sign of a zero picks the side of the cut along the negative axis.
+  const Tensor is_lower = logical_or(lt(z.y, 0), lt(reciprocal(z.y), 0));
+  return {upper.x, where(is_lower, -upper.y, upper.y)};
+}
+
+Parts power(const Parts& base, const Parts& exponent) {
+  const Parts general = exponential(product(exponent, logarithm(base)));
+  const Tensor is_zeroth = logical_and(eq(exponent.x, 0), eq(exponent.y, 0));
+  return {where(is_zeroth, 1, general.x), where(is_zeroth, 0, general.y)};
+}
+
+Tensor differ(const Parts& a, const Parts& b) { return logical_or(ne(a.x, b.x), ne(a.y, b.y)); }
+
+struct Form {
+  const cpu::ElementKernel* kernel;
+  Parts (*apply)(Arguments);
+};
+
+using namespace cpu::kernels;
+
+constexpr std::array<Form, 15> kForms{{
+    {&kAdd, [](Arguments z) { return Parts{z[0].x + z[1].x, z[0].y + z[1].y}; }},
+    {&kSubtract, [](Arguments z) { return Parts{z[0].x - z[1].x, z[0].y - z[1].y}; }},
+    {&kNegate, [](Arguments z) { return Parts{-z[0].x, -z[0].y}; }},
+    {&kMultiply, [](Arguments z) { return product(z[0], z[1]); }},
+    {&kDivide, [](Arguments z) { return quotient(z[0], z[1]); }},
+    {&kReciprocal, [](Arguments z) { return inverse(z[0]); }},
+    {&kAbs, [](Arguments z) { return Parts{magnitude(z[0])}; }},
+    {&kExp, [](Arguments z) { return exponential(z[0]); }},
+    {&kLog, [](Arguments z) { return logarithm(z[0]); }},
+    {&kSqrt, [](Arguments z) { return root(z[0]); }},
+    {&kRsqrt, [](Arguments z) { return inverse(root(z[0])); }},
+    {&kPower, [](Arguments z) { return power(z[0], z[1]); }},
+    {&kEqual, [](Arguments z) { return Parts{logical_not(differ(z[0], z[1]))}; }},
+    {&kNotEqual, [](Arguments z) { return Parts{differ(z[0], z[1])}; }},
+    {&kWhere, [](Arguments z) { return choose(ne(z[0].x, 0), z[1], z[2]); }},
+}};
+
+const Form& form_of(const cpu::ElementKernel& kernel, ScalarType dtype) {
+  const auto* form = std::ranges::find(kForms, &kernel, &Form::kernel);
+  TAPER_CHECK(form != kForms.end(), "expected real numbers, got ", dtype,
+              "; apply the op to their parts");
+  return *form;
+}
+
+class Evaluation {
+ public:
+  Evaluation(const cpu::Chain& chain, TensorList inputs, ScalarType dtype)
+      : chain_(chain), inputs_(inputs), dtype_(dtype), part_dtype_(toRealValueType(dtype)) {}
+
+  Parts run() {
+    results_.reserve(chain_.steps.size());
+    for (const cpu::Chain::Step& step : chain_.steps) {
+      std::array<Parts, cpu::kMostArguments> arguments;
+      for (size_t i = 0; i < step.kernel->arity; ++i) arguments[i] = read(step.arguments[i]);
+      results_.push_back(form_of(*step.kernel, dtype_).apply(arguments));
+    }
+    return results_.back();
+  }
+
+ private:
+  Parts read(cpu::Chain::Source source) const {
+    if (source.kind == cpu::Chain::Source::kConstant) {
+      return as_complex(scalar_tensor(chain_.constants[source.index], part_dtype_), part_dtype_);
+    }
+    if (source.kind == cpu::Chain::Source::kStep) {
+      const Parts& result = results_[source.index];
+      return result.y.defined() ? result : as_complex(result.x, part_dtype_);
+    }
+    const Tensor& input = inputs_[source.index];
+    if (!input.is_complex()) return as_complex(input, part_dtype_);
+    return {real(input).to(part_dtype_), imag(input).to(part_dtype_)};
+  }
+
+  const cpu::Chain& chain_;
+  TensorList inputs_;
+  ScalarType dtype_;
+  ScalarType part_dtype_;
+  std::vector<Parts> results_;
+};
+
+}  // namespace
+
+Tensor run_complex_chain(const cpu::Chain& chain, TensorList inputs, ScalarType dtype,
+                         IntArrayRef sizes, IntArrayRef strides) {
+  // A formula has no steps when it takes every number that is not floating-point for an integer.
+  TAPER_CHECK(!chain.steps.empty(), "expected real numbers, got ", dtype);
+  const Parts parts = Evaluation(chain, inputs, dtype).run();
+  if (!parts.y.defined()) return new_tensor(sizes, strides, parts.x.dtype()).copy_(parts.x);
+  Tensor result = new_tensor(sizes, strides, dtype);
+  real(result).copy_(parts.x);
+  imag(result).copy_(parts.y);
+  return result;
+}
+
+}  // namespace taper
