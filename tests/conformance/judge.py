@@ -1,0 +1,197 @@
+"""Runs one call of an op in both PyTorch and taper, and compares all that a caller could see."""
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import taper
+import torch
+from torch._ops import OpOverload
+from torch.utils import _pytree as pytree
+
+UNINITIALIZED = {
+    "empty",
+    "empty_like",
+    "empty_permuted",
+    "empty_strided",
+    "new_empty",
+    "new_empty_strided",
+    "resize_",
+    "resize_as_",
+}
+WIDER = {torch.float32: torch.float64, torch.complex64: torch.complex128}
+
+
+class Verdict(enum.Enum):
+    PASSED = "passed"
+    REFUSED = "refused"  # only taper gave an error
+    ACCEPTED = "accepted"  # only PyTorch gave an error
+    WRONG = "wrong"
+
+
+def row_name(op: OpOverload) -> str:
+    return op.name()
+
+
+def tensors_in(value: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
+def describe(value: Any) -> str:
+    if isinstance(value, torch.Tensor):
+        strides = "" if value.is_contiguous() else f"/{list(value.stride())}"
+        return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)}{strides}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(describe, value))}]"
+    return repr(value)
+
+
+@dataclass(frozen=True)
+class Call:
+    op: OpOverload
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        """Without the namespace and the overload."""
+        return str(self.op.overloadpacket.__name__)
+
+    @property
+    def tensors(self) -> list[torch.Tensor]:
+        return tensors_in((self.args, self.kwargs))
+
+    def argument(self, name: str) -> Any:
+        for index, parameter in enumerate(self.op._schema.arguments):
+            if parameter.name == name:
+                given = self.args[index : index + 1]
+                return given[0] if given else self.kwargs.get(name, parameter.default_value)
+        return None
+
+    def __str__(self) -> str:
+        named = [f"{name}={describe(value)}" for name, value in self.kwargs.items()]
+        return f"{row_name(self.op)}({', '.join([*map(describe, self.args), *named])})"
+
+
+class Run:
+    """A call on copies of the arguments' whole storages, which keeps their layout and aliasing."""
+
+    def __init__(self, call: Call, widen: bool = False) -> None:
+        self.call = call
+        self.widen = widen
+        self.storages: dict[tuple[int, torch.dtype], torch.Tensor] = {}
+        self.results: list[Any] = []
+
+    def storage_of(self, tensor: torch.Tensor) -> torch.Tensor:
+        key = (tensor.untyped_storage()._cdata, tensor.dtype)
+        if key not in self.storages:
+            length = tensor.untyped_storage().nbytes() // tensor.element_size()
+            dtype = WIDER.get(tensor.dtype, tensor.dtype) if self.widen else tensor.dtype
+            self.storages[key] = tensor.as_strided([length], [1], 0).to(dtype, copy=True)
+        return self.storages[key]
+
+    def invoke(self, function: Callable[..., Any], as_strided: Callable[..., Any]) -> list[Any]:
+        def copy(value: Any) -> Any:
+            if isinstance(value, list | tuple):
+                return [copy(item) for item in value]
+            if not isinstance(value, torch.Tensor):
+                return value
+            geometry = list(value.shape), list(value.stride()), value.storage_offset()
+            return as_strided(self.storage_of(value), *geometry)
+
+        kwargs = {name: copy(value) for name, value in self.call.kwargs.items()}
+        return pytree.tree_leaves(function(*copy(self.call.args), **kwargs))
+
+    def in_pytorch(self) -> "Run":
+        self.results = self.invoke(self.call.op, torch.as_strided)
+        return self
+
+    def in_taper(self) -> "Run":
+        def bound(name: str) -> Callable[..., Any]:
+            return lambda *args, **kwargs: taper.ops.call(name, *args, **kwargs)
+
+        results = self.invoke(bound(row_name(self.call.op)), bound("aten::as_strided"))
+        self.results = [
+            torch.from_dlpack(result) if hasattr(result, "__dlpack__") else result
+            for result in results
+        ]
+        return self
+
+    def is_view(self, result: torch.Tensor) -> bool:
+        return any(
+            0 <= result.data_ptr() - storage.data_ptr() < storage.nbytes
+            for storage in self.storages.values()
+        )
+
+
+def check_values(actual: Any, expected: Any) -> None:
+    if isinstance(expected, torch.Tensor):
+        if not torch.equal(actual, expected):
+            torch.testing.assert_close(actual, expected, equal_nan=True)
+    else:
+        assert actual == expected or (actual != actual and expected != expected), (
+            f"expected {expected}, got {actual}"
+        )
+
+
+def check_forms(actual: Run, expected: Run) -> None:
+    assert len(actual.results) == len(expected.results), "the number of results differs"
+    for ours, theirs in zip(actual.results, expected.results, strict=True):
+        problem = f"expected {describe(theirs)}, got {describe(ours)}"
+        if theirs is None:
+            continue  # a result that was not asked for
+        assert type(ours) is type(theirs), problem
+        if isinstance(theirs, torch.Tensor):
+            assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), problem
+            if theirs.numel() > 0 and not (theirs.is_conj() or theirs.is_neg()):
+                is_view = expected.is_view(theirs)
+                assert actual.is_view(ours) == is_view, f"expected a {'view' if is_view else 'copy'}"
+
+
+def observed(run: Run) -> list[Any]:
+    return [*run.results, *run.storages.values()]
+
+
+def check_contents(actual: Run, expected: Run) -> None:
+    """Where PyTorch's own rounding is the larger error, its float64 result decides instead."""
+    for index, (ours, theirs) in enumerate(zip(observed(actual), observed(expected), strict=True)):
+        try:
+            if theirs is not None:
+                check_values(ours, theirs)
+        except AssertionError:
+            if getattr(theirs, "dtype", None) not in WIDER or not matches_float64(actual, index):
+                raise
+
+
+def matches_float64(actual: Run, index: int) -> bool:
+    ours = observed(actual)[index]
+    try:
+        check_values(ours, observed(Run(actual.call, widen=True).in_pytorch())[index].to(ours.dtype))
+    except (AssertionError, RuntimeError):
+        return False
+    return True
+
+
+def judge(call: Call) -> tuple[Verdict, str]:
+    is_seeded = torch.Tag.nondeterministic_seeded in call.op.tags
+    state = torch.get_rng_state() if is_seeded else None
+    expected, complaint = None, ""
+    try:
+        expected = Run(call).in_pytorch()
+    except (RuntimeError, IndexError, ValueError, TypeError) as error:
+        complaint = str(error).partition("\n")[0]
+    try:
+        actual = Run(call).in_taper()
+    except (taper.Error, TypeError) as error:
+        return (Verdict.PASSED, "") if expected is None else (Verdict.REFUSED, str(error))
+    if expected is None:
+        return Verdict.ACCEPTED, complaint
+    is_random = state is not None and not torch.equal(state, torch.get_rng_state())
+    try:
+        check_forms(actual, expected)
+        if not is_random and call.name not in UNINITIALIZED:
+            check_contents(actual, expected)
+    except AssertionError as error:
+        return Verdict.WRONG, " ".join(str(error).split())
+    return Verdict.PASSED, ""

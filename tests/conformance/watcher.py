@@ -1,0 +1,133 @@
+"""Runs an OpInfo's samples in PyTorch, and judges each op on the way that taper has."""
+
+import collections
+import contextlib
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import taper
+import torch
+from differences import reason_for
+from judge import UNINITIALIZED, Call, Verdict, judge, row_name
+from samples import OP_INFOS, Sample, samples_of
+from torch._ops import OpOverload
+from torch.utils._python_dispatch import TorchDispatchMode
+
+ROWS = frozenset(taper.ops.names())
+COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+# Python passes a number to the first overload, and TorchScript to the second.
+SCALAR_OVERLOADS = {"Tensor": "Scalar", "Tensor_mode": "Scalar_mode", "default": "Scalar"}
+
+
+@dataclass(frozen=True)
+class Failure:
+    row: str
+    dtype: str
+    verdict: Verdict
+    reason: str | None  # of a known difference
+    text: str
+
+
+@dataclass
+class Tally:
+    # By row and dtype.
+    calls: collections.Counter[tuple[str, str]] = field(default_factory=collections.Counter)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def is_composite(op: OpOverload) -> bool:
+    if not torch._C._dispatch_has_kernel(op.name()):
+        return False
+    has_kernel = op.has_kernel_for_dispatch_key
+    direct = (torch._C.DispatchKey.CPU, torch._C.DispatchKey.CompositeExplicitAutograd)
+    return torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), COMPOSITE) and not any(
+        map(has_kernel, direct)
+    )
+
+
+def can_pass(tensor: torch.Tensor) -> bool:
+    """taper has no sparse tensors or lazy conjugates, so its ops never meet one."""
+    is_lazy = tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor()
+    return tensor.layout == torch.strided and tensor.is_cpu and not is_lazy
+
+
+def with_twins(call: Call) -> Iterator[Call]:
+    yield call
+    twin = SCALAR_OVERLOADS.get(call.op._overloadname)
+    packet = call.op.overloadpacket
+    if twin in packet.overloads() and isinstance(call.argument("other"), int | float):
+        yield Call(getattr(packet, twin), call.args, call.kwargs)
+
+
+class Watcher(TorchDispatchMode):
+    """Under inference mode, it sees a composite op whole, and then the ops inside it."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self.source = source
+        self.tally = Tally()
+        self.seen: set[tuple[str, str]] = set()
+        self.depth = 0
+
+    def watch(self, sample: Sample) -> None:
+        self.sample = sample
+        self.fault: Exception | None = None
+        # PyTorch refuses some forms of some samples. Those that reach an op are judged as errors.
+        with contextlib.suppress(Exception), torch.inference_mode(), self:
+            sample.run()
+        if self.fault is not None:
+            raise self.fault
+
+    def __torch_dispatch__(
+        self, func: OpOverload, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
+        call = Call(func, args, kwargs or {})
+        try:
+            for each in with_twins(call):
+                self.record(each)
+        except Exception as error:
+            error.add_note(f"while judging {call}")
+            self.fault = error
+        if is_composite(func):
+            return self.decompose(call)
+        result = func(*call.args, **call.kwargs)
+        if call.name in UNINITIALIZED and not func._schema.is_mutable and can_pass(result):
+            result.untyped_storage().fill_(0)  # stray bytes are not valid bools
+        return result
+
+    def decompose(self, call: Call) -> Any:
+        self.depth += 1
+        try:
+            with self:
+                return call.op._op_dk(COMPOSITE, *call.args, **call.kwargs)
+        finally:
+            self.depth -= 1
+
+    def record(self, call: Call) -> None:
+        row = row_name(call.op)
+        if row not in ROWS or not all(map(can_pass, call.tensors)):
+            return
+        if self.depth > 0:
+            # Composites repeat the same few calls many times.
+            key = (self.sample.form, str(call))
+            if key in self.seen:
+                return
+            self.seen.add(key)
+        is_complex = any(tensor.is_complex() for tensor in call.tensors)
+        dtype = str(torch.complex64 if is_complex else self.sample.dtype).removeprefix("torch.")
+        self.tally.calls[row, dtype] += 1
+        verdict, detail = judge(call)
+        if verdict != Verdict.PASSED:
+            text = f"{call} [{self.source}, {self.sample.form}]: {detail}"
+            reason = reason_for(call, verdict, detail)
+            self.tally.failures.append(Failure(row, dtype, verdict, reason, text))
+
+
+def run_op_info(name: str, share: float, seed: int) -> Tally:
+    watcher = Watcher(name)
+    with warnings.catch_warnings(action="ignore"):
+        for sample in samples_of(OP_INFOS[name], share, seed):
+            watcher.watch(sample)
+    return watcher.tally
