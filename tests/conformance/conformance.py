@@ -10,7 +10,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import torch
@@ -23,44 +22,57 @@ LEAST_PASS_RATE = 0.99
 MOST_SECONDS_FOR_AN_OP_INFO = 600
 
 
-def work(name: str, share: float, seed: int, pipe: Connection) -> None:
+def serve(pipe: Connection, share: float, seed: int) -> None:
     faulthandler.enable(sys.__stderr__ or sys.stderr)
-    signal.alarm(MOST_SECONDS_FOR_AN_OP_INFO)
     torch.set_num_threads(1)
-    pipe.send(run_op_info(name, share, seed))
+    while True:
+        name = pipe.recv()
+        signal.alarm(MOST_SECONDS_FOR_AN_OP_INFO)
+        pipe.send(run_op_info(name, share, seed))
+
+
+class Worker:
+    """A process of its own, so that a crash names its OpInfo and hides no other result."""
+
+    def __init__(self, share: float, seed: int) -> None:
+        context = multiprocessing.get_context("fork")
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(target=serve, args=(far_end, share, seed), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def begin(self, name: str) -> None:
+        self.name = name
+        self.pipe.send(name)
+
+    def finish(self) -> Tally:
+        try:
+            return self.pipe.recv()
+        except EOFError:
+            self.process.join()
+            text = f"the samples of {self.name} ended with the status {self.process.exitcode}"
+            return Tally(failures=[Failure(self.name, "", Verdict.WRONG, None, text)])
 
 
 def run(names: Sequence[str], share: float, seed: int, jobs: int) -> Tally:
-    """Each OpInfo gets a process of its own, so that a crash names it and hides no other result."""
-    context = multiprocessing.get_context("fork")
     total = Tally()
     waiting = collections.deque(names)
-    running: dict[Connection, tuple[str, BaseProcess]] = {}
-    while waiting or running:
-        while waiting and len(running) < jobs:
-            reader, writer = context.Pipe(duplex=False)
-            name = waiting.popleft()
-            child = context.Process(target=work, args=(name, share, seed, writer))
-            child.start()
-            writer.close()
-            running[reader] = name, child
-        ready = multiprocessing.connection.wait(running)
-        for reader in [reader for reader in running if reader in ready]:
-            collect(reader, *running.pop(reader), total)
-    return total
-
-
-def collect(reader: Connection, name: str, process: BaseProcess, total: Tally) -> None:
-    with reader:
-        try:
-            tally = reader.recv()
+    idle: list[Worker] = []
+    busy: list[Worker] = []
+    while waiting or busy:
+        while waiting and len(busy) < jobs:
+            busy.append(idle.pop() if idle else Worker(share, seed))
+            busy[-1].begin(waiting.popleft())
+        ready = multiprocessing.connection.wait([worker.pipe for worker in busy])
+        for worker in [worker for worker in busy if worker.pipe in ready]:
+            tally = worker.finish()
             total.calls += tally.calls
             total.failures += tally.failures
-        except EOFError:
-            process.join()
-            text = f"the samples of {name} ended with the status {process.exitcode}"
-            total.failures.append(Failure(name, "", Verdict.WRONG, None, text))
-    process.join()
+            busy.remove(worker)
+            idle += [worker] if worker.process.is_alive() else []
+    for worker in idle:
+        worker.process.terminate()
+    return total
 
 
 def unexplained(tally: Tally, most_share: float) -> list[Failure]:

@@ -30,10 +30,6 @@ class Verdict(enum.Enum):
     WRONG = "wrong"
 
 
-def row_name(op: OpOverload) -> str:
-    return op.name()
-
-
 def tensors_in(value: Any) -> list[torch.Tensor]:
     return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
 
@@ -71,7 +67,7 @@ class Call:
 
     def __str__(self) -> str:
         named = [f"{name}={describe(value)}" for name, value in self.kwargs.items()]
-        return f"{row_name(self.op)}({', '.join([*map(describe, self.args), *named])})"
+        return f"{self.op.name()}({', '.join([*map(describe, self.args), *named])})"
 
 
 class Run:
@@ -111,9 +107,9 @@ class Run:
         def bound(name: str) -> Callable[..., Any]:
             return lambda *args, **kwargs: taper.ops.call(name, *args, **kwargs)
 
-        results = self.invoke(bound(row_name(self.call.op)), bound("aten::as_strided"))
+        results = self.invoke(bound(self.call.op.name()), bound("aten::as_strided"))
         self.results = [
-            torch.from_dlpack(result) if hasattr(result, "__dlpack__") else result
+            torch.from_dlpack(result) if isinstance(result, taper.Tensor) else result
             for result in results
         ]
         return self

@@ -14,9 +14,9 @@ from torch.utils import _pytree as pytree
 
 DTYPES = (torch.float32, torch.int64, torch.bool, torch.complex64)
 SPECIAL_VALUES = ([math.nan], [math.inf], [-math.inf], [math.nan, math.inf, -math.inf])
-# The jiterator runs only on CUDA.
+# These need CUDA or sparse tensors.
 OP_INFOS: dict[str, OpInfo] = {
-    info.full_name: info for info in op_db if not info.name.startswith("jiterator")
+    info.full_name: info for info in op_db if not info.name.startswith(("jiterator", "sparse."))
 }
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import taper
 import torch
 from differences import reason_for
-from judge import UNINITIALIZED, Call, Verdict, judge, row_name
+from judge import UNINITIALIZED, Call, Verdict, judge
 from samples import OP_INFOS, Sample, samples_of
 from torch._ops import OpOverload
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -106,7 +106,7 @@ class Watcher(TorchDispatchMode):
             self.depth -= 1
 
     def record(self, call: Call) -> None:
-        row = row_name(call.op)
+        row = call.op.name()
         if row not in ROWS or not all(map(can_pass, call.tensors)):
             return
         if self.depth > 0:
