@@ -115,6 +115,10 @@ Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, Tensor
   const bool is_real = start.isFloatingPoint() || end.isFloatingPoint() || step.isFloatingPoint();
   options = merged(options, is_real ? kFloat : kLong);
   TAPER_CHECK(options.dtype() != kBool, "expected a numeric dtype, got bool");
+  // PyTorch counts the elements of an int64 range from whole numbers, and of no other.
+  if (is_real && options.dtype() == kLong) {
+    return arange(start.toLong(), end.toLong(), step.toLong(), options);
+  }
   const double distance = end.toDouble() - start.toDouble();
   TAPER_CHECK(step.toDouble() != 0 && distance / step.toDouble() >= 0,
               "expected a step that leads from ", start, " to ", end, ", got ", step);

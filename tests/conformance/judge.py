@@ -1,6 +1,7 @@
 """Runs one call of an op in both PyTorch and taper, and compares all that a caller could see."""
 
 import enum
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import taper
 import torch
 from torch._ops import OpOverload
+from torch.testing._comparison import default_tolerances
 from torch.utils import _pytree as pytree
 
 UNINITIALIZED = {
@@ -20,6 +22,11 @@ UNINITIALIZED = {
     "resize_",
     "resize_as_",
 }
+UNSTABLE = {"argsort", "kthvalue", "sort", "topk"}
+SUMS_OF_PRODUCTS = re.compile(
+    r"(add|badd)?b?m[mv]_?|v?dot|inner|(bi)?linear|matmul|einsum|tensordot"
+    r"|_?conv(olution(_mode)?|(_transpose)?\dd)"
+)
 WIDER = {torch.float32: torch.float64, torch.complex64: torch.complex128}
 
 
@@ -73,9 +80,9 @@ class Call:
 class Run:
     """A call on copies of the arguments' whole storages, which keeps their layout and aliasing."""
 
-    def __init__(self, call: Call, widen: bool = False) -> None:
+    def __init__(self, call: Call, copy: Callable[[torch.Tensor], torch.Tensor] = torch.clone) -> None:
         self.call = call
-        self.widen = widen
+        self.copy = copy
         self.storages: dict[tuple[int, torch.dtype], torch.Tensor] = {}
         self.results: list[Any] = []
 
@@ -83,8 +90,7 @@ class Run:
         key = (tensor.untyped_storage()._cdata, tensor.dtype)
         if key not in self.storages:
             length = tensor.untyped_storage().nbytes() // tensor.element_size()
-            dtype = WIDER.get(tensor.dtype, tensor.dtype) if self.widen else tensor.dtype
-            self.storages[key] = tensor.as_strided([length], [1], 0).to(dtype, copy=True)
+            self.storages[key] = self.copy(tensor.as_strided([length], [1], 0))
         return self.storages[key]
 
     def invoke(self, function: Callable[..., Any], as_strided: Callable[..., Any]) -> list[Any]:
@@ -150,7 +156,6 @@ def observed(run: Run) -> list[Any]:
 
 
 def check_contents(actual: Run, expected: Run) -> None:
-    """Where PyTorch's own rounding is the larger error, its float64 result decides instead."""
     for index, (ours, theirs) in enumerate(zip(observed(actual), observed(expected), strict=True)):
         try:
             if theirs is not None:
@@ -160,13 +165,38 @@ def check_contents(actual: Run, expected: Run) -> None:
                 raise
 
 
+def widened(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.to(WIDER.get(tensor.dtype, tensor.dtype), copy=True)
+
+
 def matches_float64(actual: Run, index: int) -> bool:
+    """Two correct float32 results can differ by more than either differs from the exact one."""
     ours = observed(actual)[index]
     try:
-        check_values(ours, observed(Run(actual.call, widen=True).in_pytorch())[index].to(ours.dtype))
-    except (AssertionError, RuntimeError):
+        exact = observed(Run(actual.call, widened).in_pytorch())[index]
+        size = exact
+        if SUMS_OF_PRODUCTS.fullmatch(actual.call.name):
+            # Rounding errors follow the size of the terms, however much of them cancels.
+            size = observed(Run(actual.call, lambda x: widened(x).abs()).in_pytorch())[index]
+    except RuntimeError:
         return False
-    return True
+    rtol, atol = default_tolerances(ours.dtype)
+    is_near = size.isfinite() & ((ours - exact).abs() <= atol + rtol * size.abs())
+    return bool((is_near | ours.isclose(exact.to(ours.dtype), 0, 0, equal_nan=True)).all())
+
+
+def settle_ties(run: Run) -> None:
+    """Any of several equal elements may be chosen, so this replaces indices by their elements."""
+    call = run.call
+    source, dim, indices = call.argument("self"), call.argument("dim"), run.results[-1]
+    if call.argument("stable") or source.dim() == 0 or indices.numel() == 0:
+        return
+    indices = indices if indices.dim() == source.dim() else indices.unsqueeze(dim)
+    assert indices.min() >= 0 and indices.max() < source.size(dim), "an index is out of range"
+    assert indices.sort(dim).values.diff(dim=dim).all(), "an index comes twice"
+    run.results[-1] = source.gather(dim, indices)
+    if call.argument("sorted") is False:
+        run.results = [result.sort(dim).values for result in run.results]
 
 
 def judge(call: Call) -> tuple[Verdict, str]:
@@ -186,6 +216,9 @@ def judge(call: Call) -> tuple[Verdict, str]:
     is_random = state is not None and not torch.equal(state, torch.get_rng_state())
     try:
         check_forms(actual, expected)
+        if call.name in UNSTABLE:
+            settle_ties(actual)
+            settle_ties(expected)
         if not is_random and call.name not in UNINITIALIZED:
             check_contents(actual, expected)
     except AssertionError as error:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import taper
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, OpInfo, SampleInput
@@ -14,10 +15,17 @@ from torch.utils import _pytree as pytree
 
 DTYPES = (torch.float32, torch.int64, torch.bool, torch.complex64)
 SPECIAL_VALUES = ([math.nan], [math.inf], [-math.inf], [math.nan, math.inf, -math.inf])
-# These need CUDA or sparse tensors.
-OP_INFOS: dict[str, OpInfo] = {
-    info.full_name: info for info in op_db if not info.name.startswith(("jiterator", "sparse."))
-}
+OP_NAMES = {row.partition(".")[0] for row in taper.ops.names()}
+
+
+def is_relevant(info: OpInfo) -> bool:
+    """Leaves out what needs CUDA or sparse tensors, and the slow solvers that taper lacks."""
+    if info.name.startswith("linalg."):
+        return f"aten::{info.name.replace('.', '_')}" in OP_NAMES
+    return not info.name.startswith(("jiterator", "sparse.")) and "lowrank" not in info.name
+
+
+OP_INFOS: dict[str, OpInfo] = {info.full_name: info for info in op_db if is_relevant(info)}
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,13 @@ import torch
 from differences import reason_for
 from judge import UNINITIALIZED, Call, Verdict, judge
 from samples import OP_INFOS, Sample, samples_of
+from torch._C import DispatchKey
+from torch._C import _SetExcludeDispatchKeyGuard as exclusion
 from torch._ops import OpOverload
 from torch.utils._python_dispatch import TorchDispatchMode
 
 ROWS = frozenset(taper.ops.names())
-COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+COMPOSITE = DispatchKey.CompositeImplicitAutograd
 # Python passes a number to the first overload, and TorchScript to the second.
 SCALAR_OVERLOADS = {"Tensor": "Scalar", "Tensor_mode": "Scalar_mode", "default": "Scalar"}
 
@@ -41,7 +43,7 @@ def is_composite(op: OpOverload) -> bool:
     if not torch._C._dispatch_has_kernel(op.name()):
         return False
     has_kernel = op.has_kernel_for_dispatch_key
-    direct = (torch._C.DispatchKey.CPU, torch._C.DispatchKey.CompositeExplicitAutograd)
+    direct = (DispatchKey.CPU, DispatchKey.CompositeExplicitAutograd)
     return torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), COMPOSITE) and not any(
         map(has_kernel, direct)
     )
@@ -83,17 +85,21 @@ class Watcher(TorchDispatchMode):
     def __torch_dispatch__(
         self, func: OpOverload, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> Any:
-        call = Call(func, args, kwargs or {})
+        # PyTorch turns these off in here, and would then ignore a lazy conjugate or negation.
+        with exclusion(DispatchKey.Conjugate, False), exclusion(DispatchKey.Negative, False):
+            return self.dispatch(Call(func, args, kwargs or {}))
+
+    def dispatch(self, call: Call) -> Any:
         try:
             for each in with_twins(call):
                 self.record(each)
         except Exception as error:
             error.add_note(f"while judging {call}")
             self.fault = error
-        if is_composite(func):
+        if is_composite(call.op):
             return self.decompose(call)
-        result = func(*call.args, **call.kwargs)
-        if call.name in UNINITIALIZED and not func._schema.is_mutable and can_pass(result):
+        result = call.op(*call.args, **call.kwargs)
+        if call.name in UNINITIALIZED and not call.op._schema.is_mutable and can_pass(result):
             result.untyped_storage().fill_(0)  # stray bytes are not valid bools
         return result
 
