@@ -97,6 +97,10 @@ Selection select_slices(const Tensor& table, int64_t dim, const Tensor& index) {
 }
 
 Selection select_elements(const Tensor& table, int64_t dim, const Tensor& index) {
+  // As in PyTorch, an empty index may have any dtype.
+  if (index.numel() == 0 && index.dtype() != kLong) {
+    return select_elements(table, dim, index.to(kLong));
+  }
   dim = wrap_dim(dim, table.dim());
   check_index(table, dim, index);
   bool fits = index.dim() == table.dim();

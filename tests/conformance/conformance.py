@@ -14,12 +14,12 @@ from pathlib import Path
 
 import torch
 from judge import Verdict
-from samples import OP_INFOS
+from samples import SOURCES
 from table import REQUIRED_DTYPES, page
-from watcher import Failure, Tally, run_op_info
+from watcher import Failure, Tally, run_source
 
 LEAST_PASS_RATE = 0.99
-MOST_SECONDS_FOR_AN_OP_INFO = 600
+MOST_SECONDS_FOR_A_SOURCE = 600
 
 
 def serve(pipe: Connection, share: float, seed: int) -> None:
@@ -27,8 +27,8 @@ def serve(pipe: Connection, share: float, seed: int) -> None:
     torch.set_num_threads(1)
     while True:
         name = pipe.recv()
-        signal.alarm(MOST_SECONDS_FOR_AN_OP_INFO)
-        pipe.send(run_op_info(name, share, seed))
+        signal.alarm(MOST_SECONDS_FOR_A_SOURCE)
+        pipe.send(run_source(name, share, seed))
 
 
 class Worker:
@@ -107,10 +107,10 @@ def main() -> int:
     parser.add_argument("--examples", type=int, default=2, help="failures to show for each row")
     parser.add_argument("--table", type=Path, help="the page to write, such as docs/ops.md")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(OP_INFOS):
+    if unknown := set(options.names) - set(SOURCES):
         parser.error(f"PyTorch has no OpInfo named {', '.join(sorted(unknown))}")
 
-    tally = run(options.names or list(OP_INFOS), options.share, options.seed, options.jobs)
+    tally = run(options.names or list(SOURCES), options.share, options.seed, options.jobs)
     if options.table:
         options.table.write_text(page(tally))
     failures = unexplained(tally, 1 - LEAST_PASS_RATE)

@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +11,20 @@ from typing import Any
 import taper
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_modules import ModuleInfo, module_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, OpInfo, SampleInput
 from torch.utils import _pytree as pytree
 
 DTYPES = (torch.float32, torch.int64, torch.bool, torch.complex64)
 SPECIAL_VALUES = ([math.nan], [math.inf], [-math.inf], [math.nan, math.inf, -math.inf])
-OP_NAMES = {row.partition(".")[0] for row in taper.ops.names()}
+ROWS = frozenset(taper.ops.names())
+OP_NAMES = {row.partition(".")[0] for row in ROWS}
+# Core ATen has backward ops for these.
+DIFFERENTIATED = re.compile(
+    r"nn\.functional\.(conv(_transpose)?\dd|(adaptive_)?avg_pool2d|embedding|(layer|group)_norm)"
+)
+# No OpInfo reaches the ops of these modules.
+MODULES = re.compile(r"nn\.((RNN|LSTM|GRU)(Cell)?|MultiheadAttention|TransformerEncoderLayer)")
 
 
 def is_relevant(info: OpInfo) -> bool:
@@ -23,9 +32,6 @@ def is_relevant(info: OpInfo) -> bool:
     if info.name.startswith("linalg."):
         return f"aten::{info.name.replace('.', '_')}" in OP_NAMES
     return not info.name.startswith(("jiterator", "sparse.")) and "lowrank" not in info.name
-
-
-OP_INFOS: dict[str, OpInfo] = {info.full_name: info for info in op_db if is_relevant(info)}
 
 
 @dataclass(frozen=True)
@@ -68,26 +74,57 @@ def forms_of(
         yield Sample(dtype, "not finite", bound(info.op, not_finite(info, sample, generator)))
     for alias in info.aliases:
         yield Sample(dtype, "plain", bound(alias.op, sample))
-    if isinstance(sample.input, torch.Tensor) and not sample.broadcasts_input:
-        for variant in filter(None, (each.inplace_variant for each in (info, *info.aliases))):
-            target = SampleInput(sample.input.clone(), args=sample.args, kwargs=sample.kwargs)
-            yield Sample(dtype, "in place", bound(variant, target))
+    if dtype.is_floating_point and DIFFERENTIATED.fullmatch(info.name):
+        yield Sample(dtype, "gradient", functools.partial(differentiate, info, sample))
 
 
-def samples_of(info: OpInfo, share: float, seed: int) -> Iterator[Sample]:
-    """Gives each sample with the probability `share`, and always with the same values."""
-    chooser = random.Random(f"{seed} {info.full_name}")
+def differentiate(info: OpInfo, sample: SampleInput) -> None:
+    def as_leaf(tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.detach().requires_grad_(tensor.is_floating_point())
+
+    args = pytree.tree_map_only(torch.Tensor, as_leaf, (sample.input, *sample.args))
+    result = pytree.tree_leaves(info.op(*args, **sample.kwargs))[0]
+    result.backward(torch.randn_like(result))
+
+
+def op_samples(info: OpInfo, seed: int) -> Iterator[Iterator[Sample]]:
     for dtype in DTYPES:
-        if not info.supports_dtype(dtype, "cpu"):
-            continue
-        torch.manual_seed(seed)
-        for index, sample in enumerate(list(info.sample_inputs_func(info, "cpu", dtype, False))):
-            if chooser.random() < share:
-                yield from forms_of(info, sample, dtype, random.Random(seed + index))
+        if info.supports_dtype(dtype, "cpu"):
+            torch.manual_seed(seed)
+            for index, each in enumerate(list(info.sample_inputs_func(info, "cpu", dtype, False))):
+                yield forms_of(info, each, dtype, random.Random(seed + index))
     if info.error_inputs_func is not None:
         torch.manual_seed(seed)
         for error in list(info.error_inputs_func(info, "cpu")):
-            if chooser.random() < share:
-                dtype = getattr(error.sample_input.input, "dtype", None)
-                run = bound(info.op, error.sample_input)
-                yield Sample(dtype if dtype in DTYPES else torch.float32, "error", run)
+            dtype = getattr(error.sample_input.input, "dtype", torch.float32)
+            run = bound(info.op, error.sample_input)
+            yield iter([Sample(dtype if dtype in DTYPES else torch.float32, "error", run)])
+
+
+def module_samples(info: ModuleInfo, seed: int) -> Iterator[Iterator[Sample]]:
+    torch.manual_seed(seed)
+    options = {"device": "cpu", "dtype": torch.float32, "requires_grad": False, "training": False}
+    for each in list(info.module_inputs_func(info, **options)):
+        made, given = each.constructor_input, each.forward_input
+        torch.manual_seed(seed)
+        module = info.module_cls(*made.args, **made.kwargs).eval().requires_grad_(False)
+        run = functools.partial(module, *given.args, **given.kwargs)
+        yield iter([Sample(torch.float32, "plain", run)])
+
+
+SOURCES: dict[str, Callable[[int], Iterator[Iterator[Sample]]]] = {
+    **{info.full_name: functools.partial(op_samples, info) for info in op_db if is_relevant(info)},
+    **{
+        info.name: functools.partial(module_samples, info)
+        for info in module_db
+        if MODULES.fullmatch(info.name)
+    },
+}
+
+
+def samples_of(source: str, share: float, seed: int) -> Iterator[Sample]:
+    """Gives each sample, in all its forms, with the probability `share`."""
+    chooser = random.Random(f"{seed} {source}")
+    for forms in SOURCES[source](seed):
+        if chooser.random() < share:
+            yield from forms

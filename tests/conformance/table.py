@@ -4,7 +4,8 @@ import collections
 import textwrap
 
 import torch
-from watcher import ROWS, Tally
+from samples import ROWS
+from watcher import Tally
 
 REQUIRED_DTYPES = ("float32", "int64", "bool")
 COLUMNS = (*REQUIRED_DTYPES, "complex64")
@@ -14,12 +15,14 @@ INTRODUCTION = """\
 
 taper has these {rows} overloads. `scripts/check-all conformance` writes this page, by running the
 OpInfo samples of PyTorch {version} through both libraries: as they are, with gaps between elements,
-with NaN and infinity, in place, and with the arguments that PyTorch refuses.
+with NaN and infinity, and with the arguments that PyTorch refuses. In-place forms and overloads for
+numbers take their op's samples, and recurrent and attention layers take those of PyTorch's modules.
 
 A call passes if both libraries refuse it, or if they agree on shapes, dtypes, which results are views,
 what is written to the arguments, and values. Values must be within `torch.testing.assert_close`'s
-default tolerance of PyTorch's result, or of its result in float64. Random and uninitialised values
-are not compared. A refusal by taper alone is a failure, and so is a known difference.
+default tolerance of PyTorch's result, or of its result in float64. For matrix products and
+convolutions, that tolerance is relative to the sum of the terms' sizes. An unstable sort may order
+equal elements in any way, and random and uninitialised values are not compared. A refusal by taper alone is a failure, and so is a known difference.
 
 | dtype | Calls | Passed | Overloads reached | Of those, below 99% |
 | --- | --- | --- | --- | --- |

@@ -3,24 +3,20 @@
 import collections
 import contextlib
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import taper
 import torch
 from differences import reason_for
 from judge import UNINITIALIZED, Call, Verdict, judge
-from samples import OP_INFOS, Sample, samples_of
+from samples import ROWS, Sample, samples_of
 from torch._C import DispatchKey
 from torch._C import _SetExcludeDispatchKeyGuard as exclusion
 from torch._ops import OpOverload
 from torch.utils._python_dispatch import TorchDispatchMode
+from twins import twin_calls
 
-ROWS = frozenset(taper.ops.names())
 COMPOSITE = DispatchKey.CompositeImplicitAutograd
-# Python passes a number to the first overload, and TorchScript to the second.
-SCALAR_OVERLOADS = {"Tensor": "Scalar", "Tensor_mode": "Scalar_mode", "default": "Scalar"}
 
 
 @dataclass(frozen=True)
@@ -55,14 +51,6 @@ def can_pass(tensor: torch.Tensor) -> bool:
     return tensor.layout == torch.strided and tensor.is_cpu and not is_lazy
 
 
-def with_twins(call: Call) -> Iterator[Call]:
-    yield call
-    twin = SCALAR_OVERLOADS.get(call.op._overloadname)
-    packet = call.op.overloadpacket
-    if twin in packet.overloads() and isinstance(call.argument("other"), int | float):
-        yield Call(getattr(packet, twin), call.args, call.kwargs)
-
-
 class Watcher(TorchDispatchMode):
     """Under inference mode, it sees a composite op whole, and then the ops inside it."""
 
@@ -77,7 +65,7 @@ class Watcher(TorchDispatchMode):
         self.sample = sample
         self.fault: Exception | None = None
         # PyTorch refuses some forms of some samples. Those that reach an op are judged as errors.
-        with contextlib.suppress(Exception), torch.inference_mode(), self:
+        with contextlib.suppress(Exception), torch.inference_mode(sample.form != "gradient"), self:
             sample.run()
         if self.fault is not None:
             raise self.fault
@@ -91,8 +79,10 @@ class Watcher(TorchDispatchMode):
 
     def dispatch(self, call: Call) -> Any:
         try:
-            for each in with_twins(call):
-                self.record(each)
+            self.record(call)
+            if self.depth == 0 and self.sample.form in ("plain", "strided"):
+                for twin in twin_calls(call):
+                    self.record(twin)
         except Exception as error:
             error.add_note(f"while judging {call}")
             self.fault = error
@@ -131,9 +121,9 @@ class Watcher(TorchDispatchMode):
             self.tally.failures.append(Failure(row, dtype, verdict, reason, text))
 
 
-def run_op_info(name: str, share: float, seed: int) -> Tally:
+def run_source(name: str, share: float, seed: int) -> Tally:
     watcher = Watcher(name)
     with warnings.catch_warnings(action="ignore"):
-        for sample in samples_of(OP_INFOS[name], share, seed):
+        for sample in samples_of(name, share, seed):
             watcher.watch(sample)
     return watcher.tally
