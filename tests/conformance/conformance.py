@@ -100,7 +100,9 @@ def summary(failures: list[Failure], examples: int = 2) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="OpInfos, such as nn.functional.gelu; default: all")
+    parser.add_argument(
+        "names", nargs="*", help="OpInfos, such as nn.functional.gelu; default: all"
+    )
     parser.add_argument("--share", type=float, default=1, help="the share of the samples to run")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))

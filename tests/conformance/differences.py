@@ -38,8 +38,8 @@ DIFFERENCES = [
         condition=is_not_finite,
     ),
     Difference(
-        "The mean that a norm returns for a row with an infinity is that infinity. PyTorch's running "
-        "mean makes it NaN.",
+        "The mean that a norm returns for a row with an infinity is that infinity. PyTorch's "
+        "running mean makes it NaN.",
         Verdict.WRONG,
         r"native_(layer|group)_norm",
         condition=has_infinity,

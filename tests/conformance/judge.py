@@ -80,7 +80,9 @@ class Call:
 class Run:
     """A call on copies of the arguments' whole storages, which keeps their layout and aliasing."""
 
-    def __init__(self, call: Call, copy: Callable[[torch.Tensor], torch.Tensor] = torch.clone) -> None:
+    def __init__(
+        self, call: Call, copy: Callable[[torch.Tensor], torch.Tensor] = torch.clone
+    ) -> None:
         self.call = call
         self.copy = copy
         self.storages: dict[tuple[int, torch.dtype], torch.Tensor] = {}
@@ -148,7 +150,9 @@ def check_forms(actual: Run, expected: Run) -> None:
             assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), problem
             if theirs.numel() > 0 and not (theirs.is_conj() or theirs.is_neg()):
                 is_view = expected.is_view(theirs)
-                assert actual.is_view(ours) == is_view, f"expected a {'view' if is_view else 'copy'}"
+                assert actual.is_view(ours) == is_view, (
+                    f"expected a {'view' if is_view else 'copy'}"
+                )
 
 
 def observed(run: Run) -> list[Any]:

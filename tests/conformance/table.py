@@ -18,11 +18,12 @@ OpInfo samples of PyTorch {version} through both libraries: as they are, with ga
 with NaN and infinity, and with the arguments that PyTorch refuses. In-place forms and overloads for
 numbers take their op's samples, and recurrent and attention layers take those of PyTorch's modules.
 
-A call passes if both libraries refuse it, or if they agree on shapes, dtypes, which results are views,
-what is written to the arguments, and values. Values must be within `torch.testing.assert_close`'s
-default tolerance of PyTorch's result, or of its result in float64. For matrix products and
-convolutions, that tolerance is relative to the sum of the terms' sizes. An unstable sort may order
-equal elements in any way, and random and uninitialised values are not compared. A refusal by taper alone is a failure, and so is a known difference.
+A call passes if both libraries refuse it, or if they agree on shapes, dtypes, which results are
+views, what is written to the arguments, and values. Values must be within
+`torch.testing.assert_close`'s default tolerance of PyTorch's result, or of its result in float64.
+For matrix products and convolutions, that tolerance is relative to the sum of the terms' sizes. An
+unstable sort may order equal elements in any way, and random and uninitialised values are not
+compared. A refusal by taper alone is a failure, and so is a known difference.
 
 | dtype | Calls | Passed | Overloads reached | Of those, below 99% |
 | --- | --- | --- | --- | --- |

@@ -1,4 +1,4 @@
-"""Overloads that saved programs call but Python's samples do not, and that take the same samples."""
+"""Overloads that no sample calls, but that take the arguments of one that does."""
 
 import functools
 from collections.abc import Iterator

@@ -1,12 +1,22 @@
-"""The judge notices each way in which an op can differ from PyTorch's."""
+"""A seeded part of the conformance run. `scripts/check-all conformance` does all of it."""
+
+import subprocess
+import sys
 
 import pytest
 import taper
 import torch
+from harness import ROOT
 from judge import Call, Verdict, judge
 
 aten = torch.ops.aten
 X = torch.tensor([[1.0, -2.0], [3.0, 4.0]])
+
+
+def test_a_part_of_the_samples():
+    command = [sys.executable, ROOT / "tests/conformance/conformance.py", "--share", "0.1"]
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert process.returncode == 0, process.stdout + process.stderr
 
 
 @pytest.mark.parametrize(
@@ -23,7 +33,7 @@ X = torch.tensor([[1.0, -2.0], [3.0, 4.0]])
         (aten.bitwise_not.default, (X,), "aten::neg", Verdict.ACCEPTED),
     ],
 )
-def test_verdicts(monkeypatch, op, args, stand_in, verdict):
+def test_the_judge_notices_differences(monkeypatch, op, args, stand_in, verdict):
     call = taper.ops.call
     monkeypatch.setattr(
         taper.ops, "call", lambda name, *rest: call(stand_in if name == op.name() else name, *rest)
