@@ -11,6 +11,7 @@ import torch
 from torch._ops import OpOverload
 from torch.testing._comparison import default_tolerances
 from torch.utils import _pytree as pytree
+from torch.utils.dlpack import from_dlpack
 
 UNINITIALIZED = {
     "empty",
@@ -117,7 +118,7 @@ class Run:
 
         results = self.invoke(bound(self.call.op.name()), bound("aten::as_strided"))
         self.results = [
-            torch.from_dlpack(result) if isinstance(result, taper.Tensor) else result
+            from_dlpack(result) if isinstance(result, taper.Tensor) else result
             for result in results
         ]
         return self
