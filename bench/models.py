@@ -41,7 +41,9 @@ class Decoder(torch.nn.Module):
 
 def calibrate(module: torch.nn.Module, shape: tuple[int, ...]) -> None:
     """Sets batch-norm statistics from data; without them the output collapses towards zero."""
-    norms = [m for m in module.modules() if isinstance(m, torch.nn.BatchNorm2d | torch.nn.BatchNorm3d)]
+    norms = [
+        m for m in module.modules() if isinstance(m, torch.nn.BatchNorm2d | torch.nn.BatchNorm3d)
+    ]
     if not norms:
         return
     module.eval()

@@ -10,8 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import models
-import taper
 import torch
+
+import taper
 
 
 def milliseconds(call: Callable[[], object]) -> float:
@@ -42,7 +43,9 @@ def measure_shapes(folder: Path) -> None:
             extra.append(first - min(milliseconds(call) for _ in range(2)))
         if count in (100, 500, 1000):
             memory.append(f"{resident_mebibytes():.0f} MiB after {count}")
-    print(f"A first call costs {statistics.median(extra):.2f} ms more (median of {len(extra)} shapes),")
+    print(
+        f"A first call costs {statistics.median(extra):.2f} ms more (median of {len(extra)} shapes),"
+    )
     print(f"and {statistics.quantiles(extra, n=20)[-1]:.2f} ms at the 95th percentile.")
     print(f"The process holds {', '.join(memory)} shapes.")
 
@@ -58,7 +61,9 @@ def measure_formats(folder: Path) -> None:
         traced._save_for_lite_interpreter(str(paths[2]))
         calls = [partial(taper.load(path), *case.inputs) for path in paths]
         # The formats take turns, and the second of two calls finds its own weights in cache.
-        rounds = [[min(milliseconds(call), milliseconds(call)) for call in calls] for _ in range(15)]
+        rounds = [
+            [min(milliseconds(call), milliseconds(call)) for call in calls] for _ in range(15)
+        ]
         ratios = [statistics.median(times[i] / times[0] for times in rounds) for i in (1, 2)]
         exported = statistics.median(times[0] for times in rounds)
         print(f"| {name} | {exported:.2f} | {ratios[0]:.2f}x | {ratios[1]:.2f}x |", flush=True)

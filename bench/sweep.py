@@ -32,7 +32,9 @@ def save_scripted(case: Case, path: Path) -> None:
 
 
 def save_lite(_: Case, path: Path) -> None:
-    source = next(file for name in ("traced", "scripted") for file in path.parent.glob(f"{name}.pt"))
+    source = next(
+        file for name in ("traced", "scripted") for file in path.parent.glob(f"{name}.pt")
+    )
     torch.jit.freeze(torch.jit.load(source))._save_for_lite_interpreter(str(path))
 
 

@@ -38,7 +38,8 @@ class ArrayRef {
   constexpr const T& operator[](size_t index) const { return data_[index]; }
   const T& at(size_t index) const {
     if (index >= size_) {
-      throw Error("index " + std::to_string(index) + " is out of range for " + std::to_string(size_) + " elements");
+      throw Error("index " + std::to_string(index) + " is out of range for " +
+                  std::to_string(size_) + " elements");
     }
     return data_[index];
   }

@@ -1,5 +1,5 @@
-// List and Dict: typed handles to the lists and dicts that programs take and give. Copies of a handle
-// share their elements.
+// List and Dict: typed handles to the lists and dicts that programs take and give. Copies of a
+// handle share their elements.
 #pragma once
 
 #include <initializer_list>

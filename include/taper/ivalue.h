@@ -137,7 +137,8 @@ class TAPER_API IValue {
   }
   void expect(bool matches, const char* kind) const;
 
-  std::variant<std::monostate, Tensor, Scalar, String, Device, ListPtr, Tuple, DictPtr, ObjectPtr> value_;
+  std::variant<std::monostate, Tensor, Scalar, String, Device, ListPtr, Tuple, DictPtr, ObjectPtr>
+      value_;
 };
 
 namespace ivalue {

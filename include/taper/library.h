@@ -92,9 +92,10 @@ class TAPER_API Library {
  private:
   template <class Result, class... Parameters>
   Library& add(const std::string& schema, std::function<Result(Parameters...)> function) {
-    return add(schema, sizeof...(Parameters), [function = std::move(function)](const IValue* values) {
-      return detail::call_unboxed(function, values, std::index_sequence_for<Parameters...>());
-    });
+    return add(
+        schema, sizeof...(Parameters), [function = std::move(function)](const IValue* values) {
+          return detail::call_unboxed(function, values, std::index_sequence_for<Parameters...>());
+        });
   }
   Library& add(const std::string& schema, size_t parameters,
                std::function<IValue(const IValue*)> boxed);
@@ -105,13 +106,13 @@ class TAPER_API Library {
 
 }  // namespace taper
 
-#define TAPER_LIBRARY_NAMED(function, name_space, key, library)     \
-  static void function(::taper::Library&);                          \
-  [[maybe_unused]] static const bool function##_ran = [] {          \
-    ::taper::Library registrar(#name_space, #key);                  \
-    function(registrar);                                            \
-    return true;                                                    \
-  }();                                                              \
+#define TAPER_LIBRARY_NAMED(function, name_space, key, library) \
+  static void function(::taper::Library&);                      \
+  [[maybe_unused]] static const bool function##_ran = [] {      \
+    ::taper::Library registrar(#name_space, #key);              \
+    function(registrar);                                        \
+    return true;                                                \
+  }();                                                          \
   static void function(::taper::Library& library) /* NOLINT(bugprone-macro-parentheses) */
 #define TAPER_LIBRARY_NUMBERED(number, ...) TAPER_LIBRARY_NAMED(taper_library_##number, __VA_ARGS__)
 #define TAPER_LIBRARY_EXPANDED(...) TAPER_LIBRARY_NUMBERED(__VA_ARGS__)

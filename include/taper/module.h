@@ -66,7 +66,8 @@ class TAPER_API Method {
   // The same call with no nesting: it takes and gives the leaves of all tuples, lists and dicts. A
   // 0-d tensor may stand for a number, and a list in TorchScript takes all the inputs that remain.
   // With `profile`, it times each step.
-  std::vector<IValue> call_flat(const std::vector<IValue>& inputs, Profile* profile = nullptr) const;
+  std::vector<IValue> call_flat(const std::vector<IValue>& inputs,
+                                Profile* profile = nullptr) const;
 
   // Like `call_flat`, but op by op with no plan: slow, and the reference for what a plan means.
   std::vector<IValue> interpret(const std::vector<IValue>& inputs) const;
@@ -140,7 +141,8 @@ using ExtraFilesMap = std::unordered_map<std::string, std::string>;
 
 // Reads a .pt2, TorchScript or lite file. Once it returns, the model no longer depends on the file.
 TAPER_API Module load(const std::string& path, std::optional<Device> device = std::nullopt);
-TAPER_API Module load(const std::string& path, std::optional<Device> device, ExtraFilesMap& extra_files);
+TAPER_API Module load(const std::string& path, std::optional<Device> device,
+                      ExtraFilesMap& extra_files);
 // From the stream's position to its end.
 TAPER_API Module load(std::istream& in, std::optional<Device> device = std::nullopt);
 TAPER_API Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files);

@@ -12,8 +12,8 @@ namespace taper {
 // with dots, and whatever is no tensor is left out.
 TAPER_API Dict<std::string, Tensor> load_weights(const std::string& path);
 
-// Reads any value that `torch.save` wrote: tensors, numbers and strings, in tuples, lists and dicts.
-// It runs nothing, and refuses any other class by its name.
+// Reads any value that `torch.save` wrote: tensors, numbers and strings, in tuples, lists and
+// dicts. It runs nothing, and refuses any other class by its name.
 TAPER_API IValue pickle_load(const std::vector<char>& data);
 
 }  // namespace taper

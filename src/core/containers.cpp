@@ -27,11 +27,13 @@ bool are_equal(const IValue& a, const IValue& b, int depth) {
   if (a.isGenericDict() && b.isGenericDict()) {
     const Dict<IValue, IValue> other = b.toGenericDict();
     for (const auto& entry : a.toGenericDict()) {
-      if (!other.contains(entry.key()) || !equal(entry.value(), other.at(entry.key()))) return false;
+      if (!other.contains(entry.key()) || !equal(entry.value(), other.at(entry.key())))
+        return false;
     }
     return a.toGenericDict().size() == other.size();
   }
-  return (a.isNone() && b.isNone()) || (identity_of(a) != nullptr && identity_of(a) == identity_of(b));
+  return (a.isNone() && b.isNone()) ||
+         (identity_of(a) != nullptr && identity_of(a) == identity_of(b));
 }
 
 }  // namespace
@@ -76,7 +78,8 @@ void DictData::clear() {
 
 std::optional<size_t> ObjectType::find(std::string_view attribute) const {
   const auto found = std::ranges::find(attributes, attribute);
-  return found == attributes.end() ? std::nullopt : std::optional<size_t>(found - attributes.begin());
+  return found == attributes.end() ? std::nullopt
+                                   : std::optional<size_t>(found - attributes.begin());
 }
 
 size_t ObjectType::index_of(std::string_view attribute) const {

@@ -18,8 +18,7 @@ std::vector<T> convert_all(ArrayRef<IValue> list, Convert convert) {
 
 }  // namespace
 
-IValue::IValue(std::vector<IValue> list)
-    : value_(std::make_shared<ivalue::ListData>()) {
+IValue::IValue(std::vector<IValue> list) : value_(std::make_shared<ivalue::ListData>()) {
   list_data().elements = std::move(list);
 }
 
@@ -88,7 +87,8 @@ ScalarType IValue::toScalarType() const {
   const int64_t number = toInt();
   const auto type = static_cast<ScalarType>(number);
   TAPER_CHECK(static_cast<int64_t>(type) == number &&
-                  ((type >= kByte && type <= kDouble) || isComplexType(type) || type == kBool || type == kBFloat16),
+                  ((type >= kByte && type <= kDouble) || isComplexType(type) || type == kBool ||
+                   type == kBFloat16),
               "taper has no dtype with the number ", number);
   return type;
 }

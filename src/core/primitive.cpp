@@ -57,7 +57,9 @@ void detail::run_on_tensors(void (*run)(const void*, Operands, Operands), const 
 }
 
 bool detail::any_is_complex(TensorList inputs, TensorList outputs) {
-  const auto is_complex = [](const Tensor& tensor) { return tensor.defined() && tensor.is_complex(); };
+  const auto is_complex = [](const Tensor& tensor) {
+    return tensor.defined() && tensor.is_complex();
+  };
   return std::ranges::any_of(inputs, is_complex) || std::ranges::any_of(outputs, is_complex);
 }
 

@@ -42,7 +42,8 @@ struct PrimitiveTraits {
   bool updates_outputs = false;
   // It draws random numbers or checks something, so it is never folded or dropped.
   bool has_effects = false;
-  // It is right for complex tensors when run on their real parts, and then on their imaginary parts.
+  // It is right for complex tensors when run on their real parts, and then on their imaginary
+  // parts.
   bool is_linear = false;
 };
 
@@ -105,7 +106,8 @@ class Observer {
   virtual void begin_call(std::string_view description) = 0;
   // If true, no kernel runs and new tensors are shape-only.
   virtual bool defers_kernels() const = 0;
-  // The bytes that the storage would now hold. Throws ValueNeeded unless every call would give them.
+  // The bytes that the storage would now hold. Throws ValueNeeded unless every call would give
+  // them.
   virtual const std::byte* known_bytes(const std::shared_ptr<Storage>& storage) = 0;
   // What is being recorded is right only while this count stays as it is.
   virtual void depend_on(std::shared_ptr<const uint64_t> count) = 0;
@@ -136,7 +138,7 @@ void run_on_tensors(void (*run)(const void*, Operands, Operands), const void* pr
                     TensorList inputs, TensorList outputs);
 bool any_is_complex(TensorList inputs, TensorList outputs);
 void launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
-}
+}  // namespace detail
 
 // An input may be undefined, which the kernel sees as an absent operand.
 template <class P>

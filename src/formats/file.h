@@ -37,7 +37,8 @@ class InputFile {
  public:
   explicit InputFile(const std::string& path);
   // The bytes must outlive it.
-  InputFile(const char* bytes, uint64_t size) : handle_(nullptr, nullptr), bytes_(bytes), size_(size) {}
+  InputFile(const char* bytes, uint64_t size)
+      : handle_(nullptr, nullptr), bytes_(bytes), size_(size) {}
 
   uint64_t size() const { return size_; }
 

@@ -44,7 +44,10 @@ constexpr std::array kMagics{
     Magic{0, "\x89HDF", {"an HDF5 file, as Keras writes", kExpectedPt2}},
     Magic{4, "TFL3", {"a TensorFlow Lite model", kExportOriginal}},
     Magic{4, "ET1", {"an ExecuTorch program", kExportOriginal}},
-    Magic{4, "PTMF", {"a PyTorch Mobile flatbuffer, which is not supported", "save it without _use_flatbuffer"}},
+    Magic{
+        4,
+        "PTMF",
+        {"a PyTorch Mobile flatbuffer, which is not supported", "save it without _use_flatbuffer"}},
     Magic{0,
           "\x7f"
           "ELF",

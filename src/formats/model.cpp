@@ -26,8 +26,8 @@ void refuse_missing_ops(const std::vector<std::string>& names) {
               "it is quantized, which taper does not support (it uses ", list,
               "); save the model before it is quantized");
   TAPER_CHECK(list.find("MKLDNN") == std::string::npos,
-              "it was saved after optimize_for_inference, which leaves out its weights (it uses ", list,
-              "); save the model before that call");
+              "it was saved after optimize_for_inference, which leaves out its weights (it uses ",
+              list, "); save the model before that call");
   fail("it uses ", names.size(), names.size() == 1 ? " op" : " ops",
        " that this build of taper lacks: ", list,
        "; write the model without them, register them with TORCH_LIBRARY, or export it after "

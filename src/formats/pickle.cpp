@@ -13,9 +13,18 @@ namespace {
 using ivalue::elements_of;
 
 constexpr std::pair<std::string_view, ScalarType> kStorageTypes[]{
-    {"Bool", kBool}, {"Byte", kByte}, {"Char", kChar}, {"Short", kShort}, {"Int", kInt},
-    {"Long", kLong}, {"Half", kHalf}, {"BFloat16", kBFloat16}, {"Float", kFloat}, {"Double", kDouble},
-    {"ComplexFloat", kComplexFloat}, {"ComplexDouble", kComplexDouble}};
+    {"Bool", kBool},
+    {"Byte", kByte},
+    {"Char", kChar},
+    {"Short", kShort},
+    {"Int", kInt},
+    {"Long", kLong},
+    {"Half", kHalf},
+    {"BFloat16", kBFloat16},
+    {"Float", kFloat},
+    {"Double", kDouble},
+    {"ComplexFloat", kComplexFloat},
+    {"ComplexDouble", kComplexDouble}};
 
 // "torch.FloatStorage" and "torch.float32" both stand for a dtype.
 std::optional<ScalarType> dtype_named(std::string_view global) {
@@ -29,9 +38,12 @@ using Arguments = ArrayRef<IValue>;
 
 IValue rebuild_tensor(Arguments a) {
   const Tensor& storage = a.at(0).toTensor();
-  const auto dims = [&](size_t index) { return Dims(IValue(elements_of(a.at(index)).vec()).toIntVector()); };
+  const auto dims = [&](size_t index) {
+    return Dims(IValue(elements_of(a.at(index)).vec()).toIntVector());
+  };
   Geometry geometry{dims(2), dims(3), a.at(1).toInt()};
-  if (geometry.sizes.size() != geometry.strides.size()) fail_damaged("a tensor's strides do not match its sizes");
+  if (geometry.sizes.size() != geometry.strides.size())
+    fail_damaged("a tensor's strides do not match its sizes");
   TAPER_CHECK(a.size() < 7 || !a[6].isGenericDict() || a[6].toGenericDict().empty(),
               "it has a lazily conjugated or negated tensor; call resolve_conj() before saving");
   return make_view(storage, std::move(geometry));
@@ -64,7 +76,8 @@ constexpr std::pair<std::string_view, IValue (*)(Arguments)> kFunctions[]{
 
 class Unpickler {
  public:
-  Unpickler(std::string_view bytes, std::string_view folder, StorageReader& storages, PickleClasses* classes)
+  Unpickler(std::string_view bytes, std::string_view folder, StorageReader& storages,
+            PickleClasses* classes)
       : bytes_(bytes), folder_(folder), storages_(storages), classes_(classes) {}
 
   IValue run() {
@@ -111,7 +124,8 @@ class Unpickler {
   }
 
   Item& top() {
-    if (stack_.size() <= (marks_.empty() ? 0 : marks_.back())) fail_damaged("its pickle lacks a value");
+    if (stack_.size() <= (marks_.empty() ? 0 : marks_.back()))
+      fail_damaged("its pickle lacks a value");
     return stack_.back();
   }
 
@@ -122,7 +136,8 @@ class Unpickler {
   }
 
   bool push(IValue value, int depth = 0) {
-    TAPER_CHECK(depth < ivalue::kMostNesting, "its values are nested more than ", ivalue::kMostNesting, " deep");
+    TAPER_CHECK(depth < ivalue::kMostNesting, "its values are nested more than ",
+                ivalue::kMostNesting, " deep");
     stack_.push_back({std::move(value), depth});
     return true;
   }
@@ -214,15 +229,20 @@ class Unpickler {
     return push(found->second.value, found->second.depth);
   }
 
-  bool is_class(std::string_view name) const { return classes_ != nullptr && name.starts_with("__torch__."); }
+  bool is_class(std::string_view name) const {
+    return classes_ != nullptr && name.starts_with("__torch__.");
+  }
 
   bool push_global(const std::string& module, const std::string& name) {
     const std::string global = str(module, ".", name);
     if (const std::optional<ScalarType> dtype = dtype_named(global)) return push(*dtype);
-    TAPER_CHECK(global != "torch._utils._rebuild_qtensor", "it holds quantized tensors, which taper "
+    TAPER_CHECK(global != "torch._utils._rebuild_qtensor",
+                "it holds quantized tensors, which taper "
                 "does not support; save the model before it is quantized");
-    TAPER_CHECK(is_class(global) || std::ranges::count(kFunctions, global, [](auto row) { return row.first; }) > 0,
-                "its pickle needs ", quoted(global), ", and taper runs no Python; save only tensors "
+    TAPER_CHECK(is_class(global) ||
+                    std::ranges::count(kFunctions, global, [](auto row) { return row.first; }) > 0,
+                "its pickle needs ", quoted(global),
+                ", and taper runs no Python; save only tensors "
                 "and plain values, such as model.state_dict()");
     return push(global);
   }
@@ -230,7 +250,8 @@ class Unpickler {
   bool call(bool creates) {
     const Item arguments = pop();
     const std::string name = pop().value.toStringRef();
-    if (is_class(name)) return push(creates ? classes_->create(name) : classes_->enum_member(name, arguments.value));
+    if (is_class(name))
+      return push(creates ? classes_->create(name) : classes_->enum_member(name, arguments.value));
     const auto* row = std::ranges::find(kFunctions, name, [](auto each) { return each.first; });
     if (row == std::end(kFunctions)) fail_damaged("its pickle calls ", quoted(name));
     return push(row->second(elements_of(arguments.value)), arguments.depth);
@@ -287,7 +308,8 @@ IValue read_pickle(const Archive& archive, std::string_view name, StorageReader&
 IValue read_saved_value(const InputFile& file) {
   TAPER_CHECK(Archive::is_zip(file), "expected a file from torch.save, of PyTorch 1.6 or newer");
   Archive archive(file);
-  TAPER_CHECK(archive.enter_folder_of("data.pkl"), "expected a file from torch.save, got another zip archive");
+  TAPER_CHECK(archive.enter_folder_of("data.pkl"),
+              "expected a file from torch.save, got another zip archive");
   StorageReader storages(archive, Depth::kEverything);
   return read_pickle(archive, "data", storages);
 }

@@ -1,5 +1,5 @@
-// Reading the pickles that PyTorch writes. Nothing is run: a global is one of a fixed list, or a class
-// of the model's own, or is refused by its name.
+// Reading the pickles that PyTorch writes. Nothing is run: a global is one of a fixed list, or a
+// class of the model's own, or is refused by its name.
 #pragma once
 
 #include <functional>

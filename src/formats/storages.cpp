@@ -16,12 +16,14 @@ StoragePtr StorageReader::read(std::string_view entry_name, ScalarType dtype) {
   const Archive::Entry& entry = archive_.entry(entry_name);
   auto& [storage, first_dtype] = storages_[&entry];
   if (!storage) {
-    storage = std::make_shared<Storage>(entry.size, depth_ == Depth::kEverything ? read_bytes(entry, dtype) : nullptr);
+    storage = std::make_shared<Storage>(
+        entry.size, depth_ == Depth::kEverything ? read_bytes(entry, dtype) : nullptr);
     storage->give_to_model();
     first_dtype = dtype;
     bytes_read_ += static_cast<int64_t>(entry.size);
   }
-  if (first_dtype != dtype) fail_damaged(quoted(entry.name), " is both ", first_dtype, " and ", dtype);
+  if (first_dtype != dtype)
+    fail_damaged(quoted(entry.name), " is both ", first_dtype, " and ", dtype);
   return storage;
 }
 

@@ -20,8 +20,9 @@ using Weights = Dict<std::string, Tensor>;
 
 ScalarType safetensors_dtype(std::string_view name) {
   constexpr std::pair<std::string_view, ScalarType> kTypes[]{
-      {"BOOL", kBool}, {"U8", kByte}, {"I8", kChar}, {"I16", kShort}, {"I32", kInt}, {"I64", kLong},
-      {"F16", kHalf}, {"BF16", kBFloat16}, {"F32", kFloat}, {"F64", kDouble}, {"C64", kComplexFloat}};
+      {"BOOL", kBool}, {"U8", kByte},    {"I8", kChar},         {"I16", kShort},
+      {"I32", kInt},   {"I64", kLong},   {"F16", kHalf},        {"BF16", kBFloat16},
+      {"F32", kFloat}, {"F64", kDouble}, {"C64", kComplexFloat}};
   for (const auto& [code, dtype] : kTypes) {
     if (code == name) return dtype;
   }
@@ -57,7 +58,8 @@ Weights read_safetensors(const InputFile& file) {
   Weights weights;
   for (const Json& member : header.root().members()) {
     if (member.key() == "__metadata__") continue;
-    weights.insert(std::string(member.key()), read_safetensor(file, sizeof(length) + length, member));
+    weights.insert(std::string(member.key()),
+                   read_safetensor(file, sizeof(length) + length, member));
   }
   return weights;
 }
@@ -88,7 +90,8 @@ Weights read_weights(const InputFile& file) {
 }  // namespace formats
 
 Dict<std::string, Tensor> load_weights(const std::string& path) {
-  return formats::about_file("cannot load", path, [&] { return formats::read_weights(formats::InputFile(path)); });
+  return formats::about_file("cannot load", path,
+                             [&] { return formats::read_weights(formats::InputFile(path)); });
 }
 
 IValue pickle_load(const std::vector<char>& data) {

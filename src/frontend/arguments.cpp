@@ -16,7 +16,8 @@ using program::Type;
   for (const FormalParameter& parameter : parameters) {
     list += str(list.empty() ? "" : ", ", "\"", parameter.name, "\": ", parameter.type.text());
   }
-  fail("expected ", parameters.size(), parameters.size() == 1 ? " input (" : " inputs (", list, "), got ", given);
+  fail("expected ", parameters.size(), parameters.size() == 1 ? " input (" : " inputs (", list,
+       "), got ", given);
 }
 
 IValue take(const Type& type, ArrayRef<IValue>& rest) {
@@ -36,8 +37,10 @@ IValue take(const Type& type, ArrayRef<IValue>& rest) {
   TAPER_CHECK(!rest.empty(), "expected another input, of the type ", type.text());
   const IValue& value = rest.front();
   rest = rest.slice(1);
-  const bool wants_number = type.name == "int" || type.name == "float" || type.name == "bool" || type.name == "number";
-  return wants_number && value.isTensor() && value.toTensor().dim() == 0 ? value.toTensor().item() : value;
+  const bool wants_number =
+      type.name == "int" || type.name == "float" || type.name == "bool" || type.name == "number";
+  return wants_number && value.isTensor() && value.toTensor().dim() == 0 ? value.toTensor().item()
+                                                                         : value;
 }
 
 }  // namespace
@@ -63,13 +66,15 @@ std::vector<IValue> bind_arguments(const program::Function& method, const IValue
     }
     const IValue& value = i < given.size() ? given[i] : keyword->second;
     std::optional<IValue> adopted = type.adopt(value);
-    TAPER_CHECK(adopted, "input \"", name, "\": expected ", type.text(), ", got ", python_text(value, true).substr(0, 200));
+    TAPER_CHECK(adopted, "input \"", name, "\": expected ", type.text(), ", got ",
+                python_text(value, true).substr(0, 200));
     inputs.push_back(std::move(*adopted));
   }
   return inputs;
 }
 
-std::vector<IValue> nest_arguments(const program::Function& method, const std::vector<IValue>& flat) {
+std::vector<IValue> nest_arguments(const program::Function& method,
+                                   const std::vector<IValue>& flat) {
   ArrayRef<IValue> rest = flat;
   std::vector<IValue> nested;
   for (size_t i = 1; i < method.parameters.size() && !rest.empty(); ++i) {

@@ -13,6 +13,7 @@ std::vector<IValue> bind_arguments(const program::Function& method, const IValue
                                    const std::vector<IValue>& given, const Kwargs& keywords);
 
 // Nests flat values as the method's parameters ask, as far as the values go.
-std::vector<IValue> nest_arguments(const program::Function& method, const std::vector<IValue>& flat);
+std::vector<IValue> nest_arguments(const program::Function& method,
+                                   const std::vector<IValue>& flat);
 
 }  // namespace taper::frontend

@@ -23,7 +23,8 @@ std::string describe(const ValueInfo& input) {
   if (input.constant) return str(describe(*input.constant), " (fixed at export)");
   if (!input.has_shape) return input.type;
   std::string sizes;
-  for (const int64_t size : input.sizes) sizes += str(sizes.empty() ? "" : ", ", size == ValueInfo::kDynamic ? "?" : str(size));
+  for (const int64_t size : input.sizes)
+    sizes += str(sizes.empty() ? "" : ", ", size == ValueInfo::kDynamic ? "?" : str(size));
   return str(input.dtype, " [", sizes, "]");
 }
 
@@ -52,9 +53,10 @@ bool suits(const ValueInfo& input, const IValue& value) {
   if (!input.has_shape) return program::Type{input.type}.includes(value);
   if (!value.isTensor()) return false;
   const Tensor& tensor = value.toTensor();
-  return tensor.defined() && tensor.scalar_type() == input.dtype && std::ranges::equal(tensor.sizes(), input.sizes, [](int64_t size, int64_t expected) {
-    return size == expected || expected == ValueInfo::kDynamic;
-  });
+  return tensor.defined() && tensor.scalar_type() == input.dtype &&
+         std::ranges::equal(tensor.sizes(), input.sizes, [](int64_t size, int64_t expected) {
+           return size == expected || expected == ValueInfo::kDynamic;
+         });
 }
 
 // Whether two elements might share an address, as those of an expanded tensor do.
@@ -71,13 +73,16 @@ bool may_overlap(IntArrayRef sizes, IntArrayRef strides) {
 
 void copy_elements(const Tensor& from, const Tensor& to) { launch(Copy{}, from, to); }
 
-// A file keeps its keywords in the order of the export's call, which need not be that of `forward`. So
-// they may come by position only where a swap could not go unnoticed.
+// A file keeps its keywords in the order of the export's call, which need not be that of `forward`.
+// So they may come by position only where a swap could not go unnoticed.
 void check_keywords_differ(const formats::Model& model) {
   const formats::ExportedCall& call = *model.exported;
   std::vector<std::string> seen;
-  for (size_t i = 0, leaf = 0; i < call.arguments.size(); leaf += call.arguments[i++].leaf_count()) {
-    if (i < call.positional_count || call.arguments[i].leaf_count() == 0 || model.info.inputs[leaf].constant) continue;
+  for (size_t i = 0, leaf = 0; i < call.arguments.size();
+       leaf += call.arguments[i++].leaf_count()) {
+    if (i < call.positional_count || call.arguments[i].leaf_count() == 0 ||
+        model.info.inputs[leaf].constant)
+      continue;
     const std::string kind = describe(model.info.inputs[leaf]);
     TAPER_CHECK(std::ranges::count(seen, kind) == 0, "input \"", call.argument_names[i],
                 "\" was exported as a keyword, like another of its shape; pass them by name");
@@ -88,7 +93,8 @@ void check_keywords_differ(const formats::Model& model) {
 }  // namespace
 
 std::vector<IValue> flatten_arguments(const formats::Model& model,
-                                      const std::vector<IValue>& positional, const Kwargs& keywords) {
+                                      const std::vector<IValue>& positional,
+                                      const Kwargs& keywords) {
   const formats::ExportedCall& call = *model.exported;
   const std::vector<ValueInfo>& inputs = model.info.inputs;
   const size_t count = call.arguments.size();
@@ -97,14 +103,17 @@ std::vector<IValue> flatten_arguments(const formats::Model& model,
   for (const auto& [name, value] : keywords) {
     const auto found = std::ranges::find(call.argument_names, name);
     TAPER_CHECK(found != call.argument_names.end(), "there is no input named \"", name, "\"");
-    TAPER_CHECK(found - call.argument_names.begin() >= std::ssize(positional), "input \"", name, "\" is given twice");
+    TAPER_CHECK(found - call.argument_names.begin() >= std::ssize(positional), "input \"", name,
+                "\" is given twice");
   }
   std::vector<IValue> flat;
   for (size_t i = 0; i < count; ++i) {
-    const auto keyword = i < positional.size() ? keywords.end() : keywords.find(call.argument_names[i]);
+    const auto keyword =
+        i < positional.size() ? keywords.end() : keywords.find(call.argument_names[i]);
     if (i >= positional.size() && keyword == keywords.end()) {
       // An argument that was fixed at export may be left out, as Python's defaults are.
-      for (const ValueInfo& input : ArrayRef<ValueInfo>(inputs).slice(flat.size(), call.arguments[i].leaf_count())) {
+      for (const ValueInfo& input :
+           ArrayRef<ValueInfo>(inputs).slice(flat.size(), call.arguments[i].leaf_count())) {
         if (!input.constant) fail_count(inputs, count, positional.size() + keywords.size());
         flat.push_back(*input.constant);
       }
@@ -125,7 +134,8 @@ PreparedInputs::PreparedInputs(const formats::Model& model, const std::vector<IV
   if (given.size() != expected.size()) fill_in_constants(expected);
   for (size_t i = 0; i < expected.size(); ++i) {
     const bool wants_number = !expected[i].has_shape && values()[i].isTensor();
-    if (wants_number && values()[i].toTensor().dim() == 0) replace(i, values()[i].toTensor().item());
+    if (wants_number && values()[i].toTensor().dim() == 0)
+      replace(i, values()[i].toTensor().item());
     TAPER_CHECK(suits(expected[i], values()[i]), "input \"", expected[i].name, "\": expected ",
                 describe(expected[i]), ", got ", describe(values()[i]));
     if (!expected[i].has_shape) continue;
@@ -165,7 +175,8 @@ void PreparedInputs::match_strides(size_t index, IntArrayRef strides) {
   if (same_layout(sizes, tensor.strides(), target)) return;
   const Tensor copy = new_tensor(sizes, target, tensor.options());
   copy_elements(tensor, copy);
-  stand_ins_.push_back({tensor, copy, copy.impl().storage->writes(), tensor.impl().storage->writes()});
+  stand_ins_.push_back(
+      {tensor, copy, copy.impl().storage->writes(), tensor.impl().storage->writes()});
   replace(index, copy);
 }
 
@@ -175,7 +186,8 @@ void PreparedInputs::write_back() const {
     const auto overlaps = [&, &given = original](const IValue& other) {
       return other.isTensor() && taper::may_overlap(other.toTensor(), given);
     };
-    TAPER_CHECK((!is_written && original.impl().storage->writes() == original_writes) || std::ranges::count_if(given_, overlaps) < 2,
+    TAPER_CHECK((!is_written && original.impl().storage->writes() == original_writes) ||
+                    std::ranges::count_if(given_, overlaps) < 2,
                 "the model writes to an input that shares memory with another; pass a clone of it");
     if (!is_written) continue;
     TAPER_CHECK(!may_overlap(original.sizes(), original.strides()),

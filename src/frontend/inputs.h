@@ -9,7 +9,8 @@ namespace taper::frontend {
 
 // From the arguments of the Python model to its flat inputs.
 std::vector<IValue> flatten_arguments(const formats::Model& model,
-                                      const std::vector<IValue>& positional, const Kwargs& keywords);
+                                      const std::vector<IValue>& positional,
+                                      const Kwargs& keywords);
 
 // The inputs of one call. Unless one needs a change they are the caller's own, at no cost.
 class PreparedInputs {

@@ -7,7 +7,8 @@ namespace taper {
 namespace {
 
 jit::Module load_file(const formats::InputFile& file, jit::ExtraFilesMap& extra_files) {
-  const auto model = std::make_shared<jit::LoadedModel>(formats::read_model(file, formats::Depth::kEverything, extra_files));
+  const auto model = std::make_shared<jit::LoadedModel>(
+      formats::read_model(file, formats::Depth::kEverything, extra_files));
   for (const auto& type : model->types) type->model = model;
   return {model, model->root};
 }
@@ -24,7 +25,8 @@ ModelInfo inspect(const std::string& path) {
 namespace jit {
 
 Module load(const std::string& path, std::optional<Device> /*device*/, ExtraFilesMap& extra_files) {
-  return formats::about_file("cannot load", path, [&] { return load_file(formats::InputFile(path), extra_files); });
+  return formats::about_file("cannot load", path,
+                             [&] { return load_file(formats::InputFile(path), extra_files); });
 }
 
 Module load(const std::string& path, std::optional<Device> device) {

@@ -30,28 +30,34 @@ std::optional<IValue> with_weights_copied(const IValue& value, LoadedModel& mode
     if (changed.empty()) changed = parts.vec();
     changed[i] = std::move(*copy);
   }
-  return changed.empty() ? std::nullopt : std::optional(ivalue::with_parts(value, std::move(changed)));
+  return changed.empty() ? std::nullopt
+                         : std::optional(ivalue::with_parts(value, std::move(changed)));
 }
 
 std::vector<IValue> run(const Method::Impl& method, std::vector<IValue> inputs, How how) {
   plan::Executor& executor = method.model->executor;
-  std::vector<IValue> results = how.interprets ? executor.interpret(method.function, std::move(inputs))
-                                               : executor.run(method.function, std::move(inputs), how.profile);
+  std::vector<IValue> results = how.interprets
+                                    ? executor.interpret(method.function, std::move(inputs))
+                                    : executor.run(method.function, std::move(inputs), how.profile);
   for (IValue& result : results) {
     if (auto copy = with_weights_copied(result, *method.model, 0)) result = std::move(*copy);
   }
   return results;
 }
 
-std::vector<IValue> run_exported(const Method::Impl& method, const std::vector<IValue>& inputs, How how) {
+std::vector<IValue> run_exported(const Method::Impl& method, const std::vector<IValue>& inputs,
+                                 How how) {
   const frontend::PreparedInputs prepared(*method.model, inputs);
   std::vector<IValue> results = run(method, prepared.values(), how);
   prepared.write_back();
   return results;
 }
 
-IValue run_scripted(const Method::Impl& method, const std::vector<IValue>& inputs, const Kwargs& keywords, How how) {
-  return std::move(run(method, frontend::bind_arguments(method.function, method.module, inputs, keywords), how).front());
+IValue run_scripted(const Method::Impl& method, const std::vector<IValue>& inputs,
+                    const Kwargs& keywords, How how) {
+  return std::move(
+      run(method, frontend::bind_arguments(method.function, method.module, inputs, keywords), how)
+          .front());
 }
 
 void append_leaves(const IValue& value, std::vector<IValue>& leaves) {
@@ -69,11 +75,13 @@ auto with_printable_errors(const Call& call) try {
   fail(printable(error.what()));
 }
 
-std::vector<IValue> run_flat(const Method::Impl& method, const std::vector<IValue>& inputs, How how) {
+std::vector<IValue> run_flat(const Method::Impl& method, const std::vector<IValue>& inputs,
+                             How how) {
   return with_printable_errors([&] {
     if (method.model->exported) return run_exported(method, inputs, how);
     std::vector<IValue> leaves;
-    append_leaves(run_scripted(method, frontend::nest_arguments(method.function, inputs), {}, how), leaves);
+    append_leaves(run_scripted(method, frontend::nest_arguments(method.function, inputs), {}, how),
+                  leaves);
     return leaves;
   });
 }
@@ -84,7 +92,8 @@ IValue Method::operator()(const std::vector<IValue>& inputs, const Kwargs& keywo
   return with_printable_errors([&] {
     const LoadedModel& model = *impl_->model;
     if (!model.exported) return run_scripted(*impl_, inputs, keywords, {});
-    return model.exported->result.unflatten(run_exported(*impl_, frontend::flatten_arguments(model, inputs, keywords), {}));
+    return model.exported->result.unflatten(
+        run_exported(*impl_, frontend::flatten_arguments(model, inputs, keywords), {}));
   });
 }
 

@@ -18,10 +18,13 @@ void hand_out(const IValue& value, LoadedModel& model, int depth = 0) {
     value.toTensor().impl().storage->keep_original();
   }
   if (depth == ivalue::kMostNesting) return;
-  for (const IValue& part : ivalue::parts_of(value).value_or(ArrayRef<IValue>())) hand_out(part, model, depth + 1);
+  for (const IValue& part : ivalue::parts_of(value).value_or(ArrayRef<IValue>()))
+    hand_out(part, model, depth + 1);
 }
 
-std::string joined(const std::string& path, const std::string& name) { return path.empty() ? name : str(path, ".", name); }
+std::string joined(const std::string& path, const std::string& name) {
+  return path.empty() ? name : str(path, ".", name);
+}
 
 std::vector<Tensor> values_of(const std::vector<Named<Tensor>>& named) {
   std::vector<Tensor> values(named.size());
@@ -30,7 +33,8 @@ std::vector<Tensor> values_of(const std::vector<Named<Tensor>>& named) {
 }
 
 void check_is_scripted(const LoadedModel& model, const char* change) {
-  TAPER_CHECK(!model.exported, "an exported model cannot ", change, "; do that before exporting it");
+  TAPER_CHECK(!model.exported, "an exported model cannot ", change,
+              "; do that before exporting it");
 }
 
 }  // namespace
@@ -51,7 +55,8 @@ IValue Module::forward(const std::vector<IValue>& inputs, const Kwargs& keywords
   IValue arguments = ivalue::Tuple::create(inputs);
   for (const std::string& hook : type.forward_pre_hooks) {
     const IValue changed = run_method(hook, arguments);
-    if (!changed.isNone()) arguments = changed.isTuple() ? changed : ivalue::Tuple::create(std::vector{changed});
+    if (!changed.isNone())
+      arguments = changed.isTuple() ? changed : ivalue::Tuple::create(std::vector{changed});
   }
   IValue result = method(arguments.toTupleRef().elements(), keywords);
   for (const std::string& hook : type.forward_hooks) {
@@ -72,7 +77,8 @@ Method Module::get_method(const std::string& name) const {
   if (std::optional<Method> method = find_method(name)) return std::move(*method);
   std::vector<std::string> names;
   for (const Method& method : get_methods()) names.push_back(method.name());
-  fail("expected one of the methods ", printable(python_text(names, true)), ", got ", formats::quoted(name));
+  fail("expected one of the methods ", printable(python_text(names, true)), ", got ",
+       formats::quoted(name));
 }
 
 std::vector<Method> Module::get_methods() const {
@@ -127,7 +133,9 @@ void Module::to(ScalarType dtype, bool /*non_blocking*/) const {
   TAPER_CHECK(isFloatingType(dtype), "expected a floating-point dtype, got ", dtype);
   for (const auto& [path, module] : named_modules()) {
     for (const IValue& value : module.object_.toObject()->elements) {
-      if (!value.isTensor() || !value.toTensor().is_floating_point() || value.toTensor().dtype() == dtype) continue;
+      if (!value.isTensor() || !value.toTensor().is_floating_point() ||
+          value.toTensor().dtype() == dtype)
+        continue;
       check_is_scripted(model(), "change its dtype");
       // Plans that hold the old weights see this write, and go.
       TensorImpl& weight = value.toTensor().impl();
@@ -143,7 +151,8 @@ std::vector<Named<Module>> Module::named_children() const {
   const ivalue::Object& object = *object_.toObject();
   std::vector<Named<Module>> children;
   for (size_t i = 0; i < object.elements.size(); ++i) {
-    if (object.elements[i].isModule()) children.push_back({object.type->attributes[i], {model_, object.elements[i]}});
+    if (object.elements[i].isModule())
+      children.push_back({object.type->attributes[i], {model_, object.elements[i]}});
   }
   return children;
 }
@@ -167,7 +176,8 @@ std::vector<Named<Module>> Module::named_modules() const {
 std::vector<Named<Tensor>> Module::named_tensors(bool are_parameters, bool recurse) const {
   model();
   std::vector<Named<Tensor>> tensors;
-  for (const auto& [path, module] : recurse ? named_modules() : std::vector<Named<Module>>{{"", *this}}) {
+  for (const auto& [path, module] :
+       recurse ? named_modules() : std::vector<Named<Module>>{{"", *this}}) {
     const ivalue::ObjectType& type = *module.object_.toObject()->type;
     for (const std::string& name : are_parameters ? type.parameters : type.buffers) {
       const IValue value = module.attr(name);
@@ -177,10 +187,18 @@ std::vector<Named<Tensor>> Module::named_tensors(bool are_parameters, bool recur
   return tensors;
 }
 
-std::vector<Named<Tensor>> Module::named_parameters(bool recurse) const { return named_tensors(true, recurse); }
-std::vector<Named<Tensor>> Module::named_buffers(bool recurse) const { return named_tensors(false, recurse); }
-std::vector<Tensor> Module::parameters(bool recurse) const { return values_of(named_parameters(recurse)); }
-std::vector<Tensor> Module::buffers(bool recurse) const { return values_of(named_buffers(recurse)); }
+std::vector<Named<Tensor>> Module::named_parameters(bool recurse) const {
+  return named_tensors(true, recurse);
+}
+std::vector<Named<Tensor>> Module::named_buffers(bool recurse) const {
+  return named_tensors(false, recurse);
+}
+std::vector<Tensor> Module::parameters(bool recurse) const {
+  return values_of(named_parameters(recurse));
+}
+std::vector<Tensor> Module::buffers(bool recurse) const {
+  return values_of(named_buffers(recurse));
+}
 
 }  // namespace jit
 

@@ -52,8 +52,9 @@ class Region {
     }
   }
 
-  // The number and the value of each of the region's registers that holds something. The interpreter
-  // empties a register after its last use, so these are what goes in, and later what comes out.
+  // The number and the value of each of the region's registers that holds something. The
+  // interpreter empties a register after its last use, so these are what goes in, and later what
+  // comes out.
   std::vector<IValue> save(const Frame& frame) const {
     std::vector<IValue> pairs;
     for (const uint32_t index : registers_) {
@@ -65,7 +66,8 @@ class Region {
   }
 
   static void restore(std::vector<IValue> pairs, Frame& frame) {
-    for (size_t i = 0; i < pairs.size(); i += 2) frame.registers[pairs[i].toInt()] = std::move(pairs[i + 1]);
+    for (size_t i = 0; i < pairs.size(); i += 2)
+      frame.registers[pairs[i].toInt()] = std::move(pairs[i + 1]);
   }
 
   std::vector<IValue> record(const std::vector<IValue>& inputs);
@@ -120,7 +122,8 @@ class Executor::Call final : public program::Interpreter {
     const auto lock = executor_.workspace_.hold_weights();
     if (profiler_ == nullptr) return instruction.callee->call(arguments);
     IValue result;
-    profiler_->time([&] { result = instruction.callee->call(arguments); }).name = "interpreted " + instruction.name;
+    profiler_->time([&] { result = instruction.callee->call(arguments); }).name =
+        "interpreted " + instruction.name;
     return result;
   }
 
@@ -162,7 +165,8 @@ std::vector<IValue> Executor::run(const program::Function& function, std::vector
   return Call(*this, profiler ? &*profiler : nullptr).call(function, std::move(inputs));
 }
 
-std::vector<IValue> Executor::interpret(const program::Function& function, std::vector<IValue> inputs) {
+std::vector<IValue> Executor::interpret(const program::Function& function,
+                                        std::vector<IValue> inputs) {
   const auto lock = workspace_.hold_weights();
   return program::Interpreter().call(function, std::move(inputs));
 }

@@ -1,8 +1,8 @@
 // Executor: runs a program as the interpreter would, with plans for as much of it as can have one.
 //
-// Each block starts as one region. When the recording of a region stops at an instruction that needs
-// a value or has an effect, the region splits around it for good. That instruction is interpreted,
-// and the blocks and functions inside it become regions in turn.
+// Each block starts as one region. When the recording of a region stops at an instruction that
+// needs a value or has an effect, the region splits around it for good. That instruction is
+// interpreted, and the blocks and functions inside it become regions in turn.
 #pragma once
 
 #include <map>

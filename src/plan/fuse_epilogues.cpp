@@ -74,7 +74,8 @@ class Fusion {
     View& scale = fused_.inputs[Convolution::kScale];
     View& bias = fused_.inputs[Convolution::kBias];
     // Regrouping a huge term could overflow, or round away the rest of the sum.
-    const bool is_moderate = std::ranges::all_of(values, [](float x) { return std::abs(x) <= 0x1p12F; });
+    const bool is_moderate =
+        std::ranges::all_of(values, [](float x) { return std::abs(x) <= 0x1p12F; });
     if ((!adds && algebra != Algebra::kMultiply) || !is_moderate ||
         (bias.present() && !graph_.is_constant(bias))) {
       return false;

@@ -89,7 +89,8 @@ bool Guard::matches(const InputValues& inputs) const {
 }
 
 bool Guard::is_stale() const {
-  return std::ranges::any_of(counts_, [](const auto& count) { return *count.first != count.second; }) ||
+  return std::ranges::any_of(counts_,
+                             [](const auto& count) { return *count.first != count.second; }) ||
          std::ranges::any_of(weight_writes_, [](const auto& weight) {
            return weight.first->writes() != weight.second;
          });

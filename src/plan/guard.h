@@ -8,7 +8,8 @@
 
 namespace taper::plan {
 
-// Every value in a call's inputs, each followed by its parts. A plan knows its inputs by these numbers.
+// Every value in a call's inputs, each followed by its parts. A plan knows its inputs by these
+// numbers.
 using InputValues = std::vector<const IValue*>;
 
 // Gives nothing if the inputs are too many, or nested too deeply, to be worth a plan.

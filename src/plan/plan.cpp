@@ -78,8 +78,8 @@ Plan::Place Plan::place(const Slot& slot, const InputValues& inputs) {
     place.storage = std::make_shared<Storage>(slot.bytes, allocate(slot.bytes));
   }
   Storage& storage = *place.storage;
-  place.address =
-      (slot.is_written ? storage.write() : const_cast<std::byte*>(storage.read())) + place.byte_offset;
+  place.address = (slot.is_written ? storage.write() : const_cast<std::byte*>(storage.read())) +
+                  place.byte_offset;
   return place;
 }
 
@@ -100,7 +100,8 @@ void Plan::run_steps(const std::vector<Place>& places, Profiler* profiler) const
   }
 }
 
-std::vector<Tensor> Plan::run(const InputValues& inputs, std::byte* arena, Profiler* profiler) const {
+std::vector<Tensor> Plan::run(const InputValues& inputs, std::byte* arena,
+                              Profiler* profiler) const {
   std::vector<Place> places(slots_.size());
   places[kArenaSlot].address = arena;
   for (size_t i = kArenaSlot + 1; i < slots_.size(); ++i) places[i] = place(slots_[i], inputs);

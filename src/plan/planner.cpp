@@ -50,7 +50,8 @@ struct Planner::CachedPlan {
 
 Planner::Cached Planner::find(const InputValues& values) {
   std::unique_lock lock(mutex_);
-  const auto found = std::ranges::find_if(plans_, [&](const Cached& cached) { return cached->guard.matches(values); });
+  const auto found = std::ranges::find_if(
+      plans_, [&](const Cached& cached) { return cached->guard.matches(values); });
   if (found == plans_.end()) return nullptr;
   std::rotate(plans_.begin(), found, found + 1);
   Cached cached = plans_.front();
@@ -101,7 +102,8 @@ std::optional<std::vector<IValue>> Planner::try_run(const std::vector<IValue>& i
 
   // A plan assumes that a write to an input, or to the model's state, changes no other input.
   const bool takes_weights = std::ranges::any_of(*values, is_the_models);
-  if (cached->plan->writes_outside() && (takes_weights || any_share_storage(*values))) return std::nullopt;
+  if (cached->plan->writes_outside() && (takes_weights || any_share_storage(*values)))
+    return std::nullopt;
   std::shared_lock<std::shared_mutex> weights_lock;
   if (takes_weights) weights_lock = workspace_.hold_weights();
 

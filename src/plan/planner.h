@@ -46,8 +46,8 @@ class Planner {
   Planner(Function function, Workspace& workspace)
       : function_(std::move(function)), workspace_(workspace) {}
 
-  // Gives what the function would. It gives nothing, and does nothing, where there is no plan: for a
-  // function that needs a tensor's values or that throws, or for shapes that keep changing.
+  // Gives what the function would. It gives nothing, and does nothing, where there is no plan: for
+  // a function that needs a tensor's values or that throws, or for shapes that keep changing.
   std::optional<std::vector<IValue>> try_run(const std::vector<IValue>& inputs, Profiler* profiler);
 
  private:

@@ -23,7 +23,9 @@ class Profiler {
  private:
   using Clock = std::chrono::steady_clock;
 
-  double now() const { return std::chrono::duration<double, std::micro>(Clock::now() - began_).count(); }
+  double now() const {
+    return std::chrono::duration<double, std::micro>(Clock::now() - began_).count();
+  }
 
   Profile& profile_;
   Clock::time_point began_ = Clock::now();

@@ -34,7 +34,8 @@ class Recorder final : public Observer {
       const auto parts = ivalue::parts_of(value);
       if (parts) copies.push_back(ivalue::with_parts(value, add_inputs(*parts)));
       if (!parts) copies.push_back(value.isTensor() ? add_input(index, value.toTensor()) : value);
-      if (const void* identity = ivalue::identity_of(copies.back())) input_numbers_[identity] = index;
+      if (const void* identity = ivalue::identity_of(copies.back()))
+        input_numbers_[identity] = index;
     }
     return copies;
   }
@@ -78,7 +79,8 @@ class Recorder final : public Observer {
     const auto storage = std::make_shared<Storage>(kInputOffsetBytes + bytes, nullptr);
     current_[storage] = graph_.add_buffer({.kind = Buffer::kInput, .bytes = bytes, .input = index});
     const Geometry geometry{input.sizes(), input.strides(), input_offset(input.dtype())};
-    return input_geometries_.emplace_back(tensor_on(storage, input.dtype(), geometry), geometry).first;
+    return input_geometries_.emplace_back(tensor_on(storage, input.dtype(), geometry), geometry)
+        .first;
   }
 
   BufferId buffer_of(const StoragePtr& storage) {
@@ -145,7 +147,8 @@ class Recorder final : public Observer {
   }
 
   void compute_if_known(const Node& node) {
-    const auto inputs = node.primitive->traits().has_effects ? std::nullopt : known_tensors(node.inputs);
+    const auto inputs =
+        node.primitive->traits().has_effects ? std::nullopt : known_tensors(node.inputs);
     const auto outputs = inputs ? known_tensors(node.outputs) : std::nullopt;
     if (outputs) return run_now(*node.primitive, *inputs, *outputs);
     for (const View& output : node.outputs) known_.erase(output.buffer);

@@ -15,8 +15,8 @@ struct Recording {
   std::vector<Recipe> results;
 };
 
-// Gives nothing if the function needs more than the shapes of its inputs, or throws. The guard learns
-// of the attributes that were read.
+// Gives nothing if the function needs more than the shapes of its inputs, or throws. The guard
+// learns of the attributes that were read.
 std::optional<Recording> record(const Function& function, const std::vector<IValue>& inputs,
                                 Guard& guard);
 

@@ -20,9 +20,13 @@ struct Use {
 // The node's one use of the buffer, if it can do without the original once that is packed.
 std::optional<Use> packed_use(const Node& node, BufferId buffer) {
   const auto* convolution = node.as<Convolution>();
-  if (convolution != nullptr ? convolution->is_depthwise : node.as<Embedding>() == nullptr) return std::nullopt;
-  const View& weight = convolution != nullptr ? node.inputs[Convolution::kWeight] : node.inputs[Embedding::kTable];
-  if (weight.buffer != buffer || weight.dtype != kFloat || std::ranges::count(node.inputs, buffer, &View::buffer) != 1) return std::nullopt;
+  if (convolution != nullptr ? convolution->is_depthwise : node.as<Embedding>() == nullptr)
+    return std::nullopt;
+  const View& weight =
+      convolution != nullptr ? node.inputs[Convolution::kWeight] : node.inputs[Embedding::kTable];
+  if (weight.buffer != buffer || weight.dtype != kFloat ||
+      std::ranges::count(node.inputs, buffer, &View::buffer) != 1)
+    return std::nullopt;
   return Use{weight, convolution != nullptr ? convolution->groups : 1};
 }
 
@@ -39,7 +43,9 @@ std::vector<Use> uses_that_tile(const Graph& graph, BufferId id) {
   std::ranges::sort(uses, {}, [](const Use& use) { return use.weight.geometry.offset; });
   int64_t covered = 0;
   for (const auto& [weight, groups] : uses) {
-    if (weight.geometry.offset != covered || !is_dense(weight.geometry.sizes, weight.geometry.strides)) return {};
+    if (weight.geometry.offset != covered ||
+        !is_dense(weight.geometry.sizes, weight.geometry.strides))
+      return {};
     covered += weight.numel();
   }
   return covered * sizeof(float) == buffer.bytes ? uses : std::vector<Use>();
@@ -51,17 +57,21 @@ using Packed = std::shared_ptr<cpu::PackedWeight>;
 std::vector<Packed> pack_in_place(const Graph& graph, const std::vector<Use>& uses) {
   std::vector<Packed> packed;
   packed.reserve(uses.size());
-  for (const auto& [weight, groups] : uses) packed.push_back(std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups));
+  for (const auto& [weight, groups] : uses)
+    packed.push_back(std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups));
   Storage::Rebuild rebuild = [packed, uses](std::byte* memory) {
     for (size_t i = 0; i < uses.size(); ++i) {
       const Geometry& geometry = uses[i].weight.geometry;
-      packed[i]->unpack({memory + geometry.offset * sizeof(float), kFloat, geometry.sizes, geometry.strides});
+      packed[i]->unpack(
+          {memory + geometry.offset * sizeof(float), kFloat, geometry.sizes, geometry.strides});
     }
   };
   // All the memory is found first, so that a failure leaves the weight as it was.
   std::vector<Memory> aside(uses.size());
-  for (size_t i = 0; i < uses.size(); ++i) aside[i] = packed[i]->prepare_in_place(read_operand(graph.constant(uses[i].weight)));
-  for (size_t i = 0; i < uses.size(); ++i) packed[i]->pack_in_place(read_operand(graph.constant(uses[i].weight)), aside[i]);
+  for (size_t i = 0; i < uses.size(); ++i)
+    aside[i] = packed[i]->prepare_in_place(read_operand(graph.constant(uses[i].weight)));
+  for (size_t i = 0; i < uses.size(); ++i)
+    packed[i]->pack_in_place(read_operand(graph.constant(uses[i].weight)), aside[i]);
   const Memory memory = graph.buffer(uses[0].weight.buffer).storage->surrender(std::move(rebuild));
   for (const Packed& each : packed) each->keep_alive(memory);
   return packed;
@@ -94,7 +104,8 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_or_pack(const Graph
                                                                      int64_t groups) {
   const StoragePtr& storage = graph.buffer(weight.buffer).storage;
   if (auto packed = find(storage, weight, groups)) return packed;
-  std::vector<Use> uses = storage->can_surrender() ? uses_that_tile(graph, weight.buffer) : std::vector<Use>();
+  std::vector<Use> uses =
+      storage->can_surrender() ? uses_that_tile(graph, weight.buffer) : std::vector<Use>();
   std::vector<Packed> packed;
   if (uses.empty()) {
     uses = {{weight, groups}};
@@ -105,18 +116,22 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_or_pack(const Graph
   }
   for (size_t i = 0; i < uses.size(); ++i) {
     const auto& [view, view_groups] = uses[i];
-    const auto equal = storage->belongs_to_model() ? nullptr : find_equal(*packed[i], view, view_groups);
-    entries_.emplace(storage.get(), Entry{storage, storage->writes(), view.geometry, view_groups, equal ? equal : packed[i]});
+    const auto equal =
+        storage->belongs_to_model() ? nullptr : find_equal(*packed[i], view, view_groups);
+    entries_.emplace(storage.get(), Entry{storage, storage->writes(), view.geometry, view_groups,
+                                          equal ? equal : packed[i]});
   }
   return find(storage, weight, groups);
 }
 
-// Each plan computes anew what a program derives from its weights, as weight norm does, and all but the
-// first can drop theirs.
-std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_equal(const cpu::PackedWeight& packed, const View& weight,
+// Each plan computes anew what a program derives from its weights, as weight norm does, and all but
+// the first can drop theirs.
+std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_equal(const cpu::PackedWeight& packed,
+                                                                   const View& weight,
                                                                    int64_t groups) const {
   for (const auto& [storage, entry] : entries_) {
-    if (!entry.storage.expired() || entry.geometry != weight.geometry || entry.groups != groups) continue;
+    if (!entry.storage.expired() || entry.geometry != weight.geometry || entry.groups != groups)
+      continue;
     if (auto other = entry.packed.lock(); other && other->has_same_values(packed)) return other;
   }
   return nullptr;

@@ -29,7 +29,8 @@ class PackedWeights {
                                                 int64_t groups) const;
   std::shared_ptr<const cpu::PackedWeight> find_or_pack(const Graph& graph, const View& weight,
                                                         int64_t groups);
-  std::shared_ptr<const cpu::PackedWeight> find_equal(const cpu::PackedWeight& packed, const View& weight, int64_t groups) const;
+  std::shared_ptr<const cpu::PackedWeight> find_equal(const cpu::PackedWeight& packed,
+                                                      const View& weight, int64_t groups) const;
   void pack_convolution(Graph& graph, NodeId id);
   void share_with_embedding(Graph& graph, NodeId id) const;
 

@@ -8,8 +8,8 @@ namespace {
 using Kind = Instruction::Kind;
 using Live = std::vector<bool>;
 
-// Turns the registers that are needed after the block into those that are needed before it. Inside a
-// loop, `marks` is false for a first pass that finds what one turn leaves for the next.
+// Turns the registers that are needed after the block into those that are needed before it. Inside
+// a loop, `marks` is false for a first pass that finds what one turn leaves for the next.
 void mark_last_uses(Block& block, Live& live, bool marks) {
   for (auto instruction = block.rbegin(); instruction != block.rend(); ++instruction) {
     const Live after = instruction->blocks.empty() ? Live() : live;

@@ -38,7 +38,8 @@ bool accepts(ArgumentType type, const IValue& value, bool lenient) {
     case kString: return value.isString();
     case kDevice: return value.isDevice();
     case kIntList:
-      return is_list_of({kInt}, value) || (lenient && (value.isInt() || is_list_of({kBool}, value)));
+      return is_list_of({kInt}, value) ||
+             (lenient && (value.isInt() || is_list_of({kBool}, value)));
     case kFloatList: return is_list_of({kFloat}, value);
     case kTensorList: return is_list_of({kTensor}, value);
     case kOptionalTensorList: return is_list_of({kTensor, true}, value);
@@ -111,12 +112,15 @@ bool Callee::exists(std::string_view name) {
   return find_builtin(name) != nullptr || !ops_named(name).empty();
 }
 
-Callee::Overload Callee::bind(const Op& op, size_t positional, ArrayRef<std::string_view> keywords) {
+Callee::Overload Callee::bind(const Op& op, size_t positional,
+                              ArrayRef<std::string_view> keywords) {
   Overload overload{&op, parameters_of(op)};
   const std::vector<Parameter>& parameters = overload.parameters;
   const size_t most = std::ranges::count(parameters, false, &Parameter::keyword_only);
-  TAPER_CHECK(positional <= most, "expected at most ", most, " positional arguments, got ", positional);
-  for (size_t i = 0; i < parameters.size(); ++i) overload.sources.push_back(i < positional ? i : kAbsent);
+  TAPER_CHECK(positional <= most, "expected at most ", most, " positional arguments, got ",
+              positional);
+  for (size_t i = 0; i < parameters.size(); ++i)
+    overload.sources.push_back(i < positional ? i : kAbsent);
   for (size_t i = 0; i < keywords.size(); ++i) {
     const auto found = std::ranges::find(parameters, keywords[i], &Parameter::name);
     const bool is_listed = found != parameters.end();
@@ -157,7 +161,8 @@ const Callee::Overload& Callee::choose(ArrayRef<IValue> arguments) const {
   }
   TAPER_CHECK(problem_.empty(), problem_);
   std::string kinds;
-  for (const IValue& argument : arguments) kinds += str(kinds.empty() ? "" : ", ", describe_kind(argument));
+  for (const IValue& argument : arguments)
+    kinds += str(kinds.empty() ? "" : ", ", describe_kind(argument));
   fail("this build of taper has no such op for (", kinds, ")");
 }
 
@@ -174,9 +179,11 @@ IValue Callee::call(ArrayRef<IValue> arguments) const {
   bound.reserve(overload.sources.size());
   for (const Parameter& parameter : overload.parameters) {
     const size_t source = overload.sources[bound.size()];
-    const IValue& value = bound.emplace_back(source == kAbsent ? *parameter.default_value : arguments[source]);
+    const IValue& value =
+        bound.emplace_back(source == kAbsent ? *parameter.default_value : arguments[source]);
     // A weight that the model writes is its state, which no plan may take as a constant.
-    if (parameter.written && value.isTensor() && value.toTensor().impl().storage->belongs_to_model()) {
+    if (parameter.written && value.isTensor() &&
+        value.toTensor().impl().storage->belongs_to_model()) {
       value.toTensor().impl().storage->expose();
     }
   }

@@ -86,7 +86,8 @@ IValue Interpreter::invoke(const Instruction& instruction, const Frame& frame) {
   if (function == nullptr) {
     const ivalue::ObjectType& type = *inputs[0].toObject()->type;
     const auto found = instruction.methods->find(&type);
-    TAPER_CHECK(found != instruction.methods->end(), type.name, " has no method ", instruction.name);
+    TAPER_CHECK(found != instruction.methods->end(), type.name, " has no method ",
+                instruction.name);
     function = found->second;
   }
   const std::vector<FormalParameter>& parameters = function->parameters;
@@ -102,7 +103,8 @@ void Interpreter::run_step(const Instruction& instruction, Frame& frame) try {
   if (instruction.kind == Kind::kCall) {
     frame.registers[instruction.outputs[0]] = run_callee(instruction, arguments_);
   } else {
-    scatter(instruction.kind == Kind::kMove ? ArrayRef<IValue>(arguments_) : ivalue::elements_of(arguments_[0]),
+    scatter(instruction.kind == Kind::kMove ? ArrayRef<IValue>(arguments_)
+                                            : ivalue::elements_of(arguments_[0]),
             instruction.outputs, frame);
   }
   arguments_.clear();

@@ -34,8 +34,10 @@ void Nesting::flatten(const IValue& value, std::vector<IValue>& leaves) const {
   }
   if (kind == Kind::kDict) {
     TAPER_CHECK(value.isGenericDict() && value.toGenericDict().size() == keys.size(),
-                "expected a dict with the keys ", python_text(keys, true), ", got ", python_text(value, true));
-    for (size_t i = 0; i < keys.size(); ++i) children[i].flatten(detail::dict_at(value, keys[i]), leaves);
+                "expected a dict with the keys ", python_text(keys, true), ", got ",
+                python_text(value, true));
+    for (size_t i = 0; i < keys.size(); ++i)
+      children[i].flatten(detail::dict_at(value, keys[i]), leaves);
     return;
   }
   const ArrayRef<IValue> elements = ivalue::elements_of(value);

@@ -1,4 +1,5 @@
-// Program: what every model format is read into. A function is a tree of instructions over registers.
+// Program: what every model format is read into. A function is a tree of instructions over
+// registers.
 #pragma once
 
 #include <cstdint>

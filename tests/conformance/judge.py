@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import taper
 import torch
 from torch._ops import OpOverload
 from torch.testing._comparison import default_tolerances
 from torch.utils import _pytree as pytree
 from torch.utils.dlpack import from_dlpack
+
+import taper
 
 UNINITIALIZED = {
     "empty",

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import taper
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import ModuleInfo, module_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, OpInfo, SampleInput
 from torch.utils import _pytree as pytree
+
+import taper
 
 DTYPES = (torch.float32, torch.int64, torch.bool, torch.complex64)
 SPECIAL_VALUES = ([math.nan], [math.inf], [-math.inf], [math.nan, math.inf, -math.inf])

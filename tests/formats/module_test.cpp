@@ -48,7 +48,9 @@ TEST_F(ModuleTest, KeepsItsStateFromCallToCall) {
   for (const double calls : {2, 4, 6}) {
     EXPECT_THAT(values_of(call()[1].toListRef()[0].toTensor()), ElementsAre(calls));
   }
-  EXPECT_THAT(values_of(model.get_method("forward").interpret({pixels, total, addend})[1].toTensor()), ElementsAre(8));
+  EXPECT_THAT(
+      values_of(model.get_method("forward").interpret({pixels, total, addend})[1].toTensor()),
+      ElementsAre(8));
   EXPECT_THAT(values_of(total), ElementsAre(14, 28, 42, 56));
 }
 

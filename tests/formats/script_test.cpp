@@ -11,7 +11,9 @@ using testing::ElementsAre;
 
 constexpr const char* kPath = TAPER_SOURCE_DIR "/tests/formats/tally.pt";
 
-std::vector<double> call(const jit::Module& model) { return values_of(model.forward({ones({2})}).toTensor()); }
+std::vector<double> call(const jit::Module& model) {
+  return values_of(model.forward({ones({2})}).toTensor());
+}
 
 TEST(Script, LoadsFromAStreamWithExtraFiles) {
   std::ifstream in(kPath, std::ios::binary);
@@ -20,7 +22,12 @@ TEST(Script, LoadsFromAStreamWithExtraFiles) {
   EXPECT_THAT(call(model), ElementsAre(3, 7));
   EXPECT_EQ(files["labels.txt"], "cat\ndog");
   EXPECT_EQ(files["absent"], "kept");
-  EXPECT_THAT([] { std::ifstream none; torch::jit::load(none); }, fails_with("not open"));
+  EXPECT_THAT(
+      [] {
+        std::ifstream none;
+        torch::jit::load(none);
+      },
+      fails_with("not open"));
 }
 
 TEST(Script, KeepsAttributesBetweenCallsAndMethods) {
@@ -30,7 +37,8 @@ TEST(Script, KeepsAttributesBetweenCallsAndMethods) {
   EXPECT_EQ(model.attr("calls").toInt(), 2);
   const auto report = model.run_method("report", "seen").toGenericDict();
   EXPECT_EQ(report.at("seen").toInt(), 2);
-  EXPECT_THAT([&] { model.run_method("report", 1); }, fails_with("input \"key\": expected str, got 1"));
+  EXPECT_THAT([&] { model.run_method("report", 1); },
+              fails_with("input \"key\": expected str, got 1"));
   EXPECT_THAT([&] { model.get_method("other"); }, fails_with("[\"forward\", \"report\"]"));
 }
 

@@ -15,10 +15,13 @@ using testing::ElementsAre;
 class Planned {
  public:
   explicit Planned(std::function<Tensor(Tensor)> function)
-      : function_(std::move(function)), planner_([this](const std::vector<IValue>& inputs) {
-          ++calls_;
-          return std::vector<IValue>{function_(inputs[0].toTensor())};
-        }, workspace_) {}
+      : function_(std::move(function)),
+        planner_(
+            [this](const std::vector<IValue>& inputs) {
+              ++calls_;
+              return std::vector<IValue>{function_(inputs[0].toTensor())};
+            },
+            workspace_) {}
 
   Tensor operator()(const Tensor& input) {
     if (const auto results = planner_.try_run({input}, nullptr)) return results->front().toTensor();
@@ -150,7 +153,8 @@ TEST(Planner, InterpretsWhatDependsOnValues) {
 }
 
 TEST(Planner, ComputesSmallValuesThatFollowFromShapes) {
-  Planned model([](const Tensor& x) { return x.view({(full({}, x.size(0)) / 2).item<int64_t>(), 2}) + 1; });
+  Planned model(
+      [](const Tensor& x) { return x.view({(full({}, x.size(0)) / 2).item<int64_t>(), 2}) + 1; });
   EXPECT_THAT(model.steps(ones({6})), ElementsAre("add"));
 }
 
@@ -161,20 +165,24 @@ TEST(Planner, NeverTakesTheValueOfStateAsKnown) {
     count.add_(1);
     return result.clone();
   });
-  for (const double calls : {0, 1, 2}) EXPECT_THAT(values_of(model(zeros({1}))), ElementsAre(calls));
+  for (const double calls : {0, 1, 2})
+    EXPECT_THAT(values_of(model(zeros({1}))), ElementsAre(calls));
 }
 
 TEST(Planner, KeepsHugeTermsOutOfEpilogues) {
   const Tensor weight = random_tensor({4, 4});
   const Tensor bias = random_tensor({4});
   Planned model([&](const Tensor& x) { return linear(x, weight, bias) + 0x1.8p23 - 0x1.8p23; });
-  EXPECT_THAT(model.steps(random_tensor({3, 4}) * 5), ElementsAre("linear + bias", "add + subtract"));
+  EXPECT_THAT(model.steps(random_tensor({3, 4}) * 5),
+              ElementsAre("linear + bias", "add + subtract"));
 }
 
 TEST(Planner, PacksTheSlicesOfAWeightInPlace) {
   const Tensor weight = random_tensor({96, 8});
   const std::vector<double> before = values_of(weight);
-  Planned model([&](const Tensor& x) { return linear(linear(x, weight.slice(0, 0, 32)).slice(1, 0, 8), weight.slice(0, 32)); });
+  Planned model([&](const Tensor& x) {
+    return linear(linear(x, weight.slice(0, 0, 32)).slice(1, 0, 8), weight.slice(0, 32));
+  });
   const void* memory = weight.const_data_ptr();
   model.steps(random_tensor({3, 8}));
   EXPECT_NE(weight.const_data_ptr(), memory);

@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import pytest
-import taper
 import torch
 from harness import ROOT
 from judge import Call, Verdict, judge
+
+import taper
 
 aten = torch.ops.aten
 X = torch.tensor([[1.0, -2.0], [3.0, 4.0]])

@@ -113,8 +113,11 @@ Memory PackedWeight::prepare_in_place(const Operand& weight) {
 
   // With the outputs outermost, a panel takes the place of its own outputs, and only those need to
   // be set aside first. Otherwise the whole weight does.
-  packing_tasks_ = std::clamp<int64_t>(weight.numel() / kPackingGrain, 1, std::min<int64_t>(count, get_num_threads()));
-  return allocate((weight.stride(0) == rows ? packing_tasks_ * layout_.widest() * rows : weight.numel()) * sizeof(float));
+  packing_tasks_ = std::clamp<int64_t>(weight.numel() / kPackingGrain, 1,
+                                       std::min<int64_t>(count, get_num_threads()));
+  return allocate(
+      (weight.stride(0) == rows ? packing_tasks_ * layout_.widest() * rows : weight.numel()) *
+      sizeof(float));
 }
 
 void PackedWeight::pack_in_place(const Operand& weight, const Memory& room) {

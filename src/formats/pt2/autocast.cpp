@@ -7,8 +7,9 @@ namespace {
 
 // These run in the lower precision. Any other op runs in its widest input's, or in float32.
 bool narrows_inputs(std::string_view op) {
-  constexpr std::string_view kOps[]{"linear", "matmul", "mm", "bmm", "mv", "addmm", "addbmm", "addmv", "baddbmm", "einsum",
-                                    "prelu", "lstm", "gru", "scaled_dot_product_attention"};
+  constexpr std::string_view kOps[]{
+      "linear", "matmul",  "mm",     "bmm",   "mv",   "addmm", "addbmm",
+      "addmv",  "baddbmm", "einsum", "prelu", "lstm", "gru",   "scaled_dot_product_attention"};
   op.remove_prefix(std::min(op.size(), op.find("::") + 2));
   op = op.substr(0, op.find('.'));
   return op.starts_with("conv") || op == "_convolution" || std::ranges::count(kOps, op) > 0;
@@ -20,7 +21,8 @@ IValue converted(const IValue& value, ScalarType dtype) {
     for (const IValue& element : value.toListRef()) list.push_back(converted(element, dtype));
     return list;
   }
-  const bool is_eligible = value.isTensor() && value.toTensor().is_floating_point() && value.toTensor().dtype() != kDouble;
+  const bool is_eligible = value.isTensor() && value.toTensor().is_floating_point() &&
+                           value.toTensor().dtype() != kDouble;
   return is_eligible ? value.toTensor().to(dtype) : value;
 }
 

@@ -7,7 +7,8 @@
 
 namespace taper::formats::pt2 {
 
-// What converts one argument of an op that gave `result` under autocast. It is empty if nothing does.
+// What converts one argument of an op that gave `result` under autocast. It is empty if nothing
+// does.
 program::Builtin autocast_conversion(std::string_view op, ScalarType result);
 
 }  // namespace taper::formats::pt2

@@ -96,7 +96,8 @@ class Translator {
     TAPER_CHECK(kind == "parameter" || kind == "buffer" || kind == "tensor_constant",
                 "inputs of the kind ", quoted(kind),
                 " are not supported; export the model without script objects and ops with effects");
-    define(scope, spec["arg"]["name"].string(), {.weight_name = spec[str(kind, "_name")].string(), .weight_kind = kind});
+    define(scope, spec["arg"]["name"].string(),
+           {.weight_name = spec[str(kind, "_name")].string(), .weight_kind = kind});
   }
 
   Value constant(IValue value) { return {builder_.constant(value), std::move(value)}; }
@@ -150,7 +151,8 @@ class Translator {
     }
   }
 
-  Slot call_op(std::string_view name, std::string origin, const Values& arguments, ArrayRef<std::string_view> keywords = {}) {
+  Slot call_op(std::string_view name, std::string origin, const Values& arguments,
+               ArrayRef<std::string_view> keywords = {}) {
     const Op* op = find_op(name);
     TAPER_CHECK(op != nullptr, "this build of taper lacks the op ", name);
     Callee callee({op}, arguments.size() - keywords.size(), keywords);
@@ -160,7 +162,8 @@ class Translator {
     return builder_.call(std::move(callee), std::move(origin), slots_of(arguments));
   }
 
-  void translate_call(const Json& node, const std::string& name, const TensorTable& tensors, Scope& scope) try {
+  void translate_call(const Json& node, const std::string& name, const TensorTable& tensors,
+                      Scope& scope) try {
     Values arguments;
     std::vector<std::string_view> keywords;
     for (const Json& input : node["inputs"].elements()) {
@@ -173,12 +176,14 @@ class Translator {
     if (is_autocast_ && first != nullptr) autocast(name, first_meta().dtype, arguments);
 
     const std::string_view builtin = builtin_for(name);
-    Slot result = builtin.empty() ? call_op(name, origin_of(name, node), arguments, keywords)
-                                  : builder_.call(builtin, slots_of(arguments), origin_of(name, node));
+    Slot result = builtin.empty()
+                      ? call_op(name, origin_of(name, node), arguments, keywords)
+                      : builder_.call(builtin, slots_of(arguments), origin_of(name, node));
     if (name == "aten::scaled_dot_product_attention" && first != nullptr) {
       const Dims strides = first_meta().example.strides;
       if (std::ranges::count(strides, kSymbolic) == 0) {
-        result = call_op("taper::with_traced_layout", "", {{result, Tensor()}, constant(IntArrayRef(strides).vec())});
+        result = call_op("taper::with_traced_layout", "",
+                         {{result, Tensor()}, constant(IntArrayRef(strides).vec())});
       }
     }
     define_outputs(outputs, result, scope);
@@ -220,7 +225,8 @@ class Translator {
     }
     for (size_t i = 0; i < names.size(); ++i) {
       const Argument name = read_argument(names[i]);
-      if (name.kind == Argument::Kind::kReference) define(scope, name.name, {Value{values[i].slot, name.value}});
+      if (name.kind == Argument::Kind::kReference)
+        define(scope, name.name, {Value{values[i].slot, name.value}});
     }
   }
 
@@ -231,11 +237,13 @@ class Translator {
     name_values(inputs, graph["inputs"].elements(), scope);
     translate_nodes(graph, scope);
     Values results;
-    for (const Json& result : graph["outputs"].elements()) results.push_back(value_of(read_argument(result), scope));
+    for (const Json& result : graph["outputs"].elements())
+      results.push_back(value_of(read_argument(result), scope));
     return results;
   }
 
-  // The arguments are (enabled, body, ...), or for autocast (device, dtype, enabled, cache, body, ...).
+  // The arguments are (enabled, body, ...), or for autocast (device, dtype, enabled, cache, body,
+  // ...).
   void inline_wrapper(const Json& node, bool is_autocast, Scope& scope) {
     const size_t body = is_autocast ? 4 : 1;
     Values operands;
@@ -250,12 +258,15 @@ class Translator {
 
   void assign(const Values& values, Values& variables) {
     if (variables.empty()) {
-      for (const Value& value : values) variables.push_back({builder_.new_register(), value.example});
+      for (const Value& value : values)
+        variables.push_back({builder_.new_register(), value.example});
     }
     builder_.move(slots_of(values), slots_of(variables));
   }
 
-  Values truth_of(const Values& values) { return {{builder_.call("aten::Bool", slots_of(values)), false}}; }
+  Values truth_of(const Values& values) {
+    return {{builder_.call("aten::Bool", slots_of(values)), false}};
+  }
 
   // The arguments are (predicate, if true, if false, operands).
   void translate_cond(const Json& node, Scope& scope) {
@@ -263,7 +274,8 @@ class Translator {
     const Values operands = elements_of(read_argument(argument_at(node, 3)), scope);
     Values results;
     const auto side = [&](size_t index) {
-      return builder_.nested([&] { assign(inline_graph(argument_at(node, index), operands), results); });
+      return builder_.nested(
+          [&] { assign(inline_graph(argument_at(node, index), operands), results); });
     };
     program::Block if_true = side(1);
     builder_.branch(predicate[0].slot, std::move(if_true), side(2));
@@ -275,9 +287,12 @@ class Translator {
     Values carried;
     assign(elements_of(read_argument(argument_at(node, 2)), scope), carried);
     Values operands = carried;
-    std::ranges::copy(elements_of(read_argument(argument_at(node, 3)), scope), std::back_inserter(operands));
+    std::ranges::copy(elements_of(read_argument(argument_at(node, 3)), scope),
+                      std::back_inserter(operands));
     Values goes_on;
-    const auto test = [&] { assign(truth_of(inline_graph(argument_at(node, 0), operands)), goes_on); };
+    const auto test = [&] {
+      assign(truth_of(inline_graph(argument_at(node, 0), operands)), goes_on);
+    };
     test();
     program::Block body = builder_.nested([&] {
       assign(inline_graph(argument_at(node, 1), operands), carried);
@@ -289,7 +304,9 @@ class Translator {
 
   // The arguments are (body, carried values, sequences, further operands). A map carries nothing.
   void translate_scan(const Json& node, bool carries, Scope& scope) {
-    const auto list_at = [&](size_t index) { return elements_of(read_argument(argument_at(node, index)), scope); };
+    const auto list_at = [&](size_t index) {
+      return elements_of(read_argument(argument_at(node, index)), scope);
+    };
     Values carried;
     if (carries) assign(list_at(1), carried);
     const Values sequences = list_at(carries ? 2 : 1);
@@ -301,16 +318,19 @@ class Translator {
     builder_.repeat(builder_.call("aten::len", {sequences[0].slot}), [&](Slot index) {
       Values operands = carried;
       for (const Value& sequence : sequences) {
-        operands.push_back({builder_.call("aten::select", {sequence.slot, builder_.constant(0), index})});
+        operands.push_back(
+            {builder_.call("aten::select", {sequence.slot, builder_.constant(0), index})});
       }
       std::ranges::copy(list_at(carries ? 3 : 2), std::back_inserter(operands));
       Values results = inline_graph(argument_at(node, 0), operands);
       if (results.size() != outputs.size()) fail_damaged("a scan lacks results");
-      for (size_t i = 0; i < lists.size(); ++i) builder_.call("aten::append", {lists[i], results[carried.size() + i].slot});
+      for (size_t i = 0; i < lists.size(); ++i)
+        builder_.call("aten::append", {lists[i], results[carried.size() + i].slot});
       results.resize(carried.size());
       assign(results, carried);
     });
-    for (const Slot list : lists) carried.push_back({builder_.call("aten::stack", {list}, origin_of("stack", node))});
+    for (const Slot list : lists)
+      carried.push_back({builder_.call("aten::stack", {list}, origin_of("stack", node))});
     name_values(carried, outputs, scope);
   }
 
@@ -332,8 +352,9 @@ class Translator {
     TAPER_CHECK(target_key != nullptr, "results of the kind ", quoted(spec.key()),
                 " are not supported; export the model's forward pass alone");
     const std::string_view name = spec[target_key].string();
-    const Value target =
-        spec.key() == "user_input_mutation" ? look_up(name, scope) : weight_named(name, spec.key().substr(0, spec.key().find('_')));
+    const Value target = spec.key() == "user_input_mutation"
+                             ? look_up(name, scope)
+                             : weight_named(name, spec.key().substr(0, spec.key().find('_')));
     const Value source = look_up(spec["arg"]["name"].string(), scope);
     call_op(kWriteBackOp, str("the update of ", quoted(name)), {target, source});
   }

@@ -24,7 +24,9 @@ struct DynamicValue {
   Expression formula;
 };
 
-std::string key_text(const IValue& key) { return key.isString() ? key.toStringRef() : str(key.toInt()); }
+std::string key_text(const IValue& key) {
+  return key.isString() ? key.toStringRef() : str(key.toInt());
+}
 
 // The one symbol in a formula that is not among `known`, or nothing.
 std::string first_unknown(const Expression& formula, const std::map<std::string, Slot>& known) {
@@ -61,16 +63,20 @@ class GuardCompiler final : public python::ExpressionCompiler {
     const Json& graph = root_["graph_module"]["graph"];
     const TensorTable tensors(graph);
     std::vector<DynamicValue> values;
-    const auto formula_of = [](const Json& number) { return python::parse_expression(number["as_expr"]["expr_str"].string()); };
+    const auto formula_of = [](const Json& number) {
+      return python::parse_expression(number["as_expr"]["expr_str"].string());
+    };
     for (size_t i = 0; i < model_.info.inputs.size(); ++i) {
       const ValueInfo& input = model_.info.inputs[i];
       const std::string name = str("input \"", input.name, "\"");
       if (input.type == "int" && !input.constant) {
-        values.push_back({Builder::input(i), name, formula_of(graph["sym_int_values"][input.name])});
+        values.push_back(
+            {Builder::input(i), name, formula_of(graph["sym_int_values"][input.name])});
       }
       for (size_t dim = 0; dim < input.sizes.size(); ++dim) {
         if (input.sizes[dim] != kSymbolic) continue;
-        values.push_back({call("aten::size", {Builder::input(i), builder().constant(dim)}), str(name, ", dimension ", dim),
+        values.push_back({call("aten::size", {Builder::input(i), builder().constant(dim)}),
+                          str(name, ", dimension ", dim),
                           formula_of(tensors[input.name]["sizes"].elements()[dim])});
       }
     }
@@ -95,7 +101,8 @@ class GuardCompiler final : public python::ExpressionCompiler {
     if (!symbol.empty()) {
       // A derived size is a linear function of its symbol.
       const Slot offset = value_with(value.formula, symbol, builder().constant(0));
-      const Slot slope = call("aten::sub", {value_with(value.formula, symbol, builder().constant(1)), offset});
+      const Slot slope =
+          call("aten::sub", {value_with(value.formula, symbol, builder().constant(1)), offset});
       symbols_[symbol] = call("aten::floordiv", {call("aten::sub", {value.slot, offset}), slope});
       check_bounds(value, symbol);
     }
@@ -115,8 +122,9 @@ class GuardCompiler final : public python::ExpressionCompiler {
       if (bound == nullptr || (!is_upper && bound->integer() <= 2)) continue;
       const Slot limit = value_with(value.formula, symbol, builder().constant(bound->integer()));
       check({value.slot, limit}, [is_upper, description = value.description](Arguments a) {
-        TAPER_CHECK(is_upper ? a[0].toInt() <= a[1].toInt() : a[0].toInt() >= a[1].toInt(), description, ": expected ",
-                    is_upper ? "at most " : "at least ", a[1].toInt(), ", the bound of the export, got ", a[0].toInt());
+        TAPER_CHECK(is_upper ? a[0].toInt() <= a[1].toInt() : a[0].toInt() >= a[1].toInt(),
+                    description, ": expected ", is_upper ? "at most " : "at least ", a[1].toInt(),
+                    ", the bound of the export, got ", a[0].toInt());
       });
     }
     symbols_[symbol] = solved;
@@ -125,7 +133,8 @@ class GuardCompiler final : public python::ExpressionCompiler {
   void name_leaves(const Nesting& nesting, const std::string& path, size_t& next) {
     if (nesting.kind == Nesting::Kind::kLeaf) inputs_[path] = Builder::input(next++);
     for (size_t i = 0; i < nesting.children.size(); ++i) {
-      name_leaves(nesting.children[i], str(path, "_", nesting.keys.empty() ? str(i) : key_text(nesting.keys[i])), next);
+      name_leaves(nesting.children[i],
+                  str(path, "_", nesting.keys.empty() ? str(i) : key_text(nesting.keys[i])), next);
     }
   }
 
@@ -137,7 +146,9 @@ class GuardCompiler final : public python::ExpressionCompiler {
     }
     for (size_t i = 0, next = 0; i < call.arguments.size(); ++i) {
       size_t again = next;
-      name_leaves(call.arguments[i], i < call.positional_count ? str("args_", i) : "kwargs_" + call.argument_names[i], again);
+      name_leaves(call.arguments[i],
+                  i < call.positional_count ? str("args_", i) : "kwargs_" + call.argument_names[i],
+                  again);
       name_leaves(call.arguments[i], call.argument_names[i], next);
     }
   }
@@ -176,9 +187,11 @@ class GuardCompiler final : public python::ExpressionCompiler {
 
   Slot compile_call(const Expression& expression) override {
     constexpr std::pair<std::string_view, std::string_view> kFolds[]{
-        {"Add", "aten::add"}, {"Mul", "aten::mul"}, {"FloorDiv", "aten::floordiv"}, {"CleanDiv", "aten::floordiv"},
-        {"Mod", "aten::remainder"}, {"PythonMod", "aten::remainder"}, {"Max", "prim::max"}, {"Min", "prim::min"},
-        {"Pow", "python::pow"}, {"Integer", ""}};
+        {"Add", "aten::add"},           {"Mul", "aten::mul"},
+        {"FloorDiv", "aten::floordiv"}, {"CleanDiv", "aten::floordiv"},
+        {"Mod", "aten::remainder"},     {"PythonMod", "aten::remainder"},
+        {"Max", "prim::max"},           {"Min", "prim::min"},
+        {"Pow", "python::pow"},         {"Integer", ""}};
     const Expression& callee = expression.parts[0];
     const auto arguments = ArrayRef<Expression>(expression.parts).slice(1);
     const std::string name = callee.dotted_name();
@@ -190,12 +203,16 @@ class GuardCompiler final : public python::ExpressionCompiler {
     for (const auto& [function, builtin] : kFolds) {
       if (function != name) continue;
       Slot result = compile(arguments.at(0));
-      for (const Expression& next : arguments.slice(1)) result = call(builtin, {result, compile(next)});
+      for (const Expression& next : arguments.slice(1))
+        result = call(builtin, {result, compile(next)});
       return result;
     }
     if (!builtin_for(name).empty()) return call(builtin_for(name), compile_all(arguments));
-    TAPER_CHECK(callee.kind == Expression::kAttribute && arguments.empty(), "it calls ", quoted(name));
-    return call(callee.text == "storage_offset" ? "aten::sym_storage_offset" : "aten::" + callee.text, {compile(callee.parts[0])});
+    TAPER_CHECK(callee.kind == Expression::kAttribute && arguments.empty(), "it calls ",
+                quoted(name));
+    return call(
+        callee.text == "storage_offset" ? "aten::sym_storage_offset" : "aten::" + callee.text,
+        {compile(callee.parts[0])});
   }
 
   const Json& root_;

@@ -61,7 +61,8 @@ Nesting read_nesting(const Json& tree) {
     nesting.children.push_back(read_nesting(child));
   }
   std::vector<IValue> keys = read_keys(tree);
-  if (keys.size() == nesting.children.size() && (!keys.empty() || type->string() == "builtins.dict")) {
+  if (keys.size() == nesting.children.size() &&
+      (!keys.empty() || type->string() == "builtins.dict")) {
     nesting.kind = Nesting::Kind::kDict;
     nesting.keys = std::move(keys);
   }

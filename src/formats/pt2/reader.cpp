@@ -45,7 +45,8 @@ void check_schema_version(const Json& version) {
 
 // One module, whose attributes are the weights in use, under their dotted names.
 void add_root(const Weights& weights, Model& model) {
-  const auto type = std::make_shared<ivalue::ObjectType>(ivalue::ObjectType{"an exported model", ivalue::ObjectType::kModule});
+  const auto type = std::make_shared<ivalue::ObjectType>(
+      ivalue::ObjectType{"an exported model", ivalue::ObjectType::kModule});
   std::vector<IValue> values;
   for (const Weights::Used& weight : weights.used()) {
     type->attributes.push_back(weight.name);

@@ -25,7 +25,8 @@ ScalarType read_dtype(const Json& json) {
   if (number == 12) return kBool;
   if (number == 13) return kBFloat16;
   fail("dtype ", name_of_unsupported_dtype(number),
-       " is not supported; use bool, uint8, int8 to int64, bfloat16, float16 to float64, complex64 or complex128");
+       " is not supported; use bool, uint8, int8 to int64, bfloat16, float16 to float64, complex64 "
+       "or complex128");
 }
 
 MemoryFormat read_memory_format(const Json& json) {
@@ -54,8 +55,10 @@ int64_t read_extent(const Json& sym_int, bool takes_hint) {
 
 Geometry read_geometry(const Json& meta, bool takes_hints) {
   Geometry geometry{.offset = read_extent(meta["storage_offset"], takes_hints)};
-  for (const Json& size : meta["sizes"].elements()) geometry.sizes.push_back(read_extent(size, takes_hints));
-  for (const Json& stride : meta["strides"].elements()) geometry.strides.push_back(read_extent(stride, takes_hints));
+  for (const Json& size : meta["sizes"].elements())
+    geometry.sizes.push_back(read_extent(size, takes_hints));
+  for (const Json& stride : meta["strides"].elements())
+    geometry.strides.push_back(read_extent(stride, takes_hints));
   return geometry;
 }
 

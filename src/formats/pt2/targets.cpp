@@ -32,17 +32,41 @@ std::string op_name_of(const Json& node) {
 
 std::string_view builtin_for(std::string_view name) {
   constexpr std::pair<std::string_view, std::string_view> kBuiltins[]{
-      {"add", "aten::add"}, {"sub", "aten::sub"}, {"mul", "aten::mul"}, {"truediv", "aten::div"},
-      {"floordiv", "aten::floordiv"}, {"mod", "aten::remainder"}, {"pow", "python::pow"},
-      {"neg", "aten::neg"}, {"pos", "aten::ScalarImplicit"}, {"abs", "prim::abs"},
-      {"eq", "aten::eq"}, {"ne", "aten::ne"}, {"lt", "aten::lt"}, {"le", "aten::le"},
-      {"gt", "aten::gt"}, {"ge", "aten::ge"}, {"and_", "aten::__and__"}, {"or_", "aten::__or__"},
-      {"not", "aten::__not__"}, {"lshift", "aten::__lshift__"}, {"rshift", "aten::__rshift__"},
-      {"max", "prim::max"}, {"min", "prim::min"}, {"ite", "aten::sym_ite"}, {"int", "aten::Int"},
-      {"trunc", "aten::Int"}, {"float", "aten::Float"}, {"floor", "aten::floor"}, {"ceil", "aten::ceil"},
-      {"round", "python::round"}, {"sqrt", "aten::sqrt"}, {"log2", "aten::log2"}};
+      {"add", "aten::add"},
+      {"sub", "aten::sub"},
+      {"mul", "aten::mul"},
+      {"truediv", "aten::div"},
+      {"floordiv", "aten::floordiv"},
+      {"mod", "aten::remainder"},
+      {"pow", "python::pow"},
+      {"neg", "aten::neg"},
+      {"pos", "aten::ScalarImplicit"},
+      {"abs", "prim::abs"},
+      {"eq", "aten::eq"},
+      {"ne", "aten::ne"},
+      {"lt", "aten::lt"},
+      {"le", "aten::le"},
+      {"gt", "aten::gt"},
+      {"ge", "aten::ge"},
+      {"and_", "aten::__and__"},
+      {"or_", "aten::__or__"},
+      {"not", "aten::__not__"},
+      {"lshift", "aten::__lshift__"},
+      {"rshift", "aten::__rshift__"},
+      {"max", "prim::max"},
+      {"min", "prim::min"},
+      {"ite", "aten::sym_ite"},
+      {"int", "aten::Int"},
+      {"trunc", "aten::Int"},
+      {"float", "aten::Float"},
+      {"floor", "aten::floor"},
+      {"ceil", "aten::ceil"},
+      {"round", "python::round"},
+      {"sqrt", "aten::sqrt"},
+      {"log2", "aten::log2"}};
   if (name == "aten::_assert_scalar" || name.starts_with("aten::sym_constrain_range")) return name;
-  for (const std::string_view prefix : {"_operator.", "builtins.", "math.", "torch.sym_", "torch._sym_"}) {
+  for (const std::string_view prefix :
+       {"_operator.", "builtins.", "math.", "torch.sym_", "torch._sym_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
   for (const auto& [function, builtin] : kBuiltins) {
@@ -52,7 +76,8 @@ std::string_view builtin_for(std::string_view name) {
 }
 
 bool is_supported(std::string_view name) {
-  return name == kCond || name == kWhileLoop || name == kMap || name == kScan || !builtin_for(name).empty() || find_op(name) != nullptr;
+  return name == kCond || name == kWhileLoop || name == kMap || name == kScan ||
+         !builtin_for(name).empty() || find_op(name) != nullptr;
 }
 
 const char* mutation_target_key(const Json& spec) {

@@ -23,9 +23,11 @@ Weights::Weights(const Archive& archive, const std::string& model_name)
 }
 
 void Weights::add_listed(std::string_view folder, const std::string& list) {
-  const JsonDocument& document = lists_.emplace_back(archive_.read_text(list), "the list of weights");
+  const JsonDocument& document =
+      lists_.emplace_back(archive_.read_text(list), "the list of weights");
   for (const Json& description : document.root()["config"].members()) {
-    payloads_[std::string(description.key())] = {str(folder, description["path_name"].string()), &description};
+    payloads_[std::string(description.key())] = {str(folder, description["path_name"].string()),
+                                                 &description};
   }
 }
 
@@ -33,7 +35,8 @@ void Weights::add_pickled(const std::string& entry) {
   const std::string bytes = archive_.read_text(entry);
   if (bytes.empty()) return;
   const IValue saved = read_saved_value(InputFile(bytes.data(), bytes.size()));
-  for (const auto& weight : Dict<std::string, Tensor>(saved)) payloads_[weight.key()] = {.tensor = weight.value()};
+  for (const auto& weight : Dict<std::string, Tensor>(saved))
+    payloads_[weight.key()] = {.tensor = weight.value()};
 }
 
 Tensor Weights::read_listed(const Payload& payload) {
@@ -53,7 +56,8 @@ Tensor Weights::read(std::string_view name, std::string_view kind) {
   if (found == payloads_.end()) fail_damaged("it has no weight ", quoted(name));
   try {
     const Payload& payload = found->second;
-    used_.push_back({std::string(name), std::string(kind), payload.description != nullptr ? read_listed(payload) : payload.tensor});
+    used_.push_back({std::string(name), std::string(kind),
+                     payload.description != nullptr ? read_listed(payload) : payload.tensor});
     return used_.back().tensor;
   } catch (const Error& error) {
     fail("weight ", quoted(name), ": ", error.what());
@@ -67,7 +71,8 @@ int64_t Weights::total_bytes() const {
     if (payload.description != nullptr) {
       const Archive::Entry& entry = archive_.entry(payload.entry);
       if (counted.insert(&entry).second) bytes += entry.size;
-    } else if (const StoragePtr& storage = payload.tensor.impl().storage; counted.insert(storage.get()).second) {
+    } else if (const StoragePtr& storage = payload.tensor.impl().storage;
+               counted.insert(storage.get()).second) {
       bytes += storage->bytes();
     }
   }

@@ -46,12 +46,17 @@ Slot ExpressionCompiler::compile_choice(const Expression& condition, const Expre
 
 Slot ExpressionCompiler::compile_operator(const Expression& expression) {
   constexpr std::pair<std::string_view, std::string_view> kBuiltins[]{
-      {"+", "aten::add"}, {"-", "aten::sub"}, {"*", "aten::mul"}, {"/", "aten::div"},
-      {"//", "aten::floordiv"}, {"%", "aten::remainder"}, {"**", "python::pow"},
-      {"==", "aten::eq"}, {"!=", "aten::ne"}, {"<", "aten::lt"}, {"<=", "aten::le"},
-      {">", "aten::gt"}, {">=", "aten::ge"}, {"&", "aten::__and__"}, {"|", "aten::__or__"},
-      {"^", "aten::__xor__"}, {"<<", "aten::__lshift__"}, {">>", "aten::__rshift__"},
-      {"is", "aten::__is__"}, {"is not", "aten::__isnot__"}, {"not", "aten::__not__"}};
+      {"+", "aten::add"},         {"-", "aten::sub"},
+      {"*", "aten::mul"},         {"/", "aten::div"},
+      {"//", "aten::floordiv"},   {"%", "aten::remainder"},
+      {"**", "python::pow"},      {"==", "aten::eq"},
+      {"!=", "aten::ne"},         {"<", "aten::lt"},
+      {"<=", "aten::le"},         {">", "aten::gt"},
+      {">=", "aten::ge"},         {"&", "aten::__and__"},
+      {"|", "aten::__or__"},      {"^", "aten::__xor__"},
+      {"<<", "aten::__lshift__"}, {">>", "aten::__rshift__"},
+      {"is", "aten::__is__"},     {"is not", "aten::__isnot__"},
+      {"not", "aten::__not__"}};
   const auto& [kind, symbol, value, parts] = expression;
   if (symbol == "if") return compile_choice(parts[1], parts[0], parts[2]);
   if (symbol == "and") return compile_choice(parts[0], parts[1], {.value = false});

@@ -25,7 +25,8 @@ class ExpressionCompiler {
 
  private:
   program::Slot compile_operator(const Expression& expression);
-  program::Slot compile_choice(const Expression& condition, const Expression& if_true, const Expression& if_false);
+  program::Slot compile_choice(const Expression& condition, const Expression& if_true,
+                               const Expression& if_false);
 
   program::Builder& builder_;
 };

@@ -17,9 +17,9 @@ constexpr int kSignLevel = 11;
 // How tightly a binary operator binds, or 0 for any other text.
 int level_of(std::string_view text) {
   constexpr std::pair<std::string_view, int> kLevels[]{
-      {"or", 1}, {"and", 2}, {"==", 4}, {"!=", 4}, {"<", 4}, {"<=", 4}, {">", 4}, {">=", 4}, {"is", 4},
-      {"|", 5}, {"^", 6}, {"&", 7}, {"<<", 8}, {">>", 8}, {"+", 9}, {"-", 9},
-      {"*", 10}, {"/", 10}, {"//", 10}, {"%", 10}, {"**", 12}};
+      {"or", 1}, {"and", 2}, {"==", 4}, {"!=", 4}, {"<", 4},   {"<=", 4}, {">", 4},
+      {">=", 4}, {"is", 4},  {"|", 5},  {"^", 6},  {"&", 7},   {"<<", 8}, {">>", 8},
+      {"+", 9},  {"-", 9},   {"*", 10}, {"/", 10}, {"//", 10}, {"%", 10}, {"**", 12}};
   for (const auto& [name, level] : kLevels) {
     if (name == text) return level;
   }
@@ -55,7 +55,8 @@ class Parser {
     Deeper& operator=(const Deeper&) = delete;
 
     void again() {
-      TAPER_CHECK(++parser_.depth_ < kMostDepth, "line ", parser_.peek().line, " is nested more than ", kMostDepth, " deep");
+      TAPER_CHECK(++parser_.depth_ < kMostDepth, "line ", parser_.peek().line,
+                  " is nested more than ", kMostDepth, " deep");
     }
 
    private:
@@ -63,7 +64,9 @@ class Parser {
     int before_;
   };
 
-  const Token& peek(size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
+  const Token& peek(size_t ahead = 0) const {
+    return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+  }
 
   bool accept(std::string_view text) {
     const bool matches = peek().text == text;
@@ -71,7 +74,9 @@ class Parser {
     return matches;
   }
 
-  [[noreturn]] void fail_here() const { fail("line ", peek().line, ": did not expect ", quoted(peek().text)); }
+  [[noreturn]] void fail_here() const {
+    fail("line ", peek().line, ": did not expect ", quoted(peek().text));
+  }
 
   void expect(std::string_view text) {
     if (!accept(text)) fail_here();
@@ -159,7 +164,8 @@ class Parser {
     for (int level = 0; (level = level_of(peek().text)) > least; deeper.again()) {
       std::string_view text = tokens_[next_++].text;
       if (text == "is" && accept("not")) text = "is not";
-      left = node(Expression::kOperator, text, std::move(left), binary(text == "**" ? kSignLevel : level));
+      left = node(Expression::kOperator, text, std::move(left),
+                  binary(text == "**" ? kSignLevel : level));
     }
     return left;
   }
@@ -178,7 +184,8 @@ class Parser {
     Expression first = expression();
     if (peek().text != ",") return first;
     Expression tuple = node(Expression::kTuple, "", std::move(first));
-    while (accept(",") && peek().text != "=" && peek().kind != Token::kNewline) tuple.parts.push_back(expression());
+    while (accept(",") && peek().text != "=" && peek().kind != Token::kNewline)
+      tuple.parts.push_back(expression());
     return tuple;
   }
 
@@ -202,7 +209,8 @@ class Parser {
     expect("(");
     while (!accept(")")) {
       if (!accept("*")) {
-        Statement& parameter = function.other.emplace_back(Statement{Statement::kDeclare, peek().line, name()});
+        Statement& parameter =
+            function.other.emplace_back(Statement{Statement::kDeclare, peek().line, name()});
         if (accept(":")) parameter.annotation = expression();
         if (accept("=")) {
           parameter.kind = Statement::kAssign;

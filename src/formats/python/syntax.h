@@ -1,5 +1,5 @@
-// The part of Python's syntax that PyTorch writes: TorchScript's source, and the guards and symbolic
-// sizes of exported programs.
+// The part of Python's syntax that PyTorch writes: TorchScript's source, and the guards and
+// symbolic sizes of exported programs.
 #pragma once
 
 #include <string>
@@ -20,8 +20,8 @@ struct Expression {
     kKeyword,    // text=parts[0], in a call
     kList,
     kTuple,
-    kDict,       // keys and values in turn
-    kOperator,   // `text` on one or two parts, or "if" on a value, a condition and another value
+    kDict,      // keys and values in turn
+    kOperator,  // `text` on one or two parts, or "if" on a value, a condition and another value
   };
 
   // "a.b.c" for a name with attributes, and empty for anything else.

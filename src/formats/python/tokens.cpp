@@ -88,7 +88,9 @@ class Tokenizer {
 
   IValue read_number() {
     size_t end = 0;
-    const auto skip = [&](std::string_view set) { end = std::min(rest_.find_first_not_of(set, end), rest_.size()); };
+    const auto skip = [&](std::string_view set) {
+      end = std::min(rest_.find_first_not_of(set, end), rest_.size());
+    };
     skip("0123456789.");
     if (peek(end) == 'e' || peek(end) == 'E') {
       end += 2;

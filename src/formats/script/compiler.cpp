@@ -24,9 +24,9 @@ using Expressions = ArrayRef<Expression>;
 // The name of the op or builtin that a Python name stands for, or nothing.
 std::string op_name_of(const std::string& dotted) {
   constexpr std::pair<std::string_view, std::string_view> kPlain[]{
-      {"int", "aten::Int"}, {"float", "aten::Float"}, {"bool", "aten::Bool"}, {"str", "aten::str"},
-      {"len", "aten::len"}, {"print", "prim::Print"}, {"abs", "prim::abs"},
-      {"sorted", "aten::sorted"}};
+      {"int", "aten::Int"}, {"float", "aten::Float"},  {"bool", "aten::Bool"},
+      {"str", "aten::str"}, {"len", "aten::len"},      {"print", "prim::Print"},
+      {"abs", "prim::abs"}, {"sorted", "aten::sorted"}};
   for (const auto& [python_name, name] : kPlain) {
     if (python_name == dotted) return std::string(name);
   }
@@ -41,21 +41,25 @@ Outcome old_division(Arguments a) {
   const auto is_whole = [](const IValue& value) {
     return value.isTensor() ? isIntegralType(value.toTensor().dtype(), true) : !value.isDouble();
   };
-  if (a.at(0).isTensor() && is_whole(a[0]) && is_whole(a.at(1))) return call_op("aten::div", a.vec(), {{"rounding_mode", "trunc"}});
+  if (a.at(0).isTensor() && is_whole(a[0]) && is_whole(a.at(1)))
+    return call_op("aten::div", a.vec(), {{"rounding_mode", "trunc"}});
   return Callee("aten::div", a.size()).call(a);
 }
 
 // A dict of modules takes a key that is known only at run time.
 Outcome get_submodule(Arguments a) {
   const ivalue::Object& object = *a[0].toObject();
-  return object.elements[object.type->index_of(a[1].isInt() ? str(a[1].toInt()) : a[1].toStringRef())];
+  return object
+      .elements[object.type->index_of(a[1].isInt() ? str(a[1].toInt()) : a[1].toStringRef())];
 }
 
 // PyTorch's executor adds the casts of an autocast block itself, so the source has none.
 Outcome refuse_autocast(Arguments a) {
   const ivalue::Object& manager = *a[0].toObject();
   if (!manager.type->name.ends_with("autocast_mode.autocast")) return program::none();
-  const auto field = [&](const char* name) { return manager.elements[manager.type->index_of(name)]; };
+  const auto field = [&](const char* name) {
+    return manager.elements[manager.type->index_of(name)];
+  };
   TAPER_CHECK(!field("_enabled").toBool() || field("device").toStringRef() != "cpu",
               "autocast is not supported in TorchScript; save the model with torch.export");
   return program::none();
@@ -66,7 +70,9 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   FunctionCompiler(Compilation& compilation, Builder& builder, std::string name)
       : ExpressionCompiler(builder), compilation_(compilation), name_(std::move(name)) {}
 
-  void bind_parameter(const std::string& name, size_t index) { variables_[name] = Builder::input(index); }
+  void bind_parameter(const std::string& name, size_t index) {
+    variables_[name] = Builder::input(index);
+  }
 
   // PyTorch's printer puts the one `return` at the end.
   Slot compile_body(const std::vector<Statement>& body) {
@@ -82,7 +88,9 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   }
 
  private:
-  std::string origin(std::string_view op) const override { return str(printable(op), " (", name_, ", line ", line_, ")"); }
+  std::string origin(std::string_view op) const override {
+    return str(printable(op), " (", name_, ", line ", line_, ")");
+  }
 
   const Sources& sources() const { return compilation_.sources; }
 
@@ -100,7 +108,8 @@ class FunctionCompiler final : public python::ExpressionCompiler {
       std::from_chars(dotted.data() + kPrefix.size(), dotted.data() + dotted.size(), index);
       return compilation_.constants.at(index);
     }
-    const Class* owner = reference.parts.empty() ? nullptr : sources().find_class(reference.parts[0].dotted_name());
+    const Class* owner =
+        reference.parts.empty() ? nullptr : sources().find_class(reference.parts[0].dotted_name());
     if (owner == nullptr || !owner->members.contains(reference.text)) return std::nullopt;
     return owner->members.at(reference.text);
   }
@@ -108,22 +117,28 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   // The name of a global, with a variable that stands for a function replaced. Else it is empty.
   std::string global_name(const Expression& expression) const {
     const std::string dotted = expression.dotted_name();
-    if (const auto alias = function_aliases_.find(dotted); alias != function_aliases_.end()) return alias->second;
+    if (const auto alias = function_aliases_.find(dotted); alias != function_aliases_.end())
+      return alias->second;
     return variables_.contains(dotted.substr(0, dotted.find('.'))) ? "" : dotted;
   }
 
   Slot compile_reference(const Expression& reference) override {
-    if (reference.kind == Expression::kName && variables_.contains(reference.text)) return variables_.at(reference.text);
+    if (reference.kind == Expression::kName && variables_.contains(reference.text))
+      return variables_.at(reference.text);
     if (!global_name(reference).empty()) {
-      if (std::optional<IValue> value = global_value(reference)) return builder().constant(std::move(*value));
+      if (std::optional<IValue> value = global_value(reference))
+        return builder().constant(std::move(*value));
     }
-    TAPER_CHECK(reference.kind == Expression::kAttribute, "the name ", quoted(reference.text), " is not defined");
+    TAPER_CHECK(reference.kind == Expression::kAttribute, "the name ", quoted(reference.text),
+                " is not defined");
     return get_attribute(compile(reference.parts[0]), reference.text);
   }
 
   Slot call_op_named(const std::string& name, Expressions arguments) {
-    if (program::find_builtin(name) == nullptr || !find_overloads(name).empty()) ++compilation_.op_counts[printable(name)];
-    if (branch_depth_ == 0 && !Callee::exists(name)) compilation_.missing_ops.insert(printable(name));
+    if (program::find_builtin(name) == nullptr || !find_overloads(name).empty())
+      ++compilation_.op_counts[printable(name)];
+    if (branch_depth_ == 0 && !Callee::exists(name))
+      compilation_.missing_ops.insert(printable(name));
     std::vector<Slot> slots;
     std::vector<std::string_view> keywords;
     for (const Expression& argument : arguments) {
@@ -131,8 +146,10 @@ class FunctionCompiler final : public python::ExpressionCompiler {
       if (is_keyword) keywords.push_back(argument.text);
       slots.push_back(compile(is_keyword ? argument.parts[0] : argument));
     }
-    const bool is_old_division = name == "aten::div" && compilation_.file_version < 4 && keywords.empty();
-    Callee callee = is_old_division ? Callee(old_division) : Callee(name, slots.size() - keywords.size(), keywords);
+    const bool is_old_division =
+        name == "aten::div" && compilation_.file_version < 4 && keywords.empty();
+    Callee callee = is_old_division ? Callee(old_division)
+                                    : Callee(name, slots.size() - keywords.size(), keywords);
     return builder().call(std::move(callee), origin(name), std::move(slots));
   }
 
@@ -141,25 +158,32 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   }
 
   Slot invoke(const std::string& method, std::vector<Slot> inputs) {
-    return builder().emit({.kind = Instruction::Kind::kInvoke, .name = method, .inputs = std::move(inputs),
-                           .methods = &compilation_.program.methods[method]}, 1)[0];
+    return builder().emit({.kind = Instruction::Kind::kInvoke,
+                           .name = method,
+                           .inputs = std::move(inputs),
+                           .methods = &compilation_.program.methods[method]},
+                          1)[0];
   }
 
   // The calls that take a type, or that are Python's syntax in all but form.
   std::optional<Slot> compile_special_form(std::string_view name, Expressions arguments) {
     if (name == "uninitialized") return builder().constant({});
     if (name == "unchecked_cast") return compile(arguments.at(1));
-    if (name == "getattr") return get_attribute(compile(arguments.at(0)), arguments.at(1).value.toStringRef());
+    if (name == "getattr")
+      return get_attribute(compile(arguments.at(0)), arguments.at(1).value.toStringRef());
     if (name == "fork" || name == "awaitable") return compile_forked(arguments.at(0).text);
     if (name == "isinstance") {
-      const auto includes = [type = sources().type_of(arguments.at(1))](Arguments a) { return type.includes(a[0]); };
+      const auto includes = [type = sources().type_of(arguments.at(1))](Arguments a) {
+        return type.includes(a[0]);
+      };
       return call_builtin(includes, {compile(arguments[0])});
     }
     if (name != "annotate") return std::nullopt;
     // This is also how a tensor is taken as a number.
     const Slot value = compile(arguments.at(1));
     const std::string& type = arguments[0].text;
-    if (type == "int" || type == "float") return call(type == "int" ? "aten::Int" : "aten::Float", {value});
+    if (type == "int" || type == "float")
+      return call(type == "int" ? "aten::Int" : "aten::Float", {value});
     return type == "number" ? call("aten::ScalarImplicit", {value}) : value;
   }
 
@@ -177,17 +201,26 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     if (const std::optional<Slot> result = compile_special_form(name, arguments)) return *result;
     if (const std::string op = op_name_of(name); !op.empty()) return call_op_named(op, arguments);
     if (sources().functions().contains(name)) {
-      return builder().emit({.kind = Instruction::Kind::kInvoke, .inputs = compile_all(arguments),
-                             .function = &compilation_.program.functions[name]}, 1)[0];
+      return builder().emit({.kind = Instruction::Kind::kInvoke,
+                             .inputs = compile_all(arguments),
+                             .function = &compilation_.program.functions[name]},
+                            1)[0];
     }
-    if (const Class* tuple = sources().find_class(name); tuple != nullptr && tuple->is_named_tuple) {
+    if (const Class* tuple = sources().find_class(name);
+        tuple != nullptr && tuple->is_named_tuple) {
       return call("prim::TupleConstruct", compile_all(arguments));
     }
-    TAPER_CHECK(callee.kind == Expression::kAttribute, "the function ", quoted(callee.text), " is not defined");
+    TAPER_CHECK(callee.kind == Expression::kAttribute, "the function ", quoted(callee.text),
+                " is not defined");
     if (callee.text == "__new__") {
       const Class* created = sources().find_class(callee.parts[0].dotted_name());
-      TAPER_CHECK(created != nullptr, "the class ", quoted(callee.parts[0].dotted_name()), " is not defined");
-      return call_builtin([type = created->type](Arguments /*none*/) { return IValue(std::make_shared<ivalue::Object>(type)); }, {});
+      TAPER_CHECK(created != nullptr, "the class ", quoted(callee.parts[0].dotted_name()),
+                  " is not defined");
+      return call_builtin(
+          [type = created->type](Arguments /*none*/) {
+            return IValue(std::make_shared<ivalue::Object>(type));
+          },
+          {});
     }
     std::vector<Slot> inputs{compile(callee.parts[0])};
     if (callee.text == "tolist") return call("prim::tolist", inputs);
@@ -203,7 +236,8 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   }
 
   void assign_all(Expressions targets, std::vector<Slot> values) {
-    TAPER_CHECK(targets.size() == values.size(), "expected ", targets.size(), " values, got ", values.size());
+    TAPER_CHECK(targets.size() == values.size(), "expected ", targets.size(), " values, got ",
+                values.size());
     std::vector<Slot> registers;
     for (const Expression& target : targets) registers.push_back(variable(target));
     builder().move(std::move(values), registers);
@@ -214,12 +248,17 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     if (const std::string name = global_name(value); sources().functions().contains(name)) {
       function_aliases_[target.text] = name;
     } else if (target.kind == Expression::kAttribute) {
-      builder().emit({Instruction::Kind::kSetAttribute, target.text, {compile(target.parts[0]), compile(value)}}, 0);
+      builder().emit({Instruction::Kind::kSetAttribute,
+                      target.text,
+                      {compile(target.parts[0]), compile(value)}},
+                     0);
     } else if (target.kind == Expression::kTuple && value.kind == Expression::kTuple) {
       assign_all(target.parts, compile_all(value.parts));
     } else if (target.kind == Expression::kTuple) {
-      assign_all(target.parts, builder().unpack(compile(value), target.parts.size(), origin("unpacking")));
-    } else if (value.kind == Expression::kSubscript && sources().find_class(statement.annotation.dotted_name()) != nullptr) {
+      assign_all(target.parts,
+                 builder().unpack(compile(value), target.parts.size(), origin("unpacking")));
+    } else if (value.kind == Expression::kSubscript &&
+               sources().find_class(statement.annotation.dotted_name()) != nullptr) {
       assign_all(target, {call_builtin(get_item_or_submodule, compile_all(value.parts))});
     } else {
       assign_all(target, {compile(value)});
@@ -241,7 +280,8 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   void compile_if(const Statement& statement) {
     const Slot condition = compile(statement.value);
     program::Block if_true = builder().nested([&] { compile_conditional(statement.body); });
-    builder().branch(condition, std::move(if_true), builder().nested([&] { compile_conditional(statement.other); }));
+    builder().branch(condition, std::move(if_true),
+                     builder().nested([&] { compile_conditional(statement.other); }));
   }
 
   void compile_while(const Statement& statement) {
@@ -308,13 +348,18 @@ program::Function compile_function(Compilation& compilation, const FunctionSourc
   const Statement& definition = *source.definition;
   std::vector<program::FormalParameter> parameters;
   for (const Statement& parameter : definition.other) {
-    parameters.push_back({parameter.target.text, compilation.sources.type_of(parameter.annotation)});
-    if (parameter.kind == Statement::kAssign) parameters.back().default_value = evaluate(compilation, parameter.value);
+    parameters.push_back(
+        {parameter.target.text, compilation.sources.type_of(parameter.annotation)});
+    if (parameter.kind == Statement::kAssign)
+      parameters.back().default_value = evaluate(compilation, parameter.value);
   }
-  const std::string owner = source.owner == nullptr ? "" : source.owner->name.substr(source.owner->name.rfind('.') + 1) + ".";
+  const std::string owner =
+      source.owner == nullptr ? ""
+                              : source.owner->name.substr(source.owner->name.rfind('.') + 1) + ".";
   Builder builder(std::move(parameters));
   FunctionCompiler compiler(compilation, builder, printable(owner + definition.target.text));
-  for (size_t i = 0; i < definition.other.size(); ++i) compiler.bind_parameter(definition.other[i].target.text, i);
+  for (size_t i = 0; i < definition.other.size(); ++i)
+    compiler.bind_parameter(definition.other[i].target.text, i);
   const Slot result = compiler.compile_body(definition.body);
   program::Function function = std::move(builder).finish({result});
   function.result_type = compilation.sources.type_of(definition.annotation);
@@ -331,7 +376,8 @@ void compile(Compilation& compilation) {
     } catch (const Error& error) {
       fail("cannot read its function ", quoted(name), ": ", error.what());
     }
-    if (source.owner != nullptr) compilation.program.methods[source.definition->target.text][source.owner] = &function;
+    if (source.owner != nullptr)
+      compilation.program.methods[source.definition->target.text][source.owner] = &function;
   }
 }
 

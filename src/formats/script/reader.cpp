@@ -13,11 +13,13 @@ namespace {
 constexpr int64_t kNewestVersion = 10;
 
 int64_t read_version(const Archive& archive) {
-  const std::string text = archive.read_text(archive.contains(".data/version") ? ".data/version" : "version");
+  const std::string text =
+      archive.read_text(archive.contains(".data/version") ? ".data/version" : "version");
   int64_t version = 0;
   std::from_chars(text.data(), text.data() + text.size(), version);
-  TAPER_CHECK(version >= 1 && version <= kNewestVersion, "it has TorchScript version ", quoted(text),
-              ", and this taper reads versions 1 to ", kNewestVersion, "; use a newer taper");
+  TAPER_CHECK(version >= 1 && version <= kNewestVersion, "it has TorchScript version ",
+              quoted(text), ", and this taper reads versions 1 to ", kNewestVersion,
+              "; use a newer taper");
   return version;
 }
 
@@ -40,7 +42,8 @@ class Classes final : public PickleClasses {
       waiting_.emplace_back(value, state);
       return value;
     }
-    TAPER_CHECK(state.isGenericDict(), "it holds an object of the C++ class ", quoted(object.type->name));
+    TAPER_CHECK(state.isGenericDict(), "it holds an object of the C++ class ",
+                quoted(object.type->name));
     for (const auto& entry : state.toGenericDict()) {
       object.elements[object.type->index_of(entry.key().toStringRef())] = entry.value();
     }
@@ -54,11 +57,13 @@ class Classes final : public PickleClasses {
     fail_damaged("the enum ", quoted(name), " lacks a value");
   }
 
-  // Runs each `__setstate__`, once there is a program. What it sets counts as loaded, not as changed.
+  // Runs each `__setstate__`, once there is a program. What it sets counts as loaded, not as
+  // changed.
   void finish(const program::Program& program) const {
     for (const auto& [value, state] : waiting_) {
       ivalue::Object& object = *value.toObject();
-      program::Interpreter().call(*program.find_method(*object.type, "__setstate__"), {value, state});
+      program::Interpreter().call(*program.find_method(*object.type, "__setstate__"),
+                                  {value, state});
       std::ranges::fill(object.changes, ivalue::Changes());
     }
   }
@@ -66,7 +71,8 @@ class Classes final : public PickleClasses {
  private:
   const Class& class_named(const std::string& name) const {
     const Class* found = sources_.find_class(name);
-    TAPER_CHECK(found != nullptr, "it holds an object of the class ", quoted(name), ", and not its source");
+    TAPER_CHECK(found != nullptr, "it holds an object of the class ", quoted(name),
+                ", and not its source");
     return *found;
   }
 
@@ -78,7 +84,8 @@ class Classes final : public PickleClasses {
 void add_quantized_ops(const python::Expression& expression, std::set<std::string>& names) {
   const std::string name = expression.dotted_name();
   if (name.starts_with("ops.quantized.")) names.insert("quantized::" + printable(expression.text));
-  if (name.starts_with("torch.") && name.find("quantize") != std::string::npos) names.insert("aten::" + printable(expression.text));
+  if (name.starts_with("torch.") && name.find("quantize") != std::string::npos)
+    names.insert("aten::" + printable(expression.text));
   for (const python::Expression& part : expression.parts) add_quantized_ops(part, names);
 }
 
@@ -92,8 +99,11 @@ void add_quantized_ops(const std::vector<python::Statement>& body, std::set<std:
 
 void refuse_quantized(const Sources& sources) {
   std::set<std::string> names;
-  for (const auto& [name, source] : sources.functions()) add_quantized_ops(source.definition->body, names);
-  std::erase_if(names, [](const std::string& name) { return name.find("is_quantized") != std::string::npos; });
+  for (const auto& [name, source] : sources.functions())
+    add_quantized_ops(source.definition->body, names);
+  std::erase_if(names, [](const std::string& name) {
+    return name.find("is_quantized") != std::string::npos;
+  });
   refuse_missing_ops({names.begin(), names.end()});
 }
 
@@ -125,7 +135,8 @@ Model read(const Archive& archive, Depth depth) {
   const IValue constants = read_pickle(archive, "constants", storages, &classes);
   Compilation compilation{sources, ivalue::elements_of(constants), version, model.program};
   compile(compilation);
-  if (depth == Depth::kEverything) refuse_missing_ops({compilation.missing_ops.begin(), compilation.missing_ops.end()});
+  if (depth == Depth::kEverything)
+    refuse_missing_ops({compilation.missing_ops.begin(), compilation.missing_ops.end()});
   model.root = read_pickle(archive, "data", storages, &classes);
   if (!model.root.isModule()) fail_damaged("it holds no module");
   if (depth == Depth::kEverything) classes.finish(model.program);
@@ -141,7 +152,8 @@ MethodInfo describe_method(const program::Function& method) {
   MethodInfo info{.results = {{.type = printable(method.result_type.text())}}};
   for (size_t i = 1; i < method.parameters.size(); ++i) {
     const program::FormalParameter& parameter = method.parameters[i];
-    info.inputs.push_back({.name = printable(parameter.name), .type = printable(parameter.type.text()),
+    info.inputs.push_back({.name = printable(parameter.name),
+                           .type = printable(parameter.type.text()),
                            .default_value = parameter.default_value});
   }
   return info;

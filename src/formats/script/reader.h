@@ -1,5 +1,5 @@
-// Reads TorchScript. A file for the lite interpreter holds the same source beside its bytecode, and is
-// read from that.
+// Reads TorchScript. A file for the lite interpreter holds the same source beside its bytecode, and
+// is read from that.
 #pragma once
 
 #include "formats/model.h"

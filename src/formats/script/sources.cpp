@@ -26,7 +26,8 @@ void declare_field(const Statement& field, ObjectType& type) {
   if (target.text == "__forward_hooks__") type.forward_hooks = strings_in(field.value);
   if (target.text == "__forward_pre_hooks__") type.forward_pre_hooks = strings_in(field.value);
   // `__annotations__["0"] = ...` declares a name that is no identifier.
-  if (target.kind == Expression::kSubscript) type.attributes.push_back(target.parts.back().value.toStringRef());
+  if (target.kind == Expression::kSubscript)
+    type.attributes.push_back(target.parts.back().value.toStringRef());
 }
 
 IValue enum_member(const std::shared_ptr<ObjectType>& type, const Statement& field) {
@@ -42,10 +43,12 @@ Sources::Sources(const Archive& archive) {
   constexpr std::string_view kExtension = ".py";
   for (const auto& [path, entry] : archive.entries()) {
     if (!path.starts_with(kFolder) || !path.ends_with(kExtension)) continue;
-    std::string module = path.substr(kFolder.size(), path.size() - kFolder.size() - kExtension.size());
+    std::string module =
+        path.substr(kFolder.size(), path.size() - kFolder.size() - kExtension.size());
     std::ranges::replace(module, '/', '.');
     try {
-      for (const Statement& definition : files_[path] = python::parse_file(archive.read_text(path))) {
+      for (const Statement& definition :
+           files_[path] = python::parse_file(archive.read_text(path))) {
         const std::string name = str(module, ".", definition.target.text);
         if (definition.kind == Statement::kFunction) functions_[name] = {&definition};
         if (definition.kind == Statement::kClass) declare_class(name, definition);

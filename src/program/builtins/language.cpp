@@ -52,10 +52,13 @@ using A = Arguments;
 
 constexpr BuiltinRow kRows[]{
     {"prim::ListConstruct", 0, kAnyCount, [](A a) -> Outcome { return a.vec(); }},
-    {"prim::TupleConstruct", 0, kAnyCount, [](A a) -> Outcome { return ivalue::Tuple::create(a.vec()); }},
-    {"prim::DictConstruct", 0, kAnyCount, [](A a) -> Outcome { return ivalue::with_parts(detail::new_dict(), a.vec()); }},
+    {"prim::TupleConstruct", 0, kAnyCount,
+     [](A a) -> Outcome { return ivalue::Tuple::create(a.vec()); }},
+    {"prim::DictConstruct", 0, kAnyCount,
+     [](A a) -> Outcome { return ivalue::with_parts(detail::new_dict(), a.vec()); }},
     {"aten::__is__", 2, 2, [](A a) -> Outcome { return is_same(or_none(a[0]), or_none(a[1])); }},
-    {"aten::__isnot__", 2, 2, [](A a) -> Outcome { return !is_same(or_none(a[0]), or_none(a[1])); }},
+    {"aten::__isnot__", 2, 2,
+     [](A a) -> Outcome { return !is_same(or_none(a[0]), or_none(a[1])); }},
     {"aten::eq", 2, 2, [](A a) { return compare(a, true); }},
     {"aten::ne", 2, 2, [](A a) { return compare(a, false); }},
     {"aten::str", 1, 1, [](A a) -> Outcome { return python_text(a[0]); }},

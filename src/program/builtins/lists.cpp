@@ -59,8 +59,10 @@ IValue join(A list, A a) {
 IValue repeat(A list, A a) {
   Elements repeated;
   if (list.empty()) return repeated;
-  TAPER_CHECK(a[1].toInt() <= kMostRepeatedElements / std::ssize(list), "a list cannot be repeated ", a[1].toInt(), " times");
-  for (int64_t i = 0; i < a[1].toInt(); ++i) repeated.insert(repeated.end(), list.begin(), list.end());
+  TAPER_CHECK(a[1].toInt() <= kMostRepeatedElements / std::ssize(list),
+              "a list cannot be repeated ", a[1].toInt(), " times");
+  for (int64_t i = 0; i < a[1].toInt(); ++i)
+    repeated.insert(repeated.end(), list.begin(), list.end());
   return repeated;
 }
 
@@ -78,14 +80,17 @@ IValue all(A list, A /*arguments*/) { return std::ranges::all_of(list, is_true);
 bool is_less(const IValue& a, const IValue& b) {
   if (a.isString()) return a.toStringRef() < b.toStringRef();
   if (a.isTuple()) {
-    return std::ranges::lexicographical_compare(ivalue::elements_of(a), ivalue::elements_of(b), is_less);
+    return std::ranges::lexicographical_compare(ivalue::elements_of(a), ivalue::elements_of(b),
+                                                is_less);
   }
   return a.isInt() ? a.toInt() < b.toInt() : a.toScalar().toDouble() < b.toScalar().toDouble();
 }
 
 IValue sort(Elements& list, A a) {
   const bool reverse = a.size() > 1 && a[1].toBool();
-  std::ranges::stable_sort(list, [&](const IValue& x, const IValue& y) { return reverse ? is_less(y, x) : is_less(x, y); });
+  std::ranges::stable_sort(list, [&](const IValue& x, const IValue& y) {
+    return reverse ? is_less(y, x) : is_less(x, y);
+  });
   return {};
 }
 
@@ -119,7 +124,8 @@ IValue insert(Elements& list, A a) {
 }
 
 IValue pop(Elements& list, A a) {
-  const auto at = list.begin() + std::ptrdiff_t(wrap_index(a.size() > 1 ? a[1] : IValue(-1), list.size()));
+  const auto at =
+      list.begin() + std::ptrdiff_t(wrap_index(a.size() > 1 ? a[1] : IValue(-1), list.size()));
   IValue element = std::move(*at);
   list.erase(at);
   return element;
@@ -175,7 +181,8 @@ std::span<const BuiltinRow> list_builtins() { return kRows; }
 size_t wrap_index(const IValue& index, size_t size) {
   const auto count = static_cast<int64_t>(size);
   const int64_t value = index.toInt();
-  TAPER_CHECK(value >= -count && value < count, "index ", value, " is out of range for ", size, " elements");
+  TAPER_CHECK(value >= -count && value < count, "index ", value, " is out of range for ", size,
+              " elements");
   return value < 0 ? value + count : value;
 }
 

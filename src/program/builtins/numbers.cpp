@@ -26,9 +26,11 @@ Outcome wrapping(A a) {
 
 template <class Comparison>
 Outcome compare(A a) {
-  if (a[0].isString() && a[1].isString()) return Comparison()(a[0].toStringRef(), a[1].toStringRef());
+  if (a[0].isString() && a[1].isString())
+    return Comparison()(a[0].toStringRef(), a[1].toStringRef());
   if (!are_numbers(a)) return std::nullopt;
-  return any_is_real(a) ? Comparison()(real(a[0]), real(a[1])) : Comparison()(integer(a[0]), integer(a[1]));
+  return any_is_real(a) ? Comparison()(real(a[0]), real(a[1]))
+                        : Comparison()(integer(a[0]), integer(a[1]));
 }
 
 template <class Operation>
@@ -86,8 +88,11 @@ Outcome extreme(A a, bool largest) {
   const A values = a.size() == 1 && a[0].isList() ? a[0].toListRef() : a;
   if (!are_numbers(values)) return std::nullopt;
   TAPER_CHECK(!values.empty(), "expected numbers, got an empty list");
-  const auto less = [](const IValue& x, const IValue& y) { return compare<std::less<>>({x, y})->toBool(); };
-  const IValue& best = largest ? *std::ranges::max_element(values, less) : *std::ranges::min_element(values, less);
+  const auto less = [](const IValue& x, const IValue& y) {
+    return compare<std::less<>>({x, y})->toBool();
+  };
+  const IValue& best =
+      largest ? *std::ranges::max_element(values, less) : *std::ranges::min_element(values, less);
   return any_is_real(values) ? IValue(real(best)) : best;
 }
 
@@ -155,7 +160,8 @@ constexpr BuiltinRow kRows[]{
     {"aten::pow", 2, 2, of_reals<std::pow>},
     {"python::pow", 2, 2, power},
     {"aten::neg", 1, 1, negate},
-    {"prim::abs", 1, 1, [](A a) { return a[0].isTensor() ? Outcome(a[0].toTensor().abs()) : absolute(a); }},
+    {"prim::abs", 1, 1,
+     [](A a) { return a[0].isTensor() ? Outcome(a[0].toTensor().abs()) : absolute(a); }},
     {"aten::lt", 2, 2, compare<std::less<>>},
     {"aten::le", 2, 2, compare<std::less_equal<>>},
     {"aten::gt", 2, 2, compare<std::greater<>>},
@@ -195,9 +201,12 @@ constexpr BuiltinRow kRows[]{
     {"aten::copysign", 2, 2, of_reals<std::copysign>},
     {"aten::radians", 1, 1, [](A a) -> Outcome { return real(a[0]) * std::numbers::pi / 180; }},
     {"aten::degrees", 1, 1, [](A a) -> Outcome { return real(a[0]) * 180 / std::numbers::pi; }},
-    {"aten::isnan", 1, 1, [](A a) { return are_numbers(a) ? Outcome(std::isnan(real(a[0]))) : std::nullopt; }},
-    {"aten::isinf", 1, 1, [](A a) { return are_numbers(a) ? Outcome(std::isinf(real(a[0]))) : std::nullopt; }},
-    {"aten::isfinite", 1, 1, [](A a) { return are_numbers(a) ? Outcome(std::isfinite(real(a[0]))) : std::nullopt; }},
+    {"aten::isnan", 1, 1,
+     [](A a) { return are_numbers(a) ? Outcome(std::isnan(real(a[0]))) : std::nullopt; }},
+    {"aten::isinf", 1, 1,
+     [](A a) { return are_numbers(a) ? Outcome(std::isinf(real(a[0]))) : std::nullopt; }},
+    {"aten::isfinite", 1, 1,
+     [](A a) { return are_numbers(a) ? Outcome(std::isfinite(real(a[0]))) : std::nullopt; }},
     {"aten::Int", 1, 1, as_integer},
     {"aten::IntImplicit", 1, 1, as_integer},
     {"aten::Float", 1, 1, as_real},

@@ -90,7 +90,8 @@ IValue strip(S text, A a) {
 IValue join(S separator, A a) {
   std::string joined;
   const A parts = a[1].toListRef();
-  for (const IValue& part : parts) joined += (&part == parts.begin() ? "" : separator) + part.toStringRef();
+  for (const IValue& part : parts)
+    joined += (&part == parts.begin() ? "" : separator) + part.toStringRef();
   return joined;
 }
 
@@ -140,7 +141,8 @@ IValue percent_format(S pattern, A arguments) {
       text += pattern[i];
     } else if (kind == 'f' || kind == 'e') {
       std::array<char, 400> digits{};
-      std::snprintf(digits.data(), digits.size(), kind == 'f' ? "%f" : "%e", a.at(next++).toScalar().toDouble());
+      std::snprintf(digits.data(), digits.size(), kind == 'f' ? "%f" : "%e",
+                    a.at(next++).toScalar().toDouble());
       text += digits.data();
     } else {
       const IValue& value = a.at(next++);
@@ -157,7 +159,8 @@ constexpr BuiltinRow kRows[]{
     {"aten::add", 2, 2, on_string<add>},
     {"aten::list", 1, 1, on_string<characters>},
     {"aten::ord", 1, 1, on_string<code_of>},
-    {"aten::chr", 1, 1, [](A a) -> Outcome { return std::string(1, static_cast<char>(a[0].toInt())); }},
+    {"aten::chr", 1, 1,
+     [](A a) -> Outcome { return std::string(1, static_cast<char>(a[0].toInt())); }},
     {"aten::lower", 1, 1, on_string<with_case<'A', 'a'>>},
     {"aten::upper", 1, 1, on_string<with_case<'a', 'A'>>},
     {"aten::isdigit", 1, 1, on_string<is_digit>},

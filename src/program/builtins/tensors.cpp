@@ -25,7 +25,8 @@ Outcome stride(A a) {
 }
 
 Outcome is_contiguous(A a) {
-  return a[0].toTensor().is_contiguous(a.size() > 1 ? a[1].toMemoryFormat() : MemoryFormat::Contiguous);
+  return a[0].toTensor().is_contiguous(a.size() > 1 ? a[1].toMemoryFormat()
+                                                    : MemoryFormat::Contiguous);
 }
 
 IValue as_lists(T tensor) {
@@ -54,7 +55,8 @@ constexpr BuiltinRow kRows[]{
     {"aten::numel", 1, 1, of_tensor<[](T tensor) { return tensor.numel(); }>},
     {"aten::storage_offset", 1, 1, of_tensor<[](T tensor) { return tensor.storage_offset(); }>},
     {"aten::element_size", 1, 1, of_tensor<[](T tensor) { return tensor.element_size(); }>},
-    {"aten::is_floating_point", 1, 1, of_tensor<[](T tensor) { return tensor.is_floating_point(); }>},
+    {"aten::is_floating_point", 1, 1,
+     of_tensor<[](T tensor) { return tensor.is_floating_point(); }>},
     {"aten::is_complex", 1, 1, of_tensor<[](T tensor) { return tensor.is_complex(); }>},
     {"prim::dtype", 1, 1, of_tensor<[](T tensor) { return tensor.dtype(); }>},
     {"prim::layout", 1, 1, of_tensor<[](T /*tensor*/) { return kStrided; }>},
@@ -68,7 +70,8 @@ constexpr BuiltinRow kRows[]{
     {"prim::is_quantized", 1, 1, kNo},
     {"prim::is_sparse", 1, 1, kNo},
     // As in a libtorch program with default settings, where it keeps layers off their fast paths.
-    {"prim::requires_grad", 1, 1, of_tensor<[](T tensor) { return tensor.impl().storage->belongs_to_model(); }>},
+    {"prim::requires_grad", 1, 1,
+     of_tensor<[](T tensor) { return tensor.impl().storage->belongs_to_model(); }>},
     {"aten::requires_grad_", 1, 2, kSelf},
     {"prim::data", 1, 1, of_tensor<[](T tensor) { return tensor.detach(); }>},
     // Whatever device a program names, it runs on the CPU.
