@@ -43,9 +43,7 @@ def measure_shapes(folder: Path) -> None:
             extra.append(first - min(milliseconds(call) for _ in range(2)))
         if count in (100, 500, 1000):
             memory.append(f"{resident_mebibytes():.0f} MiB after {count}")
-    print(
-        f"A first call costs {statistics.median(extra):.2f} ms more (median of {len(extra)} shapes),"
-    )
+    print(f"Over {len(extra)} shapes, a first call costs {statistics.median(extra):.2f} ms more,")
     print(f"and {statistics.quantiles(extra, n=20)[-1]:.2f} ms at the 95th percentile.")
     print(f"The process holds {', '.join(memory)} shapes.")
 

@@ -1,5 +1,7 @@
-"""Saves each model of zoo.py in every format that PyTorch can write for it, runs the files in taper,
-and compares the results with PyTorch's. It prints a Markdown table, and fails if any differs."""
+"""Runs each model of zoo.py in every format that PyTorch can write for it.
+
+It prints a Markdown table of the errors against PyTorch's results, and fails if any is too large.
+"""
 
 import argparse
 import re

@@ -11,14 +11,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB simd_sources CONFIGURE_DEPENDS backends/cpu/simd/*.cpp)
 list(REMOVE_ITEM sources ${simd_sources})
 taper_object_library(taper_portable ${sources})
-target_precompile_headers(taper_portable PRIVATE precompiled.h)
+target_precompile_headers(taper_portable PRIVATE core/precompiled.h)
 set_source_files_properties(core/version.cpp PROPERTIES
                             SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS TAPER_VERSION="${PROJECT_VERSION}")
 # Otherwise each complex product tests for NaN, to recover infinities that a transform loses anyway.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-fcx-limited-range TAPER_HAS_LIMITED_RANGE)
 if(TAPER_HAS_LIMITED_RANGE)
-  set_source_files_properties(backends/cpu/fourier.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+  set_source_files_properties(backends/cpu/fourier.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fcx-limited-range)
 endif()
 
 # Each instruction set of backends/cpu/isa.h is a static Highway target of its own.

@@ -6,7 +6,7 @@ add_executable(few_ops EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/class
 target_include_directories(few_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(few_ops PRIVATE taper_static)
 target_compile_options(few_ops PRIVATE -O0)
-target_precompile_headers(few_ops PRIVATE ${PROJECT_SOURCE_DIR}/src/precompiled.h)
+target_precompile_headers(few_ops PRIVATE ${PROJECT_SOURCE_DIR}/src/core/precompiled.h)
 set(ops "aten::batch_norm aten::conv2d aten::flatten aten::linear aten::max_pool2d aten::relu")
 target_compile_definitions(few_ops PRIVATE "TAPER_SELECTED_OPS=\" ${ops} \"")
 
