@@ -37,11 +37,12 @@ Tensor resized(const Tensor& self, IntArrayRef size, IntArrayRef strides) {
 
 const Tensor& resize_(const Tensor& self, IntArrayRef size,
                       std::optional<MemoryFormat> memory_format) {
-  if (!memory_format && self.sizes() == size) return self;
-  element_count(size);
-  const Dims strides = format_strides(size, memory_format.value_or(MemoryFormat::Contiguous));
-  become(self, resized(self, size, strides));
-  return self;
+  if (memory_format || self.sizes() != size) {
+    element_count(size);
+    const Dims strides = format_strides(size, memory_format.value_or(MemoryFormat::Contiguous));
+    become(self, resized(self, size, strides));
+  }
+  return self;  // NOLINT(bugprone-return-const-ref-from-parameter): libtorch's signature
 }
 
 Tensor& unsqueeze_(Tensor& self, int64_t dim) { return take_view(self, self.unsqueeze(dim)); }
