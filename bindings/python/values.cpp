@@ -61,7 +61,7 @@ std::optional<IValue> native_leaf(nb::handle value) {
 class Converter {
  public:
   IValue operator()(nb::handle value) {
-    const IValue first = convert(value);
+    IValue first = convert(value);
     if (arrays_.empty()) return first;
     tensors_ = import_arrays(arrays_);
     return convert(value);

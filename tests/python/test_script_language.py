@@ -211,9 +211,9 @@ def searches(text: str, start: int, end: int):
     return places, text.startswith("ca", start, end), text.endswith("ab", start, end)
 
 
-@case((X,), (X[1:],))
+@case((X,), (X.T,))
 def geometry(x: Tensor):
-    return x.shape == torch.Size([3, 4]), x.storage_offset(), x.stride(), x.is_contiguous()
+    return x.shape == torch.Size([3, 4]), x[1:].storage_offset(), x.stride(), x.is_contiguous()
 
 
 @case((X, None, None), (X, X, 2), (X, None, 0))
