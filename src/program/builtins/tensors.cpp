@@ -1,6 +1,7 @@
 // Questions about tensors and devices, and conversions between tensors and Python's values.
 #include "core/tensor_impl.h"
 #include "program/builtins/builtins.h"
+#include "taper/library.h"
 
 namespace taper::program {
 namespace {
@@ -53,7 +54,8 @@ constexpr BuiltinRow kRows[]{
     {"aten::len", 1, 1, of_tensor<[](T tensor) { return tensor.size(0); }>},
     {"aten::dim", 1, 1, of_tensor<[](T tensor) { return tensor.dim(); }>},
     {"aten::numel", 1, 1, of_tensor<[](T tensor) { return tensor.numel(); }>},
-    {"aten::storage_offset", 1, 1, of_tensor<[](T tensor) { return tensor.storage_offset(); }>},
+    {"aten::storage_offset", 1, 1,
+     [](A a) -> Outcome { return call_op("aten::sym_storage_offset", {a[0]}); }},
     {"aten::element_size", 1, 1, of_tensor<[](T tensor) { return tensor.element_size(); }>},
     {"aten::is_floating_point", 1, 1,
      of_tensor<[](T tensor) { return tensor.is_floating_point(); }>},
