@@ -5,7 +5,9 @@ import re
 import pytest
 import torch
 
-pytest.register_assert_rewrite("harness")
+NEEDS_MODULE = re.compile(r"^(import taper$|from comparing import)", re.MULTILINE)
+
+pytest.register_assert_rewrite("comparing", "harness")
 
 
 def pytest_addoption(parser):
@@ -16,7 +18,7 @@ def pytest_addoption(parser):
 
 def pytest_ignore_collect(collection_path, config):
     if config.getoption("--without-module") and collection_path.suffix == ".py":
-        return bool(re.search(r"^import taper$", collection_path.read_text(), re.MULTILINE)) or None
+        return bool(NEEDS_MODULE.search(collection_path.read_text())) or None
     return None
 
 
