@@ -79,8 +79,12 @@ Parts root(const Parts& z) {
   return {upper.x, where(is_lower, -upper.y, upper.y)};
 }
 
+Parts converted(const Parts& z, ScalarType dtype) { return {z.x.to(dtype), z.y.to(dtype)}; }
+
+// In float64, because the exponential magnifies the rounding of its argument.
 Parts power(const Parts& base, const Parts& exponent) {
-  const Parts general = exponential(product(exponent, logarithm(base)));
+  const Parts scaled = product(converted(exponent, kDouble), logarithm(converted(base, kDouble)));
+  const Parts general = converted(exponential(scaled), base.x.dtype());
   const Tensor is_zeroth = logical_and(eq(exponent.x, 0), eq(exponent.y, 0));
   return {where(is_zeroth, 1, general.x), where(is_zeroth, 0, general.y)};
 }
@@ -145,7 +149,7 @@ class Evaluation {
     }
     const Tensor& input = inputs_[source.index];
     if (!input.is_complex()) return as_complex(input, part_dtype_);
-    return {real(input).to(part_dtype_), imag(input).to(part_dtype_)};
+    return converted({real(input), imag(input)}, part_dtype_);
   }
 
   const cpu::Chain& chain_;

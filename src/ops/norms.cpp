@@ -273,6 +273,7 @@ Tensor instance_norm(const Tensor& input, Optional weight, Optional bias, Option
 Tensor batch_norm(const Tensor& input, Optional weight, Optional bias, Optional running_mean,
                   Optional running_var, bool training, double momentum, double eps,
                   bool /*cudnn_enabled*/) {
+  if (input.numel() == 0) return input.clone();
   return std::get<0>(
       native_batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps));
 }

@@ -120,6 +120,8 @@ Tensor running_total(Fold fold, const Tensor& self, int64_t dim, OptionalDtype d
 
 ReducedDims::ReducedDims(const Tensor& self, OptionalIntArrayRef dims) : kept_sizes_(self.sizes()) {
   const Dims given = distinct_dims(dims.value_or(IntArrayRef()), self.dim());
+  TAPER_CHECK(given.empty() || self.dim() <= 64, "expected at most 64 dimensions, got ",
+              self.dim());
   for (int64_t dim = 0; dim < self.dim(); ++dim) {
     if (!given.empty() && std::ranges::find(given, dim) == given.end()) {
       dropped_sizes_.push_back(kept_sizes_[dim]);

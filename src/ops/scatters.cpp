@@ -36,6 +36,8 @@ void check_values(const Tensor& table, const Tensor& values) {
 // The values broadcast to the selection.
 void write(const Tensor& table, Selection selection, const Tensor& values, Combine combine) {
   check_values(table, values);
+  TAPER_CHECK(!table.is_complex() || combine == Combine::kReplace || combine == Combine::kAdd,
+              "expected real numbers for a reduction other than a sum, got ", table);
   check_writable(table);
   const Tensor source = may_overlap(table, values) ? values.clone() : values;
   selection.indices.insert(selection.indices.begin(), source.expand(selection.sizes));

@@ -24,7 +24,8 @@ Pair spread_and_mean(Spread kind, const Tensor& self, OptionalIntArrayRef dim,
   const double freedom = std::max(double(dims.count()) - correction.value_or(1).toDouble(), 0.0);
   // The second step takes out the rounding of the first, so that equal values have no spread.
   const Tensor estimate = dims.mean(self);
-  const Tensor mean = estimate + dims.mean(self.to(estimate.scalar_type()) - estimate);
+  const Tensor refined = estimate + dims.mean(self.to(estimate.scalar_type()) - estimate);
+  const Tensor mean = where(isinf(estimate), estimate, refined);
   const Tensor variance = dims.reduce({Fold::kSquares, freedom}, self, mean.scalar_type(), mean);
   const Tensor spread = kind == Spread::kVariance ? variance : variance.sqrt();
   return {dims.finish(spread.to(self.scalar_type()), keepdim),

@@ -31,17 +31,17 @@ def is_not_finite(call: Call) -> bool:
 
 DIFFERENCES = [
     Difference(
-        "Where a signal holds NaN or infinity, which parts of its transform are NaN depends on the "
-        "order of the arithmetic, and kissfft's is not MKL's.",
+        "Where a signal holds NaN or infinity, it may spread to other numbers of the transform "
+        "than in PyTorch, because the libraries skip different products with 0.",
         Verdict.WRONG,
         r"_?fft_.*|i?stft",
         condition=is_not_finite,
     ),
     Difference(
-        "The mean that a norm returns for a row with an infinity is that infinity. PyTorch's "
-        "running mean makes it NaN.",
+        "The mean that comes with a norm or a variance is infinite if an element is. PyTorch's "
+        "running mean mostly makes it NaN.",
         Verdict.WRONG,
-        r"native_(layer|group)_norm",
+        r"native_(layer|group)_norm|(var|std)_mean",
         condition=has_infinity,
     ),
     Difference(
@@ -65,17 +65,27 @@ DIFFERENCES = [
         condition=lambda call: is_not_finite(call) and call.argument("p") in (0, math.inf),
     ),
     Difference(
-        "The nuclear and spectral norms need singular values, which taper does not compute.",
-        Verdict.REFUSED,
-        r".*norm",
-        "no singular values",
+        "A transposed convolution pads its kernel with zeros to a multiple of the stride, so NaN "
+        "or infinity in the input also reaches some neighbouring results.",
+        Verdict.WRONG,
+        r"convolution|conv_transpose\dd",
+        condition=lambda call: is_not_finite(call) and call.argument("transposed") is not False,
     ),
-    Difference("taper has no complex32.", Verdict.REFUSED, r".*", "complex32"),
     Difference(
-        "taper reduces tensors of more than 64 dimensions, which PyTorch refuses.",
-        Verdict.ACCEPTED,
-        r".*",
-        "up to 64 dims",
+        "In antialiased resizing, the libraries differ on whether NaN or infinity reaches a result "
+        "in which its weight is 0.",
+        Verdict.WRONG,
+        r"_upsample_.*_aa",
+        condition=is_not_finite,
+    ),
+    Difference(
+        "taper refuses the singular values of a matrix with an infinity. PyTorch gives NaN.",
+        Verdict.REFUSED,
+        r"linalg_(svdvals|norm|matrix_norm)",
+        "finite numbers",
+    ),
+    Difference(
+        "`_unsafe_index` takes masks, as `index` does.", Verdict.ACCEPTED, "_unsafe_index", "Bool"
     ),
     Difference(
         "taper takes any strides, where PyTorch asks for a contiguous tensor.",

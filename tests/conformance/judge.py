@@ -1,6 +1,7 @@
 """Runs one call of an op in both PyTorch and taper, and compares all that a caller could see."""
 
 import enum
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,9 +26,10 @@ UNINITIALIZED = {
     "resize_as_",
 }
 UNSTABLE = {"argsort", "kthvalue", "sort", "topk"}
+TRANSFORMS = re.compile(r"_fft_.2.|fft_i?[rh]?fft[2n]?|i?stft")
 SUMS_OF_PRODUCTS = re.compile(
     r"(add|badd)?b?m[mv]_?|v?dot|inner|(bi)?linear|matmul|einsum|tensordot"
-    r"|_?conv(olution(_mode)?|(_transpose)?\dd)"
+    r"|_?conv(olution(_mode|_backward)?|(_transpose)?\dd)"
 )
 WIDER = {torch.float32: torch.float64, torch.complex64: torch.complex128}
 
@@ -167,7 +169,9 @@ def check_contents(actual: Run, expected: Run) -> None:
             if theirs is not None:
                 check_values(ours, theirs)
         except AssertionError:
-            if getattr(theirs, "dtype", None) not in WIDER or not matches_float64(actual, index):
+            if getattr(theirs, "dtype", None) not in WIDER or not is_accurate(
+                actual, theirs, index
+            ):
                 raise
 
 
@@ -175,7 +179,7 @@ def widened(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.to(WIDER.get(tensor.dtype, tensor.dtype), copy=True)
 
 
-def matches_float64(actual: Run, index: int) -> bool:
+def is_accurate(actual: Run, theirs: torch.Tensor, index: int) -> bool:
     """Two correct float32 results can differ by more than either differs from the exact one."""
     ours = observed(actual)[index]
     try:
@@ -187,7 +191,10 @@ def matches_float64(actual: Run, index: int) -> bool:
     except RuntimeError:
         return False
     rtol, atol = default_tolerances(ours.dtype)
-    is_near = size.isfinite() & ((ours - exact).abs() <= atol + rtol * size.abs())
+    own_error = (theirs - exact).abs().nan_to_num(0, 0).max()
+    is_near = size.isfinite() & (
+        (ours - exact).abs() <= (atol + rtol * size.abs()).clamp_min(2 * own_error)
+    )
     return bool((is_near | ours.isclose(exact.to(ours.dtype), 0, 0, equal_nan=True)).all())
 
 
@@ -203,6 +210,11 @@ def settle_ties(run: Run) -> None:
     run.results[-1] = source.gather(dim, indices)
     if call.argument("sorted") is False:
         run.results = [result.sort(dim).values for result in run.results]
+
+
+def merge_non_finite(run: Run) -> None:
+    """Whether a transform of an infinity is NaN or infinite depends on the order of its sums."""
+    run.results = [result.masked_fill(~result.isfinite(), math.nan) for result in run.results]
 
 
 def judge(call: Call) -> tuple[Verdict, str]:
@@ -222,9 +234,11 @@ def judge(call: Call) -> tuple[Verdict, str]:
     is_random = state is not None and not torch.equal(state, torch.get_rng_state())
     try:
         check_forms(actual, expected)
-        if call.name in UNSTABLE:
-            settle_ties(actual)
-            settle_ties(expected)
+        for run in (actual, expected):
+            if call.name in UNSTABLE:
+                settle_ties(run)
+            if TRANSFORMS.fullmatch(call.name):
+                merge_non_finite(run)
         if not is_random and call.name not in UNINITIALIZED:
             check_contents(actual, expected)
     except AssertionError as error:

@@ -29,10 +29,12 @@ MODULES = re.compile(r"nn\.((RNN|LSTM|GRU)(Cell)?|MultiheadAttention|Transformer
 
 
 def is_relevant(info: OpInfo) -> bool:
-    """Leaves out what needs CUDA or sparse tensors, and the slow solvers that taper lacks."""
+    """Leaves out what needs CUDA, sparse tensors or complex32, and solvers that taper lacks."""
     if info.name.startswith("linalg."):
         return f"aten::{info.name.replace('.', '_')}" in OP_NAMES
-    return not info.name.startswith(("jiterator", "sparse.")) and "lowrank" not in info.name
+    return (
+        not info.name.startswith(("jiterator", "sparse.", "chalf")) and "lowrank" not in info.name
+    )
 
 
 @dataclass(frozen=True)

@@ -19,18 +19,23 @@ with NaN and infinity, and with the arguments that PyTorch refuses. In-place for
 numbers take their op's samples, and recurrent and attention layers take those of PyTorch's modules.
 
 A call passes if both libraries refuse it, or if they agree on shapes, dtypes, which results are
-views, what is written to the arguments, and values. Values must be within
-`torch.testing.assert_close`'s default tolerance of PyTorch's result, or of its result in float64.
-For matrix products and convolutions, that tolerance is relative to the sum of the terms' sizes. An
-unstable sort may order equal elements in any way, and random and uninitialised values are not
-compared. A refusal by taper alone is a failure, and so is a known difference.
+views, what is written to the arguments, and values. A refusal by taper alone is a failure, and so
+is a known difference. Values agree by these rules:
+
+- They are within `torch.testing.assert_close`'s default tolerance of PyTorch's result.
+- Failing that, they are compared with PyTorch's float64 result. The error must be within the same
+  tolerance, or at most twice PyTorch's own largest error in float32. For matrix products and
+  convolutions, the tolerance is relative to the sum of the terms' sizes.
+- An unstable sort may put equal elements in any order.
+- In a Fourier transform, NaN and infinity count as one value.
+- Random and uninitialised values are not compared.
 
 | dtype | Calls | Passed | Overloads reached | Of those, below 99% |
 | --- | --- | --- | --- | --- |
 {totals}
 
 Complex tensors work in views, copies, indexing, sums, matrix products, Fourier transforms and basic
-arithmetic. Other ops refuse them. `conj` gives a copy.
+arithmetic. Other ops refuse them. `conj` gives a copy, and there is no complex32.
 
 ## Known differences
 

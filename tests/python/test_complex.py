@@ -85,7 +85,13 @@ def test_complex_weights_and_products():
     assert_matches(Rotary(), torch.randn(2, 6, 8))
 
 
-@pytest.mark.parametrize("function", [torch.tanh, torch.prod, torch.var, torch.nan_to_num])
+def scatter_product(z):
+    return z.scatter_reduce(0, torch.arange(3), z, "prod")
+
+
+@pytest.mark.parametrize(
+    "function", [torch.tanh, torch.prod, torch.var, torch.nan_to_num, scatter_product]
+)
 def test_other_ops_refuse(function):
     z = numbers(3)
     assert "complex" in run_error(function, [z], [z])

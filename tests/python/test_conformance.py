@@ -15,7 +15,7 @@ X = torch.tensor([[1.0, -2.0], [3.0, 4.0]])
 
 
 def test_a_part_of_the_samples():
-    command = [sys.executable, ROOT / "tests/conformance/conformance.py", "--share", "0.1"]
+    command = [sys.executable, ROOT / "tests/conformance/conformance.py", "--share", "0.2"]
     process = subprocess.run(command, capture_output=True, text=True, check=False)
     assert process.returncode == 0, process.stdout + process.stderr
 
