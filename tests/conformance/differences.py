@@ -52,6 +52,13 @@ DIFFERENCES = [
         condition=is_not_finite,
     ),
     Difference(
+        "With large scores, the softmax magnifies their rounding, and a result can be "
+        "up to 2e-5 from PyTorch's.",
+        Verdict.WRONG,
+        r"scaled_dot_product_attention",
+        r"absolute difference: 1\.\d+e-05",
+    ),
+    Difference(
         "Slices with NaN sort last. PyTorch's comparison gives them no defined place.",
         Verdict.WRONG,
         r"unique_dim",

@@ -182,8 +182,13 @@ def widened(tensor: torch.Tensor) -> torch.Tensor:
 def is_accurate(actual: Run, theirs: torch.Tensor, index: int) -> bool:
     """Two correct float32 results can differ by more than either differs from the exact one."""
     ours = observed(actual)[index]
+    # A transform would convert integers to float32.
+    is_real_signal = (
+        TRANSFORMS.fullmatch(actual.call.name) and not actual.call.tensors[0].is_complex()
+    )
+    widen = (lambda x: x.to(torch.float64, copy=True)) if is_real_signal else widened
     try:
-        exact = observed(Run(actual.call, widened).in_pytorch())[index]
+        exact = observed(Run(actual.call, widen).in_pytorch())[index]
         size = exact
         if SUMS_OF_PRODUCTS.fullmatch(actual.call.name):
             # Rounding errors follow the size of the terms, however much of them cancels.
