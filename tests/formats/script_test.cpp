@@ -24,7 +24,7 @@ TEST(Script, LoadsFromAStreamWithExtraFiles) {
   EXPECT_EQ(files["absent"], "kept");
   EXPECT_THAT(
       [] {
-        std::ifstream none;
+        std::ifstream none(std::string(kPath) + ".absent");
         torch::jit::load(none);
       },
       fails_with("not open"));

@@ -207,7 +207,7 @@ TEST(PackedWeight, StandsInForItsOriginal) {
         const Tensor weight = random_tensor(sizes, kFloat, strides);
         const std::vector<double> original = values_of(weight);
         cpu::PackedWeight packed(sizes, groups);
-        packed.pack_in_place(write_operand(weight));
+        packed.pack_in_place(write_operand(weight), packed.prepare_in_place(write_operand(weight)));
         const Tensor rebuilt = poisoned(sizes, kFloat, strides);
         packed.unpack(write_operand(rebuilt));
         EXPECT_EQ(values_of(rebuilt), original) << str(sizes, " in ", groups);
