@@ -17,6 +17,7 @@ import zoo
 from exported import TOLERANCE, default_cache
 from models import Case
 from torch.utils import _pytree as pytree
+from torch.utils.dlpack import from_dlpack
 
 REFERENCE = "reference.pt"
 
@@ -50,7 +51,7 @@ WRITERS: dict[str, Callable[[Case, Path], None]] = {
 
 def tensors_of(results: Any) -> list[torch.Tensor]:
     leaves = pytree.tree_leaves(results)
-    return [torch.from_dlpack(leaf) for leaf in leaves if hasattr(leaf, "__dlpack__")]
+    return [from_dlpack(leaf) for leaf in leaves if hasattr(leaf, "__dlpack__")]
 
 
 def create(build: Callable[[], Case], folder: Path) -> None:

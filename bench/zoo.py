@@ -66,7 +66,7 @@ def from_torchvision(name: str, shape: tuple[int, ...], **options: Any) -> Case:
 
 
 def from_timm(name: str) -> Case:
-    module = timm.create_model(name, num_classes=10)
+    module: Any = timm.create_model(name, num_classes=10)
     return prepared(module, (1, *module.pretrained_cfg["input_size"]))
 
 
@@ -154,7 +154,7 @@ def families() -> dict[str, Callable[[], Case]]:
         vision[name] = partial(from_torchvision, name, (1, 3, 96, 96), weights_backbone=None)
     for name, (frames, size) in VIDEO.items():
         vision[name] = partial(from_torchvision, name, (1, 3, frames, size, size))
-    libraries = {
+    libraries: dict[str, dict[str, Callable[[], Case]]] = {
         "torchvision": vision | {name: partial(detector, name) for name in DETECTION},
         "timm": {name: partial(from_timm, name) for name in TIMM},
         "transformers": transformers_families(),

@@ -1,6 +1,7 @@
 #include "ops/convolve.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "backends/cpu/copy.h"
 #include "core/dispatch.h"
@@ -97,24 +98,60 @@ Tensor sum_depth_taps(const Tensor& input, const Tensor& weight, const Tensor& b
 Tensor split_into_phases(const Tensor& weight, const Sweep& sweep) {
   Tensor result = weight;
   for (int64_t dim = weight.dim() - 1; dim >= 2; --dim) {
-    const cpu::WindowAxis& axis = sweep.axes[dim - 2];
-    // With one phase, the plain convolution can do the dilating.
-    const int64_t spacing = axis.stride == 1 ? 1 : axis.dilation;
-    const int64_t reach = (weight.size(dim) - 1) * spacing + 1;
-    Dims sizes = result.sizes();
-    sizes[dim] = round_up(reach, axis.stride);
-    if (sizes[dim] != weight.size(dim)) {
-      const Tensor spread = weight.new_zeros(sizes);
-      spread.slice(dim, 0, reach, spacing).copy_(result);
-      result = spread;
-    }
-    result = result.unflatten(dim, {sizes[dim] / axis.stride, axis.stride});
+    const int64_t stride = sweep.axes[dim - 2].stride;
+    result = result.unflatten(dim, {weight.size(dim) / stride, stride});
     if (result.size(dim) > 1) result = result.flip(dim);
   }
   return result;
 }
 
-// The plain convolution that computes all phases at once, as further output channels.
+// Whether every phase has as many taps, equally far apart.
+bool has_like_phases(const Tensor& weight, const Sweep& sweep) {
+  for (int64_t i = 0; i + 2 < weight.dim(); ++i) {
+    const cpu::WindowAxis& axis = sweep.axes[i];
+    if (axis.stride > 1 && (axis.dilation > 1 || weight.size(i + 2) % axis.stride != 0))
+      return false;
+  }
+  return true;
+}
+
+// The operands of a plain convolution, narrowed to one phase along the axes so far.
+struct Phase {
+  Tensor input;
+  Tensor weight;
+  Tensor output;
+  Sweep plain;
+};
+
+// Computes unlike phases one by one. Filling them up with zero taps would spread an infinity.
+void convolve_phases(const Phase& whole, const Tensor& bias, const Sweep& sweep, int64_t index) {
+  const int64_t dim = index + 2;
+  if (dim == whole.weight.dim()) {
+    whole.output.copy_(convolve(whole.input, whole.weight, bias, whole.plain));
+    return;
+  }
+  const auto& [stride, padding, dilation] = sweep.axes[index];
+  const int64_t common = std::gcd(stride, dilation);
+  for (int64_t first = 0; first < std::min(stride, whole.output.size(dim)); ++first) {
+    Phase phase = whole;
+    phase.output = whole.output.slice(dim, first, std::nullopt, stride);
+    int64_t last_tap = whole.weight.size(dim) - 1;
+    while (last_tap >= 0 && (last_tap * dilation - first - padding) % stride != 0) --last_tap;
+    const int64_t overhang = (last_tap * dilation - first - padding) / stride;
+    if (last_tap < 0 || -overhang >= whole.input.size(dim)) {
+      phase.output.movedim(1, -1).copy_(bias.defined() ? bias : whole.input.new_zeros({1}));
+      continue;
+    }
+    const int64_t tap_step = stride / common;
+    phase.weight = whole.weight.slice(dim, last_tap % tap_step, std::nullopt, tap_step).flip(dim);
+    phase.input = whole.input.slice(dim, std::max<int64_t>(-overhang, 0));
+    phase.plain.axes[index] = {1, std::max<int64_t>(overhang, 0), dilation / common};
+    phase.plain.output_size.push_back(phase.output.size(dim));
+    convolve_phases(phase, bias, sweep, index + 1);
+  }
+}
+
+// The plain convolution that computes like phases all at once, as further output channels.
 class PhasedConvolution {
  public:
   PhasedConvolution(const Tensor& weight, const Sweep& sweep)
@@ -217,7 +254,14 @@ Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, c
 
 Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tensor& bias,
                            const Sweep& sweep) {
-  return PhasedConvolution(weight, sweep).run(input, bias);
+  if (has_like_phases(weight, sweep)) return PhasedConvolution(weight, sweep).run(input, bias);
+  const Tensor outputs_first = weight.unflatten(0, {sweep.groups, weight.size(0) / sweep.groups})
+                                   .transpose(1, 2)
+                                   .flatten(0, 1);
+  Tensor output = new_result(input, outputs_first.size(0), sweep.output_size, true);
+  convolve_phases({input, outputs_first, output, {.groups = sweep.groups, .channels_last = true}},
+                  bias, sweep, 0);
+  return sweep.channels_last ? output : rearranged(output, false);
 }
 
 }  // namespace taper

@@ -72,13 +72,6 @@ DIFFERENCES = [
         condition=lambda call: is_not_finite(call) and call.argument("p") in (0, math.inf),
     ),
     Difference(
-        "A transposed convolution pads its kernel with zeros to a multiple of the stride, so NaN "
-        "or infinity in the input also reaches some neighbouring results.",
-        Verdict.WRONG,
-        r"convolution|conv_transpose\dd",
-        condition=lambda call: is_not_finite(call) and call.argument("transposed") is not False,
-    ),
-    Difference(
         "In antialiased resizing, the libraries differ on whether NaN or infinity reaches a result "
         "in which its weight is 0.",
         Verdict.WRONG,
