@@ -8,13 +8,15 @@ namespace {
 
 constexpr int kDeepest = 8;
 
+std::string number_text(const IValue& number) {
+  if (number.isBool()) return number.toBool() ? "True" : "False";
+  const std::string text = str(number.toScalar());
+  return number.isDouble() && text.find_first_of(".en") == std::string::npos ? text + "." : text;
+}
+
 std::string text_of(const IValue& value, bool quotes, int depth) {
   if (value.isTensor()) return str(value.toTensor());
-  if (value.isBool()) return value.toBool() ? "True" : "False";
-  if (value.isScalar()) {
-    const std::string text = str(value.toScalar());
-    return value.isDouble() && text.find_first_of(".en") == std::string::npos ? text + "." : text;
-  }
+  if (value.isScalar()) return number_text(value);
   if (value.isString()) return quotes ? str("\"", value.toStringRef(), "\"") : value.toStringRef();
   if (value.isDevice()) return "cpu";
   if (value.isObject()) return str("<", value.toObject()->type->name, " object>");

@@ -165,8 +165,8 @@ std::vector<Named<Module>> Module::named_modules() const {
     pending.pop_back();
     if (!seen.insert(ivalue::identity_of(next.value.object_)).second) continue;
     const std::vector<Named<Module>> children = next.value.named_children();
-    for (auto child = children.rbegin(); child != children.rend(); ++child) {
-      pending.push_back({joined(next.name, child->name), child->value});
+    for (size_t i = children.size(); i-- > 0;) {
+      pending.push_back({joined(next.name, children[i].name), children[i].value});
     }
     modules.push_back(next);
   }

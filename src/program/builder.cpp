@@ -8,34 +8,39 @@ namespace {
 using Kind = Instruction::Kind;
 using Live = std::vector<bool>;
 
+void mark_last_uses(Block& block, Live& live, bool marks);
+
+// Adds to `live` what the instruction's blocks need.
+void mark_in_blocks(Instruction& instruction, const Live& after, Live& live, bool marks) {
+  const bool repeats = instruction.kind == Kind::kLoop;
+  for (Block& inner : instruction.blocks) {
+    Live needed = repeats ? live : after;
+    mark_last_uses(inner, needed, marks && !repeats);
+    for (size_t i = 0; i < live.size(); ++i) needed[i] = needed[i] || live[i];
+    live = needed;
+    if (repeats && marks) mark_last_uses(inner, needed, true);
+  }
+  // What the blocks alone needed may have outlived them, in a branch that did not use it.
+  for (uint32_t i = 0; marks && i < live.size(); ++i) {
+    if (live[i] && !after[i]) instruction.last_uses.push_back(i);
+  }
+}
+
 // Turns the registers that are needed after the block into those that are needed before it. Inside
 // a loop, `marks` is false for a first pass that finds what one turn leaves for the next.
 void mark_last_uses(Block& block, Live& live, bool marks) {
-  for (auto instruction = block.rbegin(); instruction != block.rend(); ++instruction) {
-    const Live after = instruction->blocks.empty() ? Live() : live;
-    std::vector<uint32_t> touched = instruction->outputs;
-    for (const Slot input : instruction->inputs) {
+  for (size_t position = block.size(); position-- > 0;) {
+    Instruction& instruction = block[position];
+    const Live after = instruction.blocks.empty() ? Live() : live;
+    std::vector<uint32_t> touched = instruction.outputs;
+    for (const Slot input : instruction.inputs) {
       if (!input.is_constant) touched.push_back(input.index);
     }
     for (const uint32_t index : touched) {
-      if (marks && !live[index]) instruction->last_uses.push_back(index);
+      if (marks && !live[index]) instruction.last_uses.push_back(index);
     }
-    for (const uint32_t index : instruction->outputs) live[index] = false;
-    for (size_t i = instruction->outputs.size(); i < touched.size(); ++i) live[touched[i]] = true;
-
-    for (Block& inner : instruction->blocks) {
-      const bool repeats = instruction->kind == Kind::kLoop;
-      Live needed = repeats ? live : after;
-      mark_last_uses(inner, needed, marks && !repeats);
-      for (size_t i = 0; i < live.size(); ++i) live[i] = live[i] || needed[i];
-      if (repeats && marks) mark_last_uses(inner, needed = live, true);
-    }
-    // What the blocks alone needed may have outlived them, in a branch that did not use it.
-    if (marks && !after.empty()) {
-      for (uint32_t i = 0; i < live.size(); ++i) {
-        if (live[i] && !after[i]) instruction->last_uses.push_back(i);
-      }
-    }
+    for (size_t i = 0; i < touched.size(); ++i) live[touched[i]] = i >= instruction.outputs.size();
+    if (!instruction.blocks.empty()) mark_in_blocks(instruction, after, live, marks);
   }
 }
 

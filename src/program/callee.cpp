@@ -98,7 +98,8 @@ Callee::Callee(std::string_view name, size_t positional, ArrayRef<std::string_vi
   builtin_ = find_builtin(name);
 }
 
-Callee::Callee(std::vector<const Op*> ops, size_t positional, ArrayRef<std::string_view> keywords) {
+Callee::Callee(const std::vector<const Op*>& ops, size_t positional,
+               ArrayRef<std::string_view> keywords) {
   for (const Op* op : ops) {
     try {
       overloads_.push_back(bind(*op, positional, keywords));

@@ -18,7 +18,7 @@ class Callee {
   // The name is as for `call_op`. The arguments are `positional` values, then one for each keyword.
   // Whatever is wrong is thrown by `check` or by a call, since a program may never reach it.
   Callee(std::string_view name, size_t positional, ArrayRef<std::string_view> keywords = {});
-  Callee(std::vector<const Op*> ops, size_t positional, ArrayRef<std::string_view> keywords);
+  Callee(const std::vector<const Op*>& ops, size_t positional, ArrayRef<std::string_view> keywords);
   explicit Callee(Builtin builtin) : builtin_(std::move(builtin)) {}
 
   // Whether this build has anything of that name.

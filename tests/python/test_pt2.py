@@ -248,3 +248,14 @@ def test_packages_of_named_programs(tmp_path):
     assert_results(tmp_path / "one.pt2", [x], x.relu())
     package_pt2(str(tmp_path / "two.pt2"), exported_programs={"a": program, "b": program})
     assert "a package of 2 programs" in expect_error("run", tmp_path / "two.pt2")
+
+
+def test_map_and_scan():
+    def function(x):
+        from torch._higher_order_ops import map, scan
+
+        return map(lambda row: row * 2, x), scan(
+            lambda sum, row: (sum + row, sum * row), x[0] + 1, x
+        )
+
+    assert_matches(function, torch.randn(3, 4))

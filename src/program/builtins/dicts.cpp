@@ -67,7 +67,7 @@ IValue clear(DictData& dict, A /*arguments*/) {
 
 // From nothing, or from a list of pairs.
 Outcome make(A a) {
-  const Dict<IValue, IValue> dict;
+  Dict<IValue, IValue> dict;
   for (const IValue& item : a.empty() ? A() : a[0].toListRef()) {
     const A pair = ivalue::elements_of(item);
     dict.insert_or_assign(pair.at(0), pair.at(1));
