@@ -8,6 +8,7 @@
 #include "inputs.h"
 #include "json.h"
 #include "steps.h"
+#include "taper/backends.h"
 #include "taper/runtime.h"
 #include "timing.h"
 
@@ -26,6 +27,7 @@ struct Measurements {
   double first_run_ms = 0;
   std::vector<double> calls_ms;
   double peak_rss_mb = 0;
+  double cpu_fallbacks = 0;  // in each call
 };
 
 // Collects what `call` gives, until `seconds` have passed or it has been called `most` times.
@@ -69,6 +71,7 @@ void write_json(const Measurements& measured, JsonWriter& json) {
   json.field("load_ms", measured.load_ms);
   json.field("first_run_ms", measured.first_run_ms);
   json.field("peak_rss_mb", measured.peak_rss_mb);
+  json.field("cpu_fallbacks", measured.cpu_fallbacks);
   json.field("iterations", measured.calls_ms.size());
   json.field("threads", get_num_threads());
   json.field("isa", cpu_isa());
@@ -92,22 +95,27 @@ Profile profile_steps(const jit::Method& method, const std::vector<IValue>& inpu
 void bench_command(const Options& options) {
   Measurements measured;
   const Stopwatch loading;
-  const jit::Module model = load(options.model);
+  const jit::Module model = load(options.model, Device(options.device));
   measured.load_ms = loading.milliseconds();
 
   const jit::Method method = model.get_method(options.method);
   const std::vector<IValue> inputs =
-      options.inputs.empty() ? random_inputs(method.info()) : read_inputs(model, options);
+      moved(options.inputs.empty() ? random_inputs(method.info()) : read_inputs(model, options),
+            model.device());
   const auto timed_call = [&] {
     const Stopwatch watch;
     method.call_flat(inputs);
+    synchronize(model.device());
     return watch.milliseconds();
   };
   measured.first_run_ms = timed_call();
   for (const Stopwatch watch; watch.milliseconds() < options.seconds * kWarmUpShare * 1e3;) {
     timed_call();
   }
+  const int64_t fallbacks = device_statistics(model.device()).cpu_fallbacks;
   measured.calls_ms = repeat(options.seconds, kMostCalls, timed_call);
+  measured.cpu_fallbacks = double(device_statistics(model.device()).cpu_fallbacks - fallbacks) /
+                           double(measured.calls_ms.size());
   measured.peak_rss_mb = peak_resident_mebibytes();
   const Profile steps = profile_steps(method, inputs, options);
 

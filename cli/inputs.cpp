@@ -129,4 +129,11 @@ std::vector<IValue> random_inputs(const MethodInfo& method) {
   return values;
 }
 
+std::vector<IValue> moved(std::vector<IValue> values, Device device) {
+  for (IValue& value : values) {
+    if (value.isTensor() && value.toTensor().defined()) value = value.toTensor().to(device);
+  }
+  return values;
+}
+
 }  // namespace taper::cli

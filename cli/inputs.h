@@ -16,4 +16,7 @@ std::vector<IValue> read_inputs(const jit::Module& model, const Options& options
 // The same on every run: normal floats, and integers that are valid as token ids and as masks.
 std::vector<IValue> random_inputs(const MethodInfo& method);
 
+// The same values, with their tensors on the device.
+std::vector<IValue> moved(std::vector<IValue> values, Device device);
+
 }  // namespace taper::cli

@@ -16,9 +16,6 @@ constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
 void execute(const Options& options) {
-  if (options.device != "cpu") {
-    fail("this build has no {} back end; use --device cpu", options.device);
-  }
   if (options.threads) set_num_threads(*options.threads);
   switch (options.command) {
     case Command::Run: run_command(options); break;

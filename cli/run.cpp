@@ -65,11 +65,11 @@ void print_summary(const std::vector<IValue>& results) {
 }  // namespace
 
 void run_command(const Options& options) {
-  const jit::Module model = load(options.model);
+  const jit::Module model = load(options.model, Device(options.device));
   const jit::Method method = model.get_method(options.method);
-  const std::vector<IValue> inputs = read_inputs(model, options);
+  const std::vector<IValue> inputs = moved(read_inputs(model, options), model.device());
   const std::vector<IValue> results =
-      options.interpret ? method.interpret(inputs) : method.call_flat(inputs);
+      moved(options.interpret ? method.interpret(inputs) : method.call_flat(inputs), kCPU);
 
   if (!options.output.empty()) {
     create_folder(options.output);

@@ -19,6 +19,9 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_link_options(LINKER:--gc-sections)
 
+list(TRANSFORM TAPER_BACKENDS PREPEND TAPER_ OUTPUT_VARIABLE backend_macros)
+add_compile_definitions(${backend_macros})
+
 if(TAPER_SANITIZE)
   add_compile_options(-fsanitize=${TAPER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(TAPER_SANITIZED)

@@ -10,4 +10,4 @@ find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 add_library(taper_dependencies INTERFACE)
 target_include_directories(taper_dependencies SYSTEM INTERFACE ${HWY_INCLUDE_DIR}
                            ${RAPIDJSON_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR})
-target_link_libraries(taper_dependencies INTERFACE Threads::Threads ZLIB::ZLIB)
+target_link_libraries(taper_dependencies INTERFACE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # What a program that links libtaper.a must link too.
-set(static_dependencies z)
+set(static_dependencies z ${CMAKE_DL_LIBS})
 target_link_libraries(taper_static INTERFACE
                       "$<INSTALL_INTERFACE:${static_dependencies};Threads::Threads>")
 

@@ -9,7 +9,9 @@ endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB simd_sources CONFIGURE_DEPENDS backends/cpu/simd/*.cpp)
-list(REMOVE_ITEM sources ${simd_sources})
+file(GLOB gpu_sources backends/compute/*.cpp backends/gpu/*.cpp backends/vulkan/*.cpp plan/replay.cpp)
+list(REMOVE_ITEM sources ${simd_sources} ${gpu_sources})
+unset(gpu_sources)
 taper_object_library(taper_portable ${sources})
 target_precompile_headers(taper_portable PRIVATE core/precompiled.h)
 set_source_files_properties(core/version.cpp PROPERTIES
@@ -36,6 +38,10 @@ foreach(isa highway_target IN ZIP_LISTS TAPER_ISAS highway_targets)
     taper_${isa} PRIVATE TAPER_ISA=${isa} HWY_BASELINE_TARGETS=${highway_target}
                          HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
 endforeach()
+
+if(TAPER_BACKENDS)
+  add_subdirectory(backends)
+endif()
 
 add_library(taper SHARED ${objects})
 add_library(taper_static STATIC ${objects})

@@ -113,9 +113,12 @@ class TAPER_API Module {
   void train(bool on = true) const;
   void eval() const { train(false); }
   bool is_training() const;
+  // Its inputs must then be on that device too. Whatever device its program names means this one.
   void to(Device device, bool non_blocking = false) const;
   void to(ScalarType dtype, bool non_blocking = false) const;
   void to(Device device, ScalarType dtype, bool non_blocking = false) const;
+
+  Device device() const;
 
   // The tensors are the model's own, and a write to one is seen by the next call.
   std::vector<Named<Tensor>> named_parameters(bool recurse = true) const;

@@ -4,24 +4,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "taper/device.h"
 #include "taper/dtype.h"
 
 namespace taper {
-
-enum class DeviceType : int8_t { CPU = 0 };
-inline constexpr DeviceType kCPU = DeviceType::CPU;
-
-class Device {
- public:
-  constexpr Device(DeviceType type) : type_(type) {}
-  constexpr DeviceType type() const { return type_; }
-  constexpr bool is_cpu() const { return type_ == kCPU; }
-  friend constexpr bool operator==(Device a, Device b) { return a.type_ == b.type_; }
-  friend constexpr bool operator!=(Device a, Device b) { return !(a == b); }
-
- private:
-  DeviceType type_;
-};
 
 enum class Layout : int8_t { Strided = 0 };
 inline constexpr Layout kStrided = Layout::Strided;
@@ -35,9 +21,15 @@ class TensorOptions {
   constexpr TensorOptions(ScalarType dtype) : dtype_(dtype) {}
   constexpr TensorOptions(Device device) : device_(device) {}
   constexpr TensorOptions(DeviceType device) : device_(device) {}
+  // An array, since a pointer would also take the number 0.
+  template <size_t Length>
+  TensorOptions(const char (&device)[Length]) : device_(Device(device)) {}
 
   constexpr TensorOptions dtype(std::optional<ScalarType> dtype) const { return {dtype, device_}; }
   constexpr TensorOptions device(std::optional<Device> device) const { return {dtype_, device}; }
+  constexpr TensorOptions device(DeviceType type, DeviceIndex index) const {
+    return device(Device(type, index));
+  }
 
   constexpr ScalarType dtype() const { return dtype_.value_or(kFloat); }
   constexpr Device device() const { return device_.value_or(kCPU); }

@@ -1,6 +1,7 @@
 // The whole public API.
 #pragma once
 
+#include "taper/backends.h"
 #include "taper/containers.h"
 #include "taper/error.h"
 #include "taper/ivalue.h"

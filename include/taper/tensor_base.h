@@ -39,13 +39,16 @@ class TAPER_API TensorBase {
   ScalarType scalar_type() const;
   ScalarType dtype() const { return scalar_type(); }
   Device device() const;
+  bool is_cpu() const { return device().is_cpu(); }
+  bool is_cuda() const { return device().is_cuda(); }
+  bool is_vulkan() const { return device().is_vulkan(); }
   TensorOptions options() const { return TensorOptions(scalar_type()).device(device()); }
   bool is_floating_point() const { return isFloatingType(scalar_type()); }
   bool is_complex() const { return isComplexType(scalar_type()); }
   int64_t element_size() const { return static_cast<int64_t>(elementSize(scalar_type())); }
   size_t nbytes() const { return static_cast<size_t>(numel() * element_size()); }
 
-  // The first element, for reading.
+  // The first element, for reading. On a GPU, these are addresses in its memory.
   const void* const_data_ptr() const;
   // The first element, for writing at any later time: no plan takes this tensor as a constant.
   void* data_ptr() const;

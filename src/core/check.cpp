@@ -10,6 +10,7 @@ namespace taper {
 Text::Text(const char* text) : value(text) {}
 Text::Text(std::string_view text) : value(text) {}
 Text::Text(const std::string& text) : Text(std::string_view(text)) {}
+Text::Text(Device device) : value(device.str()) {}
 Text::Text(ScalarType type) : value(dtype_name(type)) {}
 Text::Text(const Dims& sizes) : Text(IntArrayRef(sizes)) {}
 Text::Text(const std::vector<int64_t>& sizes) : Text(IntArrayRef(sizes)) {}

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/dims.h"
+#include "taper/device.h"
 #include "taper/dtype.h"
 #include "taper/error.h"
 
@@ -25,6 +26,7 @@ struct Text {
   Text(double number);
   Text(const Scalar& number);
   Text(ScalarType type);
+  Text(Device device);
   Text(IntArrayRef sizes);
   Text(const Dims& sizes);
   Text(const std::vector<int64_t>& sizes);

@@ -1,5 +1,6 @@
 #include "core/platform.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -100,5 +101,18 @@ int64_t l2_cache_bytes() {
 }
 
 void call_in_forked_child(void (*function)()) { pthread_atfork(nullptr, nullptr, function); }
+
+void* open_library(const std::string& path, std::string& problem) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) problem = dlerror();
+  return library;
+}
+
+void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+
+std::string library_path(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 ? info.dli_fname : "";
+}
 
 }  // namespace taper::platform

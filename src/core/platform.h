@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace taper::platform {
 
@@ -19,6 +20,13 @@ int usable_cores();
 int64_t l2_cache_bytes();
 
 void call_in_forked_child(void (*function)());
+
+// Null, with the reason in `problem`, if it cannot be loaded. A library is never unloaded.
+void* open_library(const std::string& path, std::string& problem);
+// Null if there is none.
+void* find_symbol(void* library, const char* name);
+// The file that defines what lies at this address.
+std::string library_path(const void* address);
 
 // Tells the processor that this thread is waiting in a loop.
 inline void spin_pause() {

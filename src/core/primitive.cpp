@@ -74,12 +74,30 @@ void detail::launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, T
   }
 }
 
+Device common_device(TensorList inputs, TensorList outputs) {
+  const Device device = outputs[0].device();
+  for (const TensorList tensors : {inputs, outputs}) {
+    for (const Tensor& tensor : tensors) {
+      TAPER_CHECK(!tensor.defined() || tensor.device() == device,
+                  "expected all tensors on one device, got ", device, " and ", tensor.device(),
+                  "; move them with to()");
+    }
+  }
+  return device;
+}
+
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs) {
-  const auto run = [](const void* erased, Operands in, Operands out) {
-    static_cast<const Primitive*>(erased)->run(in, out);
+  struct Call {
+    const Primitive& primitive;
+    Device device;
   };
+  const auto run = [](const void* erased, Operands in, Operands out) {
+    const auto& [what, where] = *static_cast<const Call*>(erased);
+    where.is_cpu() ? what.run(in, out) : Accelerator::of(where).run(what, in, out);
+  };
+  const Call call{primitive, common_device(inputs, outputs)};
   const ObserverScope unobserved(nullptr);
-  detail::run_on_tensors(run, &primitive, inputs, outputs);
+  detail::run_on_tensors(run, &call, inputs, outputs);
 }
 
 }  // namespace taper

@@ -6,7 +6,8 @@
 //     static constexpr PrimitiveTraits kTraits{.name = "softmax"};
 //     int64_t dim;
 //     void run(Operands inputs, Operands outputs) const;
-//     double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
+//     void encode(compute::Commands&, Operands inputs, Operands outputs) const;  // optional; for
+//     GPUs double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
 //     std::string label(Operands inputs) const;               // optional; for profiles
 //   };
 //
@@ -21,12 +22,19 @@
 #include <string_view>
 #include <utility>
 
+#include "core/accelerator.h"
 #include "core/operand.h"
 #include "taper/tensor.h"
 
 namespace taper {
 
 class Storage;
+
+namespace compute {
+class Commands;
+// Thrown by `encode` for operands that the GPU has no kernel for. The CPU's kernel then serves.
+struct NoKernel {};
+}  // namespace compute
 
 // The strides that the planner should give a primitive's outputs.
 enum class LayoutPreference : uint8_t {
@@ -53,6 +61,7 @@ class Primitive {
   virtual ~Primitive() = default;
   virtual const PrimitiveTraits& traits() const = 0;
   virtual void run(Operands inputs, Operands outputs) const = 0;
+  virtual void encode(compute::Commands& commands, Operands inputs, Operands outputs) const = 0;
   virtual double flops(Operands inputs, Operands outputs) const = 0;
   virtual std::string label(Operands inputs) const = 0;
 
@@ -74,6 +83,15 @@ class PrimitiveOf final : public Primitive {
   explicit PrimitiveOf(P primitive) : primitive_(std::move(primitive)) {}
   const PrimitiveTraits& traits() const override { return P::kTraits; }
   void run(Operands inputs, Operands outputs) const override { primitive_.run(inputs, outputs); }
+
+  void encode([[maybe_unused]] compute::Commands& commands, [[maybe_unused]] Operands inputs,
+              [[maybe_unused]] Operands outputs) const override {
+    if constexpr (kHasAccelerators && requires { &P::encode; }) {
+      primitive_.encode(commands, inputs, outputs);
+    } else {
+      throw compute::NoKernel();
+    }
+  }
 
   double flops([[maybe_unused]] Operands inputs, [[maybe_unused]] Operands outputs) const override {
     if constexpr (requires { &P::flops; }) return primitive_.flops(inputs, outputs);
@@ -130,6 +148,9 @@ class ObserverScope {
   Observer* previous_;
 };
 
+// Throws unless all are on one device.
+Device common_device(TensorList inputs, TensorList outputs);
+
 // Runs the kernel, whatever the thread's observer.
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs);
 
@@ -149,6 +170,11 @@ void launch(const P& primitive, TensorList inputs, TensorList outputs) {
   if (Observer* observer = Observer::current()) {
     observer->observe(make_primitive(primitive), inputs, outputs);
     if (observer->defers_kernels()) return;
+  }
+  if constexpr (kHasAccelerators) {
+    if (!common_device(inputs, outputs).is_cpu()) {
+      return run_now(PrimitiveOf<P>(primitive), inputs, outputs);
+    }
   }
   const auto run = [](const void* erased, Operands in, Operands out) {
     static_cast<const P*>(erased)->run(in, out);

@@ -18,7 +18,7 @@ std::string text_of(const IValue& value, bool quotes, int depth) {
   if (value.isTensor()) return str(value.toTensor());
   if (value.isScalar()) return number_text(value);
   if (value.isString()) return quotes ? str("\"", value.toStringRef(), "\"") : value.toStringRef();
-  if (value.isDevice()) return "cpu";
+  if (value.isDevice()) return value.toDevice().str();
   if (value.isObject()) return str("<", value.toObject()->type->name, " object>");
   if (value.isNone()) return "None";
   if (depth == kDeepest) return "...";

@@ -3,6 +3,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/accelerator.h"
+
 namespace taper {
 namespace {
 
@@ -11,8 +13,12 @@ constinit std::mutex restore_mutex;
 
 }  // namespace
 
-Storage::Storage(size_t bytes, Memory memory)
-    : bytes_(bytes), shape_only_(!memory), data_(memory.get()), memory_(std::move(memory)) {}
+Storage::Storage(size_t bytes, Memory memory, Device device)
+    : bytes_(bytes),
+      device_(device),
+      shape_only_(!memory),
+      data_(memory.get()),
+      memory_(std::move(memory)) {}
 
 Memory Storage::pin() {
   read();
@@ -30,7 +36,7 @@ std::byte* Storage::restore() {
   if (shape_only_) throw ValueNeeded();
   const std::lock_guard lock(restore_mutex);
   if (!memory_) {
-    Memory memory = allocate(bytes_);
+    Memory memory = allocate(bytes_, device_);
     rebuild_(memory.get());
     rebuild_ = nullptr;
     memory_ = std::move(memory);
@@ -39,6 +45,17 @@ std::byte* Storage::restore() {
     data_.store(memory_.get(), std::memory_order_release);
   }
   return memory_.get();
+}
+
+StoragePtr new_storage(size_t bytes, Device device) {
+  return std::make_shared<Storage>(bytes, allocate(bytes, device), device);
+}
+
+StoragePtr transfer(Storage& storage, Device device) {
+  StoragePtr copy = new_storage(storage.bytes(), device);
+  copy_bytes({storage.device(), const_cast<std::byte*>(storage.read())}, {device, copy->write()},
+             storage.bytes());
+  return copy;
 }
 
 }  // namespace taper

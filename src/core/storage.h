@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "core/memory.h"
+#include "taper/device.h"
 #include "taper/error.h"
 
 namespace taper {
@@ -23,9 +24,10 @@ class Storage {
   // Writes the original bytes of a storage that gave up its memory.
   using Rebuild = std::function<void(std::byte*)>;
 
-  // With no memory, the storage is shape-only.
-  Storage(size_t bytes, Memory memory);
+  // With no memory, the storage is shape-only. The device is a resolved one.
+  Storage(size_t bytes, Memory memory, Device device = kCPU);
 
+  Device device() const { return device_; }
   size_t bytes() const { return bytes_; }
   bool is_shape_only() const { return shape_only_; }
 
@@ -54,11 +56,18 @@ class Storage {
   Memory pin();
 
   // Keeps `surrender` from taking the memory, which a user's thread may read at any time.
-  void keep_original() { pinned_ = true; }
+  void keep_original() { pinned_ = handed_out_ = true; }
 
   // Whether it came from a model's file.
   bool belongs_to_model() const { return belongs_to_model_; }
   void give_to_model() { belongs_to_model_ = true; }
+
+  // For a copy that takes the other's place in its tensors.
+  void inherit_from(const Storage& other) {
+    belongs_to_model_ = other.belongs_to_model_;
+    pinned_ = other.handed_out_.load();
+    handed_out_ = other.handed_out_.load();
+  }
 
   bool can_surrender() const { return !pinned_ && !is_exposed() && data_.load() != nullptr; }
 
@@ -70,9 +79,11 @@ class Storage {
   std::byte* restore();
 
   size_t bytes_;
+  Device device_;
   bool shape_only_;
   bool belongs_to_model_ = false;
   std::atomic<bool> pinned_{false};
+  std::atomic<bool> handed_out_{false};
   std::atomic<bool> exposed_{false};
   std::atomic<uint64_t> writes_{0};
   std::atomic<std::byte*> data_;
@@ -81,5 +92,11 @@ class Storage {
 };
 
 using StoragePtr = std::shared_ptr<Storage>;
+
+// Uninitialised.
+StoragePtr new_storage(size_t bytes, Device device);
+
+// A copy of the storage.
+StoragePtr transfer(Storage& storage, Device device);
 
 }  // namespace taper

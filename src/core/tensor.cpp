@@ -1,4 +1,5 @@
 // TensorBase's properties, and the making of tensors.
+#include "core/accelerator.h"
 #include "core/check.h"
 #include "core/dispatch.h"
 #include "core/primitive.h"
@@ -32,13 +33,24 @@ Tensor complex_part(const Tensor& tensor, int64_t part) {
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
   const size_t bytes = extent(sizes, strides) * elementSize(options.dtype());
-  auto storage = std::make_shared<Storage>(bytes, is_recording() ? nullptr : allocate(bytes));
+  const Device device = resolve(options.device_opt().value_or(default_device()));
+  auto storage =
+      std::make_shared<Storage>(bytes, is_recording() ? nullptr : allocate(bytes, device), device);
   return Tensor(std::make_shared<TensorImpl>(
       TensorImpl{std::move(storage), {sizes, strides}, options.dtype()}));
 }
 
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options) {
   return new_tensor(sizes, contiguous_strides(sizes), options);
+}
+
+Tensor readable(const Tensor& tensor) {
+  if (tensor.is_cpu() || is_recording()) return tensor;
+  Tensor copy = new_tensor(tensor.sizes(), tensor.strides(), tensor.options().device(kCPU));
+  Storage& storage = *copy.impl().storage;
+  copy_bytes({tensor.device(), read_operand(tensor).data}, {kCPU, storage.write()},
+             storage.bytes());
+  return copy;
 }
 
 TensorImpl& TensorBase::impl() const {
@@ -57,10 +69,7 @@ int64_t TensorBase::numel() const { return element_count(sizes()); }
 int64_t TensorBase::storage_offset() const { return impl().geometry.offset; }
 ScalarType TensorBase::scalar_type() const { return impl().dtype; }
 
-Device TensorBase::device() const {
-  impl();
-  return kCPU;
-}
+Device TensorBase::device() const { return impl().storage->device(); }
 
 int64_t TensorBase::size(int64_t dim) const {
   TAPER_CHECK(this->dim() > 0, "asked for the size of dimension ", dim, " of a 0-d tensor");
@@ -93,7 +102,8 @@ void* TensorBase::data_ptr() const {
 
 Scalar TensorBase::item() const {
   TAPER_CHECK(numel() == 1, "item: expected a tensor with one element, got ", *this);
-  return with_dtype(scalar_type(), [&]<class T>() { return Scalar(*const_data_ptr<T>()); });
+  const Tensor element = readable(Tensor(impl_));
+  return with_dtype(scalar_type(), [&]<class T>() { return Scalar(*element.const_data_ptr<T>()); });
 }
 
 void TensorBase::check_dtype(ScalarType expected) const {

@@ -36,4 +36,7 @@ Tensor complex_part(const Tensor& tensor, int64_t part);
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options);
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options);
 
+// The tensor, or else a copy with its strides, whose `const_data_ptr` the host can follow.
+Tensor readable(const Tensor& tensor);
+
 }  // namespace taper

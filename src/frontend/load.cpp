@@ -6,10 +6,21 @@
 namespace taper {
 namespace {
 
-jit::Module load_file(const formats::InputFile& file, jit::ExtraFilesMap& extra_files) {
-  const auto model = std::make_shared<jit::LoadedModel>(
-      formats::read_model(file, formats::Depth::kEverything, extra_files));
+// A GPU gets its memory back when a model goes.
+void destroy(jit::LoadedModel* model) {
+  const Device device = std::unique_ptr<jit::LoadedModel>(model)->device;
+  empty_cache(device);
+}
+
+jit::Module load_file(const formats::InputFile& file, std::optional<Device> device,
+                      jit::ExtraFilesMap& extra_files) {
+  const Device target = resolve(device.value_or(kCPU));
+  const DefaultDeviceScope scope(kCPU);
+  const std::shared_ptr<jit::LoadedModel> model(
+      new jit::LoadedModel(formats::read_model(file, formats::Depth::kEverything, extra_files)),
+      destroy);
   for (const auto& type : model->types) type->model = model;
+  if (!target.is_cpu()) model->move_to(target);
   return {model, model->root};
 }
 
@@ -24,9 +35,10 @@ ModelInfo inspect(const std::string& path) {
 
 namespace jit {
 
-Module load(const std::string& path, std::optional<Device> /*device*/, ExtraFilesMap& extra_files) {
-  return formats::about_file("cannot load", path,
-                             [&] { return load_file(formats::InputFile(path), extra_files); });
+Module load(const std::string& path, std::optional<Device> device, ExtraFilesMap& extra_files) {
+  return formats::about_file("cannot load", path, [&] {
+    return load_file(formats::InputFile(path), device, extra_files);
+  });
 }
 
 Module load(const std::string& path, std::optional<Device> device) {
@@ -34,7 +46,7 @@ Module load(const std::string& path, std::optional<Device> device) {
   return load(path, device, none);
 }
 
-Module load(std::istream& in, std::optional<Device> /*device*/, ExtraFilesMap& extra_files) {
+Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files) {
   return formats::about_file("cannot load", "the stream", [&] {
     TAPER_CHECK(in.good(), "it is not open for reading");
     constexpr size_t kBlockBytes = size_t{1} << 20;
@@ -44,7 +56,7 @@ Module load(std::istream& in, std::optional<Device> /*device*/, ExtraFilesMap& e
       count = in.rdbuf()->sgetn(bytes.data() + bytes.size() - kBlockBytes, kBlockBytes);
       bytes.resize(bytes.size() - kBlockBytes + count);
     }
-    return load_file(formats::InputFile(bytes.data(), bytes.size()), extra_files);
+    return load_file(formats::InputFile(bytes.data(), bytes.size()), device, extra_files);
   });
 }
 

@@ -9,7 +9,11 @@ namespace taper::jit {
 struct LoadedModel : formats::Model {
   explicit LoadedModel(formats::Model&& model) : formats::Model(std::move(model)) {}
 
-  plan::Executor executor;
+  // Moves every tensor, and drops the plans. Whatever device the program names is then this one.
+  void move_to(Device target);
+
+  Device device = kCPU;
+  std::unique_ptr<plan::Executor> executor = std::make_unique<plan::Executor>();
 };
 
 struct Method::Impl {

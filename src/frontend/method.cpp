@@ -18,7 +18,7 @@ std::optional<IValue> with_weights_copied(const IValue& value, LoadedModel& mode
   if (value.isTensor()) {
     const Tensor& tensor = value.toTensor();
     if (!tensor.defined() || !tensor.impl().storage->belongs_to_model()) return std::nullopt;
-    const auto lock = model.executor.workspace().hold_weights();
+    const auto lock = model.executor->workspace().hold_weights();
     return tensor.clone();
   }
   TAPER_CHECK(depth < ivalue::kMostNesting, "a result is nested more than ", depth, " deep");
@@ -35,7 +35,8 @@ std::optional<IValue> with_weights_copied(const IValue& value, LoadedModel& mode
 }
 
 std::vector<IValue> run(const Method::Impl& method, std::vector<IValue> inputs, How how) {
-  plan::Executor& executor = method.model->executor;
+  plan::Executor& executor = *method.model->executor;
+  const DefaultDeviceScope scope(method.model->device);
   std::vector<IValue> results = how.interprets
                                     ? executor.interpret(method.function, std::move(inputs))
                                     : executor.run(method.function, std::move(inputs), how.profile);

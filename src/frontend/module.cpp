@@ -14,7 +14,7 @@ namespace {
 // A user may read a tensor at any time, so no plan may pack it in place.
 void hand_out(const IValue& value, LoadedModel& model, int depth = 0) {
   if (value.isTensor() && value.toTensor().defined()) {
-    const auto lock = model.executor.workspace().hold_weights();
+    const auto lock = model.executor->workspace().hold_weights();
     value.toTensor().impl().storage->keep_original();
   }
   if (depth == ivalue::kMostNesting) return;
@@ -124,9 +124,19 @@ void Module::train(bool on) const {
 
 bool Module::is_training() const { return attr("training", false).toBool(); }
 
-// Every model is on the CPU already.
-void Module::to(Device /*device*/, bool /*non_blocking*/) const { model(); }
-void Module::to(Device /*device*/, ScalarType dtype, bool /*non_blocking*/) const { to(dtype); }
+void Module::to(Device device, bool /*non_blocking*/) const {
+  if (resolve(device) == model().device) return;
+  TAPER_CHECK(object_.toObject() == model().root.toObject(),
+              "a submodule cannot move to another device alone; move the whole model");
+  model().move_to(resolve(device));
+}
+
+void Module::to(Device device, ScalarType dtype, bool /*non_blocking*/) const {
+  to(dtype);
+  to(device);
+}
+
+Device Module::device() const { return model().device; }
 
 // As in Python, it leaves integers alone.
 void Module::to(ScalarType dtype, bool /*non_blocking*/) const {

@@ -1,6 +1,7 @@
 // The checks that torch.export leaves in a program.
 #include "ops/assertions.h"
 
+#include "backends/compute/encoders.h"
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/row.h"
@@ -18,11 +19,15 @@ struct Assertion {
     *outputs[0].as<bool>() = *inputs[0].as<bool>();
     TAPER_CHECK(*inputs[0].as<bool>(), printable(message));
   }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::check(commands, message, inputs[0], outputs[0]);
+  }
 };
 
 void assert_async(const Tensor& self, std::string_view message) {
   TAPER_CHECK(self.numel() == 1, "expected one element, got ", self);
-  launch(Assertion{std::string(message)}, self.to(kBool), empty({}, kBool));
+  launch(Assertion{std::string(message)}, self.to(kBool), self.new_empty({}, kBool));
 }
 
 // Strides are not compared: they never change a result, and a caller may pass any.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/attention.h"
 #include "core/check.h"
 #include "core/dispatch.h"
@@ -24,6 +25,11 @@ struct Attention {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::attend({inputs[0], inputs[1], inputs[2], inputs[3], outputs[0], float(scale), is_causal});
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::attend(commands, {inputs[0], inputs[1], inputs[2], inputs[3], outputs[0], float(scale),
+                               is_causal});
   }
 
   static double flops(Operands inputs, Operands outputs) {

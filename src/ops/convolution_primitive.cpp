@@ -4,8 +4,8 @@
 
 namespace taper {
 
-void Convolution::run(Operands inputs, Operands outputs) const {
-  kernel({.vertical = vertical,
+cpu::ConvolutionCall Convolution::call(Operands inputs, Operands outputs) const {
+  return {.vertical = vertical,
           .horizontal = horizontal,
           .groups = groups,
           .input = inputs[kInput],
@@ -15,7 +15,7 @@ void Convolution::run(Operands inputs, Operands outputs) const {
           .bias = inputs[kBias],
           .residual = inputs[kResidual],
           .activation = activation,
-          .output = outputs[0]});
+          .output = outputs[0]};
 }
 
 double Convolution::flops(Operands inputs, Operands outputs) {
@@ -26,9 +26,9 @@ std::string Convolution::label(Operands inputs) const {
   const Operand& weight = inputs[kWeight];
   std::string text = "linear";
   if (weight.dim() == 4) {
-    text = str(is_depthwise ? "depthwise " : "conv ", weight.size(2), "x", weight.size(3));
+    text = str(kernels.is_depthwise ? "depthwise " : "conv ", weight.size(2), "x", weight.size(3));
     if (vertical.stride > 1) text += str("/", vertical.stride);
-    if (groups > 1 && !is_depthwise) text += str(" in ", groups, " groups");
+    if (groups > 1 && !kernels.is_depthwise) text += str(" in ", groups, " groups");
   }
   if (inputs[kScale].dim() > 0) text += " + scale";
   if (inputs[kBias].dim() > 0) text += " + bias";

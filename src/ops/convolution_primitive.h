@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/convolution.h"
 #include "core/primitive.h"
 
@@ -16,16 +17,29 @@ struct Convolution {
                                            .layout = LayoutPreference::kChannelsLast};
   enum Input : uint8_t { kInput, kWeight, kScale, kBias, kResidual };
 
+  struct Kernels {
+    void (*run)(const cpu::ConvolutionCall&) = nullptr;
+    void (*encode)(compute::Commands&, const cpu::ConvolutionCall&) = nullptr;
+    bool is_depthwise = false;
+  };
+  static constexpr Kernels kDense{cpu::convolve_dense, compute::kIfBuilt<compute::convolve_dense>,
+                                  false};
+  static constexpr Kernels kDepthwise{cpu::convolve_depthwise,
+                                      compute::kIfBuilt<compute::convolve_depthwise>, true};
+
   // Chosen by the op, so that the planner keeps no kernel in a binary that lacks the op.
-  void (*kernel)(const cpu::ConvolutionCall&) = nullptr;
-  bool is_depthwise = false;
+  Kernels kernels;
   cpu::WindowAxis vertical;
   cpu::WindowAxis horizontal;
   int64_t groups = 1;
   cpu::Activation activation;
   std::shared_ptr<const cpu::PackedWeight> packed;
 
-  void run(Operands inputs, Operands outputs) const;
+  cpu::ConvolutionCall call(Operands inputs, Operands outputs) const;
+  void run(Operands inputs, Operands outputs) const { kernels.run(call(inputs, outputs)); }
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    kernels.encode(commands, call(inputs, outputs));
+  }
   static double flops(Operands inputs, Operands outputs);
   std::string label(Operands inputs) const;
 };

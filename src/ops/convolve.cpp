@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/copy.h"
 #include "core/dispatch.h"
 #include "core/tensor_impl.h"
@@ -18,6 +19,10 @@ struct Rearrange {
                                            .layout = LayoutPreference::kChannelsLast};
 
   static void run(Operands inputs, Operands outputs) { cpu::copy(inputs[0], outputs[0]); }
+
+  static void encode(compute::Commands& commands, Operands inputs, Operands outputs) {
+    compute::copy(commands, inputs[0], outputs[0]);
+  }
 };
 
 Tensor new_result(const Tensor& input, int64_t channels, IntArrayRef size, bool channels_last) {
@@ -37,8 +42,7 @@ Convolution primitive_for(const Tensor& weight, int64_t groups, cpu::WindowAxis 
                           cpu::WindowAxis horizontal) {
   const bool is_depthwise = weight.size(1) == 1 && weight.size(0) == groups &&
                             compute_type(weight.scalar_type()) == kFloat;
-  return {.kernel = is_depthwise ? cpu::convolve_depthwise : cpu::convolve_dense,
-          .is_depthwise = is_depthwise,
+  return {.kernels = is_depthwise ? Convolution::kDepthwise : Convolution::kDense,
           .vertical = vertical,
           .horizontal = horizontal,
           .groups = groups};
@@ -243,9 +247,10 @@ Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, c
   }
   Convolution primitive = primitive_for(weight, sweep.groups, sweep.axes[0], sweep.axes[1]);
   // The depthwise kernel works along the width, and the dense one cuts its bands along the height.
-  if (axes == 1 && primitive.is_depthwise) std::swap(primitive.vertical, primitive.horizontal);
+  if (axes == 1 && primitive.kernels.is_depthwise)
+    std::swap(primitive.vertical, primitive.horizontal);
   const auto as_image = [&](const Tensor& tensor) {
-    return axes == 1 ? tensor.unsqueeze(primitive.is_depthwise ? 2 : 3) : tensor.flatten(3);
+    return axes == 1 ? tensor.unsqueeze(primitive.kernels.is_depthwise ? 2 : 3) : tensor.flatten(3);
   };
   Tensor output = new_result(input, weight.size(0), sweep.output_size, sweep.channels_last);
   launch(primitive, {as_image(input), as_image(weight), {}, bias, {}}, {as_image(output)});

@@ -1,4 +1,5 @@
 // Copying, converting and filling.
+#include "backends/compute/encoders.h"
 #include "backends/cpu/fill.h"
 #include "core/check.h"
 #include "core/tensor_impl.h"
@@ -17,10 +18,28 @@ struct Fill {
   Scalar value;
 
   void run(Operands /*inputs*/, Operands outputs) const { cpu::fill(value, outputs[0]); }
+
+  void encode(compute::Commands& commands, Operands /*inputs*/, Operands outputs) const {
+    compute::fill(commands, value, outputs[0]);
+  }
 };
+
+// Between devices, only dense blocks of bytes move. The host converts dtypes, as it knows them all.
+void transfer(const Tensor& from, const Tensor& to) {
+  if (is_recording()) throw ValueNeeded();
+  const ScalarType dtype = from.is_cpu() ? to.dtype() : from.dtype();
+  const Tensor source = from.to(dtype, false, /*copy=*/!is_dense(from.sizes(), from.strides()));
+  const bool lands = dtype == to.dtype() && same_layout(to.sizes(), source.strides(), to.strides());
+  const Tensor target =
+      lands ? to : new_tensor(to.sizes(), source.strides(), to.options().dtype(dtype));
+  copy_bytes({from.device(), read_operand(source).data}, {to.device(), write_operand(target).data},
+             source.nbytes());
+  if (!lands) to.copy_(target);
+}
 
 // Both have the same sizes, and do not overlap.
 void convert(const Tensor& from, const Tensor& to) {
+  if (from.device() != to.device()) return transfer(from, to);
   if (from.is_complex() == to.is_complex()) return launch(Copy{}, from, to);
   if (from.is_complex()) {
     return launch(Copy{}, to.dtype() == kBool ? from.ne(0) : complex_part(from, 0), to);
@@ -67,7 +86,7 @@ Tensor to(const Tensor& self, TensorOptions options, bool non_blocking, bool cop
           Format memory_format) {
   const MemoryFormat format = memory_format.value_or(MemoryFormat::Preserve);
   const bool unchanged = options.dtype_opt().value_or(self.dtype()) == self.dtype() &&
-                         options.device_opt().value_or(self.device()) == self.device() &&
+                         resolve(options.device_opt().value_or(self.device())) == self.device() &&
                          (format == MemoryFormat::Preserve || format == suggested_format(self));
   return unchanged && !copy ? self : to_copy(self, options, non_blocking, format);
 }

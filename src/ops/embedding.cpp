@@ -15,7 +15,8 @@ Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t /*padding_
   TAPER_CHECK(indices.scalar_type() == kLong || indices.scalar_type() == kInt,
               "expected int64 or int32 indices, got ", indices);
   const Tensor rows = new_tensor({indices.numel(), weight.size(1)}, weight.options());
-  launch(Embedding{cpu::look_up_rows}, {weight, indices.reshape({indices.numel()})}, {rows});
+  launch(Embedding{cpu::look_up_rows, compute::kIfBuilt<compute::look_up_rows>},
+         {weight, indices.reshape({indices.numel()})}, {rows});
   Dims sizes = indices.sizes();
   sizes.push_back(weight.size(1));
   return rows.view(sizes);

@@ -1,6 +1,7 @@
 // New tensors.
 #include <cmath>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/fill.h"
 #include "core/check.h"
 #include "core/primitive.h"
@@ -19,6 +20,10 @@ struct Arange {
   Scalar step;
 
   void run(Operands /*inputs*/, Operands outputs) const { cpu::arange(start, step, outputs[0]); }
+
+  void encode(compute::Commands& commands, Operands /*inputs*/, Operands outputs) const {
+    compute::arange(commands, start, step, outputs[0]);
+  }
 };
 
 struct Linspace {
@@ -32,7 +37,7 @@ struct Linspace {
 // Takes from `defaults` what `options` does not set.
 TensorOptions merged(TensorOptions options, TensorOptions defaults) {
   return TensorOptions(options.dtype_opt().value_or(defaults.dtype()))
-      .device(options.device_opt().value_or(defaults.device()));
+      .device(options.device_opt() ? options.device_opt() : defaults.device_opt());
 }
 
 // Exact for whole numbers, which a double would round beyond 2^53.
@@ -170,11 +175,13 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
   TAPER_CHECK(reinterpret_cast<uintptr_t>(data) % alignment == 0,
               "from_blob: expected an address that is a multiple of ", alignment, " for ",
               options.dtype());
+  const Device device = resolve(options.device());
+  TAPER_CHECK(!device.is_vulkan(), "from_blob: Vulkan's memory has no addresses; use to()");
   if (!deleter) deleter = [](void* /*data*/) {};
   Memory memory(static_cast<std::byte*>(data), std::move(deleter));
   // An empty container gives a null pointer, which a storage would take to mean shape-only.
-  if (data == nullptr) memory = allocate(0);
-  auto storage = std::make_shared<Storage>(bytes, std::move(memory));
+  if (data == nullptr) memory = allocate(0, device);
+  auto storage = std::make_shared<Storage>(bytes, std::move(memory), device);
   storage->expose();
   return tensor_on(std::move(storage), options.dtype(), {sizes, strides});
 }

@@ -1,4 +1,5 @@
 // Reading elements by index.
+#include "backends/compute/encoders.h"
 #include "core/check.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
@@ -16,6 +17,10 @@ struct Gather {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::gather(map, inputs.slice(1), inputs[0], outputs[0]);
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::gather(commands, map, inputs.slice(1), inputs[0], outputs[0]);
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/assemble.h"
 #include "core/check.h"
 #include "core/primitive.h"
@@ -18,6 +19,10 @@ struct Concatenate {
   int64_t dim;
 
   void run(Operands inputs, Operands outputs) const { cpu::concatenate(inputs, dim, outputs[0]); }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::concatenate(commands, inputs, dim, outputs[0]);
+  }
 };
 
 void check_not_empty(TensorList tensors) {

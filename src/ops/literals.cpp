@@ -3,6 +3,7 @@
 
 #include "core/dispatch.h"
 #include "core/primitive.h"
+#include "core/tensor_impl.h"
 #include "ops/row.h"
 #include "ops/scalars.h"
 #include "ops/values.h"
@@ -10,16 +11,17 @@
 namespace taper {
 namespace {
 
-Tensor tensor_of(ArrayRef<Scalar> values, IntArrayRef sizes, ScalarType dtype) {
+Tensor tensor_of(ArrayRef<Scalar> values, IntArrayRef sizes, TensorOptions options) {
   if (Observer::current() != nullptr) {
     // A plan takes the literal as a constant, and the caller may write to the copy.
     const auto unobserved = [&] {
       const ObserverScope scope(nullptr);
-      return tensor_of(values, sizes, dtype);
+      return tensor_of(values, sizes, options);
     };
     return unobserved().clone();
   }
-  Tensor result = empty(sizes, dtype);
+  const ScalarType dtype = options.dtype();
+  const Tensor result = empty(sizes, options.device(kCPU));
   with_dtype(dtype, [&]<class T>() {
     T* next = write_operand(result).as<T>();
     for (const Scalar& value : values) {
@@ -27,7 +29,7 @@ Tensor tensor_of(ArrayRef<Scalar> values, IntArrayRef sizes, ScalarType dtype) {
       *next++ = value.to<T>();
     }
   });
-  return result;
+  return result.to(options.device_opt().value_or(default_device()));
 }
 
 }  // namespace
@@ -45,11 +47,11 @@ TensorLiteral::TensorLiteral(std::initializer_list<TensorLiteral> items)
 }
 
 Tensor TensorLiteral::to_tensor(TensorOptions options) const {
-  return tensor_of(values_, sizes_, options.dtype_opt().value_or(dtype_));
+  return tensor_of(values_, sizes_, options.dtype(options.dtype_opt().value_or(dtype_)));
 }
 
 std::vector<int64_t> read_integers(const Tensor& tensor) {
-  const Tensor dense = tensor.to(kLong).contiguous();
+  const Tensor dense = readable(tensor.to(kLong).contiguous());
   const auto* first = dense.const_data_ptr<int64_t>();
   return {first, first + dense.numel()};
 }
@@ -88,7 +90,8 @@ Tensor as_tensor(const IValue& data, std::optional<ScalarType> dtype,
                  std::optional<Device> device) {
   if (data.isTensor()) return data.toTensor().to(TensorOptions().dtype(dtype).device(device));
   const Flattened flat(data);
-  return tensor_of(flat.values, flat.sizes, dtype.value_or(flat.dtype));
+  return tensor_of(flat.values, flat.sizes,
+                   TensorOptions(dtype.value_or(flat.dtype)).device(device));
 }
 
 Tensor new_from(const IValue& data, std::optional<ScalarType> dtype, std::optional<Device> device,

@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/normalize.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
@@ -56,6 +57,11 @@ struct NormalizeRows {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::normalize_rows({dims, centered, float(eps)}, inputs[0], inputs[1], inputs[2], outputs[0]);
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::normalize_rows(commands, {dims, centered, float(eps)}, inputs[0], inputs[1], inputs[2],
+                            outputs[0]);
   }
 
   std::string label(Operands /*inputs*/) const { return centered ? "layer_norm" : "rms_norm"; }

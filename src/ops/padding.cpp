@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/assemble.h"
 #include "core/check.h"
 #include "core/primitive.h"
@@ -23,6 +24,10 @@ struct Pad {
   cpu::Padding padding;
 
   void run(Operands inputs, Operands outputs) const { cpu::pad(padding, inputs[0], outputs[0]); }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::pad(commands, padding, inputs[0], outputs[0]);
+  }
 };
 
 // More than any tensor holds, and little enough that sums of amounts and sizes cannot overflow.

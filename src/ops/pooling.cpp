@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/pool.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
@@ -31,6 +32,11 @@ struct Pool {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::pool(pooling, inputs[0], outputs[0], outputs.size() > 1 ? outputs[1] : Operand{});
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::pool(commands, pooling, inputs[0], outputs[0],
+                  outputs.size() > 1 ? outputs[1] : Operand{});
   }
 
   std::string label(Operands /*inputs*/) const {
@@ -148,7 +154,7 @@ Tensor new_pooled(const Tensor& self, const Request& request, ScalarType dtype) 
       request.follows_format && self.dim() == request.axes + 2 &&
       suggested_format(as_batch(self, request.axes)) != MemoryFormat::Contiguous;
   return new_tensor(sizes, channels_last ? channels_last_strides(sizes) : contiguous_strides(sizes),
-                    dtype);
+                    self.options().dtype(dtype));
 }
 
 Tensor pool(const Tensor& self, const Request& request) {

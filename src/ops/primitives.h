@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/copy.h"
 #include "backends/cpu/elementwise.h"
 #include "core/primitive.h"
@@ -14,6 +15,10 @@ struct Copy {
   static constexpr PrimitiveTraits kTraits{.name = "copy", .is_linear = true};
 
   static void run(Operands inputs, Operands outputs) { cpu::copy(inputs[0], outputs[0]); }
+
+  static void encode(compute::Commands& commands, Operands inputs, Operands outputs) {
+    compute::copy(commands, inputs[0], outputs[0]);
+  }
 };
 
 // Inputs are expanded to the sizes of the one output. An op launches a chain of one step or a few,
@@ -24,6 +29,10 @@ struct Elementwise {
   cpu::Chain chain;
 
   void run(Operands inputs, Operands outputs) const { cpu::run_chain(chain, inputs, outputs[0]); }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::run_chain(commands, chain, inputs, outputs[0]);
+  }
 
   double flops(Operands /*inputs*/, Operands outputs) const {
     return double(outputs[0].numel()) * double(chain.steps.size());

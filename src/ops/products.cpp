@@ -1,4 +1,5 @@
 // Matrix products.
+#include "backends/compute/encoders.h"
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/convolution_primitive.h"
@@ -13,6 +14,10 @@ struct BatchedProduct {
 
   static void run(Operands inputs, Operands outputs) {
     cpu::multiply_batches(inputs[0], inputs[1], outputs[0]);
+  }
+
+  static void encode(compute::Commands& commands, Operands inputs, Operands outputs) {
+    compute::multiply_batches(commands, inputs[0], inputs[1], outputs[0]);
   }
   static double flops(Operands inputs, Operands outputs) {
     return 2 * double(outputs[0].numel()) * double(inputs[0].size(-1));
@@ -59,7 +64,7 @@ Tensor multiply_rows(const Tensor& input, const Tensor& weight, const Tensor& bi
   }
   const int64_t rows = element_count(leading(input, 1));
   const Tensor output = new_tensor({rows, weight.size(0)}, input.options());
-  launch(Convolution{.kernel = cpu::convolve_dense},
+  launch(Convolution{.kernels = Convolution::kDense},
          {input.reshape({rows, weight.size(1)}), weight, {}, bias, {}}, {output});
   return output.view(sizes);
 }

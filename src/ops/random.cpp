@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/random.h"
 #include "core/check.h"
 #include "core/dispatch.h"
@@ -23,12 +24,20 @@ struct Uniform {
   static constexpr PrimitiveTraits kTraits{.name = "uniform", .has_effects = true};
 
   static void run(Operands /*inputs*/, Operands outputs) { cpu::fill_uniform(outputs[0]); }
+
+  static void encode(compute::Commands& commands, Operands /*inputs*/, Operands outputs) {
+    compute::fill_uniform(commands, outputs[0]);
+  }
 };
 
 struct Normal {
   static constexpr PrimitiveTraits kTraits{.name = "normal", .has_effects = true};
 
   static void run(Operands /*inputs*/, Operands outputs) { cpu::fill_normal(outputs[0]); }
+
+  static void encode(compute::Commands& commands, Operands /*inputs*/, Operands outputs) {
+    compute::fill_normal(commands, outputs[0]);
+  }
 };
 
 struct RandomIntegers {
@@ -69,7 +78,10 @@ Tensor random_like(Tensor (*draw)(const Tensor&, TensorOptions, Format), const T
 
 }  // namespace
 
-void manual_seed(uint64_t seed) { cpu::seed_random(seed); }
+void manual_seed(uint64_t seed) {
+  cpu::seed_random(seed);
+  if constexpr (kHasAccelerators) compute::seed_random(seed);
+}
 
 Tensor rand(IntArrayRef size, TensorOptions options) {
   return draw_into<Uniform>(empty(size, options));

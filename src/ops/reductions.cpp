@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "backends/compute/encoders.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
@@ -22,6 +23,10 @@ struct Reduce {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::reduce(reduction, dims, inputs[0], inputs[1], outputs[0]);
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::reduce(commands, reduction, dims, inputs[0], inputs[1], outputs[0]);
   }
 
   static double flops(Operands inputs, Operands /*outputs*/) { return double(inputs[0].numel()); }
@@ -45,6 +50,10 @@ struct Locate {
   void run(Operands inputs, Operands outputs) const {
     cpu::locate(dim, inputs[0], inputs[1], outputs[0]);
   }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::locate(commands, dim, inputs[0], inputs[1], outputs[0]);
+  }
 };
 
 struct Scan {
@@ -53,6 +62,10 @@ struct Scan {
   int64_t dim;
 
   void run(Operands inputs, Operands outputs) const { cpu::scan(fold, dim, inputs[0], outputs[0]); }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::scan(commands, fold, dim, inputs[0], outputs[0]);
+  }
 };
 
 struct ScanParts : Scan {
@@ -85,7 +98,7 @@ std::tuple<Tensor, Tensor> extreme_with_index(Fold fold, const Tensor& self, int
                                               bool keepdim) {
   const ReducedDims dims(self, dim);
   const Tensor values = extreme(fold, self, dim, true);
-  const Tensor indices = new_tensor(values.sizes(), kLong);
+  const Tensor indices = new_tensor(values.sizes(), self.options().dtype(kLong));
   launch(Locate{wrap_dim(dim, self.dim())}, {self, values}, indices);
   return {dims.finish(values, keepdim), dims.finish(indices, keepdim)};
 }
@@ -106,7 +119,7 @@ Tensor truth(Fold fold, const Tensor& self, OptionalIntArrayRef dim, bool keepdi
 
 Tensor running_total(Fold fold, const Tensor& self, int64_t dim, OptionalDtype dtype) {
   const ScalarType type = total_type(self, dtype);
-  Tensor result = new_tensor(self.sizes(), type);
+  Tensor result = new_tensor(self.sizes(), self.options().dtype(type));
   const Scan scan{fold, wrap_dim(dim, self.dim())};
   if (result.is_complex() && fold == Fold::kSum) {
     launch(ScanParts{scan}, self.to(type), result);
@@ -134,7 +147,7 @@ ReducedDims::ReducedDims(const Tensor& self, OptionalIntArrayRef dims) : kept_si
 
 Tensor ReducedDims::reduce(const cpu::Reduction& reduction, const Tensor& input, ScalarType dtype,
                            const Tensor& center) const {
-  Tensor result = new_tensor(kept_sizes_, dtype);
+  Tensor result = new_tensor(kept_sizes_, input.options().dtype(dtype));
   if (result.is_complex() && reduction.fold == Fold::kSum) {
     launch(ReduceParts{{reduction, dims_}}, {input.to(dtype), center}, result);
   } else {

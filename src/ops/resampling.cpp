@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/resample.h"
 #include "core/check.h"
 #include "core/primitive.h"
@@ -28,6 +29,10 @@ struct Resample {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::resample(resampling, inputs[0], outputs[0]);
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::resample(commands, resampling, inputs[0], outputs[0]);
   }
 };
 
@@ -94,8 +99,9 @@ Tensor resize(const Method& method, const Tensor& self, IntArrayRef output_size,
     const double step = step_of(method, self.size(dim), sizes[dim], scale);
     Dims next_sizes = result.sizes();
     next_sizes[dim] = sizes[dim];
-    const Tensor next = new_tensor(next_sizes, format_strides(next_sizes, format),
-                                   dim == passes.back() ? self.scalar_type() : between);
+    const Tensor next =
+        new_tensor(next_sizes, format_strides(next_sizes, format),
+                   self.options().dtype(dim == passes.back() ? self.scalar_type() : between));
     launch(Resample{{method.filter, dim, step, method.align_corners}}, result, next);
     result = next;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/compute/encoders.h"
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/assertions.h"
@@ -25,6 +26,10 @@ struct Scatter {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::scatter(map, inputs.slice(1), outputs[0], inputs[0], combine);
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::scatter(commands, map, inputs.slice(1), outputs[0], inputs[0], combine);
   }
 };
 

@@ -1,6 +1,7 @@
 // Softmax, and its logarithm.
 #include <limits>
 
+#include "backends/compute/encoders.h"
 #include "backends/cpu/normalize.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
@@ -22,6 +23,10 @@ struct Softmax {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::softmax(kind, dim, inputs[0], outputs[0]);
+  }
+
+  void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    compute::softmax(commands, kind, dim, inputs[0], outputs[0]);
   }
 
   // The same in plain ops, for what the kernel does not take.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <span>
 
+#include "core/accelerator.h"
 #include "program/interpreter.h"
 
 namespace taper::plan {
@@ -122,7 +123,7 @@ class Executor::Call final : public program::Interpreter {
     const auto lock = executor_.workspace_.hold_weights();
     if (profiler_ == nullptr) return instruction.callee->call(arguments);
     IValue result;
-    profiler_->time([&] { result = instruction.callee->call(arguments); }).name =
+    profiler_->time(default_device(), [&] { result = instruction.callee->call(arguments); }).name =
         "interpreted " + instruction.name;
     return result;
   }

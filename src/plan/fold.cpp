@@ -59,7 +59,7 @@ std::vector<Tensor> as_constants(Graph& graph, const std::vector<View>& views) {
   for (const View& view : views) {
     if (view.present() && !graph.is_constant(view)) {
       Buffer& buffer = graph.buffer(view.buffer);
-      buffer.storage = std::make_shared<Storage>(buffer.bytes, allocate(buffer.bytes));
+      buffer.storage = new_storage(buffer.bytes, graph.device());
       buffer.kind = Buffer::kConstant;
     }
     tensors.push_back(graph.constant(view));

@@ -83,8 +83,9 @@ class Fusion {
     const auto update = [&](View& term, float identity, const auto& combine) {
       std::vector<float> combined = channel_values(term, 0, identity);
       std::ranges::transform(combined, values, combined.begin(), combine);
-      const Tensor tensor = new_tensor({channels()}, kFloat);
-      std::ranges::copy(combined, write_operand(tensor).as<float>());
+      const Tensor tensor = new_tensor({channels()}, TensorOptions(kFloat).device(graph_.device()));
+      copy_bytes({kCPU, combined.data()}, {graph_.device(), write_operand(tensor).data},
+                 tensor.nbytes());
       term = graph_.add_constant(tensor);
     };
     if (adds) {
@@ -110,7 +111,8 @@ class Fusion {
   std::vector<float> channel_values(const View& view, size_t channel_dim, float if_absent) const {
     std::vector<float> values(channels(), if_absent);
     if (!view.present()) return values;
-    const auto* data = graph_.constant(view).const_data_ptr<float>();
+    const Tensor constant = readable(graph_.constant(view));
+    const auto* data = constant.const_data_ptr<float>();
     for (size_t c = 0; c < values.size(); ++c) {
       values[c] = data[c * view.geometry.strides[channel_dim]];
     }

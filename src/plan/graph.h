@@ -64,6 +64,10 @@ struct Node {
 
 class Graph {
  public:
+  // Where its nodes run. Only inputs and results that no node touches may lie elsewhere.
+  Device device() const { return device_; }
+  void set_device(Device device) { device_ = device; }
+
   BufferId add_buffer(Buffer buffer);
   // A new temporary that `geometry` fills.
   View add_temporary(ScalarType dtype, Geometry geometry);
@@ -96,6 +100,7 @@ class Graph {
   bool changes_between(const View& view, NodeId after, NodeId until) const;
 
  private:
+  Device device_ = kCPU;
   std::vector<Buffer> buffers_;
   std::vector<Node> nodes_;
   std::vector<View> results_;

@@ -47,7 +47,8 @@ Guard::Guard(const InputValues& inputs) {
   for (const IValue* input : inputs) {
     if (input->isTensor()) {
       const TensorImpl& tensor = input->toTensor().impl();
-      inputs_.push_back({.dtype = tensor.dtype, .geometry = tensor.geometry});
+      inputs_.push_back(
+          {.dtype = tensor.dtype, .device = tensor.storage->device(), .geometry = tensor.geometry});
     } else if (const auto parts = ivalue::parts_of(*input)) {
       inputs_.push_back({ivalue::with_parts(*input, {}), parts->size()});
     } else {
@@ -74,7 +75,8 @@ bool Guard::matches(const Input& expected, const IValue& input) {
   if (expected.geometry.has_value() != input.isTensor()) return false;
   if (expected.geometry) {
     const TensorImpl& tensor = input.toTensor().impl();
-    return tensor.dtype == expected.dtype && tensor.geometry.sizes == expected.geometry->sizes &&
+    return tensor.dtype == expected.dtype && tensor.storage->device() == expected.device &&
+           tensor.geometry.sizes == expected.geometry->sizes &&
            tensor.geometry.strides == expected.geometry->strides;
   }
   const auto parts = ivalue::parts_of(input);

@@ -27,11 +27,13 @@ class Guard {
   bool is_stale() const;
 
  private:
-  // Of a tensor, its dtype and layout. Of a container, its kind and length. Else the value itself.
+  // Of a tensor, its dtype, device and layout. Of a container, its kind and length. Else the value
+  // itself.
   struct Input {
     IValue value;
     size_t parts = 0;
     ScalarType dtype = kFloat;
+    Device device = kCPU;
     std::optional<Geometry> geometry;
   };
 

@@ -19,9 +19,9 @@ void name_step(const Node& node, StepTiming& step) {
   step.flops = node.primitive->flops(inputs, outputs);
 }
 
-void run_node(const Node& node, const Operand* operands) try {
-  node.primitive->run({operands, node.inputs.size()},
-                      {operands + node.inputs.size(), node.outputs.size()});
+void run_node(const Node& node, Device device, Operands inputs, Operands outputs) try {
+  if (device.is_cpu()) return node.primitive->run(inputs, outputs);
+  Accelerator::of(device).run(*node.primitive, inputs, outputs);
 } catch (const Error& error) {
   if (node.origin.empty()) throw;
   fail(node.origin, ": ", error.what());
@@ -29,7 +29,7 @@ void run_node(const Node& node, const Operand* operands) try {
 
 }  // namespace
 
-Plan::Plan(Graph graph) : slots_(1) {
+Plan::Plan(Graph graph) : device_(graph.device()), slots_(1) {
   const ArenaLayout arena = lay_out_arena(graph);
   arena_bytes_ = arena.bytes;
   std::vector<size_t> slot_of(graph.buffer_count(), kArenaSlot);
@@ -41,6 +41,11 @@ Plan::Plan(Graph graph) : slots_(1) {
       slot_of[id] = slots_.size();
       slots_.push_back(
           {buffer.kind, buffer.bytes, buffer.input, buffer.storage, !buffer.writers.empty()});
+      const bool is_touched = !buffer.readers.empty() || !buffer.writers.empty();
+      if (!device_.is_cpu() && is_touched && buffer.kind != Buffer::kState && buffer.bytes > 0) {
+        slots_.back().staged_at = arena_bytes_;
+        arena_bytes_ += round_up(int64_t(buffer.bytes), kAlignment);
+      }
     }
   }
 
@@ -69,13 +74,13 @@ bool Plan::writes_outside() const {
       slots_, [](const Slot& slot) { return slot.kind != Buffer::kTemporary && slot.is_written; });
 }
 
-Plan::Place Plan::place(const Slot& slot, const InputValues& inputs) {
+Plan::Place Plan::place(const Slot& slot, const InputValues& inputs) const {
   Place place{slot.state};
   if (slot.kind == Buffer::kInput) {
     const Tensor& input = inputs[slot.input]->toTensor();
     place = {input.impl().storage, input.storage_offset() * input.element_size()};
   } else if (slot.kind == Buffer::kTemporary) {
-    place.storage = std::make_shared<Storage>(slot.bytes, allocate(slot.bytes));
+    place.storage = new_storage(slot.bytes, device_);
   }
   Storage& storage = *place.storage;
   place.address = (slot.is_written ? storage.write() : const_cast<std::byte*>(storage.read())) +
@@ -84,28 +89,22 @@ Plan::Place Plan::place(const Slot& slot, const InputValues& inputs) {
 }
 
 void Plan::run_steps(const std::vector<Place>& places, Profiler* profiler) const {
-  const Scratch space(most_operands_ * sizeof(Operand));
-  auto* operands = space.as<Operand>();
-  const Binding* binding = bindings_.data();
-  for (const Node& node : nodes_) {
-    for (size_t i = 0; i < node.inputs.size() + node.outputs.size(); ++i, ++binding) {
-      Operand& operand = *std::construct_at(operands + i, binding->operand);
-      if (binding->slot != kNoSlot) operand.data = places[binding->slot].address + binding->offset;
-    }
-    if (profiler != nullptr) {
-      name_step(node, profiler->time([&] { run_node(node, operands); }));
-    } else {
-      run_node(node, operands);
-    }
-  }
+  for_each_step(places, [&](const Node& node, Operands inputs, Operands outputs) {
+    if (profiler == nullptr) return run_node(node, device_, inputs, outputs);
+    name_step(node, profiler->time(device_, [&] { run_node(node, device_, inputs, outputs); }));
+  });
 }
 
-std::vector<Tensor> Plan::run(const InputValues& inputs, std::byte* arena,
+std::vector<Tensor> Plan::run(const InputValues& inputs, const Memory& arena,
                               Profiler* profiler) const {
   std::vector<Place> places(slots_.size());
-  places[kArenaSlot].address = arena;
+  places[kArenaSlot].address = arena.get();
   for (size_t i = kArenaSlot + 1; i < slots_.size(); ++i) places[i] = place(slots_[i], inputs);
-  run_steps(places, profiler);
+  if (device_.is_cpu() || profiler != nullptr) {
+    run_steps(places, profiler);
+  } else if constexpr (kHasAccelerators) {
+    replay(arena, places);
+  }
 
   std::vector<Tensor> results;
   results.reserve(results_.size());

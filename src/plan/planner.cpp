@@ -26,15 +26,19 @@ bool any_share_storage(const InputValues& inputs) {
 
 }  // namespace
 
-Workspace::Arena Workspace::take_arena(size_t bytes) {
+Workspace::Arena Workspace::take_arena(size_t bytes, Device device) {
   Arena arena;
-  if (const std::lock_guard lock(arenas_mutex_); !idle_arenas_.empty()) {
-    arena = std::move(idle_arenas_.back());
-    idle_arenas_.pop_back();
+  std::unique_lock lock(arenas_mutex_);
+  const auto idle =
+      std::ranges::find(idle_arenas_.rbegin(), idle_arenas_.rend(), device, &Arena::device);
+  if (idle != idle_arenas_.rend()) {
+    arena = std::move(*idle);
+    idle_arenas_.erase(std::next(idle).base());
   }
+  lock.unlock();
   if (arena.memory && arena.bytes >= bytes) return arena;
   arena = {};
-  return {allocate(bytes), bytes};
+  return {allocate(bytes, device), bytes, device};
 }
 
 void Workspace::return_arena(Arena arena) {
@@ -81,7 +85,8 @@ Planner::Cached Planner::make(const std::vector<IValue>& inputs, const InputValu
                             fuse_epilogues, fuse_elementwise}) {
       pass(graph);
     }
-    packs = workspace_.weights_.pack(graph);
+    packs = graph.device().is_cpu() ? workspace_.weights_.pack(graph)
+                                    : workspace_.gpu_weights_.arrange(graph);
     cached->plan.emplace(std::move(graph));
     cached->results = std::move(recording->results);
   }
@@ -107,8 +112,9 @@ std::optional<std::vector<IValue>> Planner::try_run(const std::vector<IValue>& i
   std::shared_lock<std::shared_mutex> weights_lock;
   if (takes_weights) weights_lock = workspace_.hold_weights();
 
-  Workspace::Arena arena = workspace_.take_arena(cached->plan->arena_bytes());
-  const std::vector<Tensor> tensors = cached->plan->run(*values, arena.memory.get(), profiler);
+  Workspace::Arena arena =
+      workspace_.take_arena(cached->plan->arena_bytes(), cached->plan->device());
+  const std::vector<Tensor> tensors = cached->plan->run(*values, arena.memory, profiler);
   workspace_.return_arena(std::move(arena));
   return follow(cached->results, *values, tensors);
 }

@@ -7,6 +7,7 @@
 #include <shared_mutex>
 #include <vector>
 
+#include "plan/arranged_weights.h"
 #include "plan/guard.h"
 #include "plan/profiler.h"
 #include "plan/weights.h"
@@ -29,13 +30,15 @@ class Workspace {
   struct Arena {
     Memory memory;
     size_t bytes = 0;
+    Device device = kCPU;
   };
 
-  Arena take_arena(size_t bytes);
+  Arena take_arena(size_t bytes, Device device);
   void return_arena(Arena arena);
 
   std::shared_mutex weights_mutex_;
   PackedWeights weights_;
+  ArrangedWeights gpu_weights_;
   std::mutex arenas_mutex_;
   std::vector<Arena> idle_arenas_;
 };

@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "taper/backends.h"
 #include "taper/profile.h"
 
 namespace taper::plan {
@@ -11,13 +12,18 @@ class Profiler {
  public:
   explicit Profiler(Profile& profile) : profile_(profile) { profile_.clear(); }
 
-  // Gives the new step, to be named.
+  // Gives the new step, to be named. On a GPU, its time includes a launch and a wait.
   template <class Work>
-  StepTiming& time(const Work& work) {
+  StepTiming& time(Device device, const Work& work) {
+    const int64_t fallbacks = device_statistics(device).cpu_fallbacks;
     const double start = now();
     work();
+    synchronize(device);
     const double end = now();
-    return profile_.emplace_back(StepTiming{.start_us = start, .duration_us = end - start});
+    return profile_.emplace_back(
+        StepTiming{.start_us = start,
+                   .duration_us = end - start,
+                   .fell_back = device_statistics(device).cpu_fallbacks != fallbacks});
   }
 
  private:

@@ -45,6 +45,7 @@ class Recorder final : public Observer {
       return;
     }
     if (graph_.node_count() == kMostNodes) throw ValueNeeded();
+    use_device(common_device(inputs, outputs));
     Node node{.primitive = std::move(primitive), .origin = origin_};
     for (const Tensor& input : inputs) node.inputs.push_back(view_of(input));
     for (const Tensor& output : outputs) {
@@ -74,9 +75,16 @@ class Recorder final : public Observer {
   }
 
  private:
+  // A plan has one device, so a region ends where the work moves to another.
+  void use_device(Device device) {
+    if (std::exchange(has_device_, true) && device != graph_.device()) throw ValueNeeded();
+    graph_.set_device(device);
+  }
+
   Tensor add_input(size_t index, const Tensor& input) {
     const size_t bytes = extent(input.sizes(), input.strides()) * input.element_size();
-    const auto storage = std::make_shared<Storage>(kInputOffsetBytes + bytes, nullptr);
+    const auto storage =
+        std::make_shared<Storage>(kInputOffsetBytes + bytes, nullptr, input.device());
     current_[storage] = graph_.add_buffer({.kind = Buffer::kInput, .bytes = bytes, .input = index});
     const Geometry geometry{input.sizes(), input.strides(), input_offset(input.dtype())};
     return input_geometries_.emplace_back(tensor_on(storage, input.dtype(), geometry), geometry)
@@ -87,7 +95,9 @@ class Recorder final : public Observer {
     const auto [entry, is_new] = current_.try_emplace(storage);
     if (is_new) {
       Buffer buffer{.bytes = storage->bytes()};
-      if (!storage->is_shape_only()) {
+      if (storage->is_shape_only()) {
+        use_device(storage->device());
+      } else {
         buffer.kind = storage->is_exposed() ? Buffer::kState : Buffer::kConstant;
         buffer.storage = storage;
       }
@@ -124,13 +134,16 @@ class Recorder final : public Observer {
     return view;
   }
 
-  // Null unless the buffer is small, and holds the same at this point of every call.
+  // On the host. Null unless the buffer is small, and holds the same at this point of every call.
   StoragePtr known_storage(BufferId id) {
     const Buffer& buffer = graph_.buffer(id);
     if (buffer.bytes > kMostKnownBytes) return nullptr;
-    if (buffer.kind == Buffer::kConstant) return known_[id] = buffer.storage;
+    if (buffer.kind == Buffer::kConstant && !known_.contains(id)) {
+      known_[id] =
+          buffer.storage->device().is_cpu() ? buffer.storage : transfer(*buffer.storage, kCPU);
+    }
     if (buffer.kind == Buffer::kTemporary && buffer.writers.empty() && !known_.contains(id)) {
-      known_[id] = std::make_shared<Storage>(buffer.bytes, allocate(buffer.bytes));
+      known_[id] = new_storage(buffer.bytes, kCPU);
     }
     const auto found = known_.find(id);
     return found == known_.end() ? nullptr : found->second;
@@ -186,6 +199,7 @@ class Recorder final : public Observer {
 
   Guard& guard_;
   Graph graph_;
+  bool has_device_ = false;
   std::string_view origin_;
   // The buffer that holds each storage's latest contents.
   std::unordered_map<StoragePtr, BufferId> current_;

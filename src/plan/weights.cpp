@@ -20,7 +20,7 @@ struct Use {
 // The node's one use of the buffer, if it can do without the original once that is packed.
 std::optional<Use> packed_use(const Node& node, BufferId buffer) {
   const auto* convolution = node.as<Convolution>();
-  if (convolution != nullptr ? convolution->is_depthwise : node.as<Embedding>() == nullptr)
+  if (convolution != nullptr ? convolution->kernels.is_depthwise : node.as<Embedding>() == nullptr)
     return std::nullopt;
   const View& weight =
       convolution != nullptr ? node.inputs[Convolution::kWeight] : node.inputs[Embedding::kTable];
@@ -79,7 +79,8 @@ std::vector<Packed> pack_in_place(const Graph& graph, const std::vector<Use>& us
 
 View depthwise_weight(Graph& graph, const View& weight) {
   const Dims& sizes = weight.geometry.sizes;
-  const Tensor arranged = new_tensor(sizes, cpu::depthwise_weight_strides(sizes), kFloat);
+  const Tensor arranged =
+      new_tensor(sizes, cpu::depthwise_weight_strides(sizes), TensorOptions(kFloat).device(kCPU));
   cpu::copy(read_operand(graph.constant(weight)), write_operand(arranged));
   return graph.add_constant(arranged);
 }
@@ -142,7 +143,7 @@ void PackedWeights::pack_convolution(Graph& graph, NodeId id) {
   Convolution convolution = *node.as<Convolution>();
   View& weight = node.inputs[Convolution::kWeight];
   if (!graph.is_constant(weight) || weight.dtype != kFloat) return;
-  if (convolution.is_depthwise) {
+  if (convolution.kernels.is_depthwise) {
     weight = depthwise_weight(graph, weight);
   } else {
     convolution.packed = find_or_pack(graph, weight, convolution.groups);

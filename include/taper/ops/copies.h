@@ -69,6 +69,8 @@ class CopyMethods {
   }
   T toType(ScalarType dtype) const { return to(dtype); }
   T cpu() const { return to(kCPU); }
+  T cuda() const { return to(kCUDA); }
+  T vulkan() const { return to(kVulkan); }
 
  private:
   const T& self() const { return static_cast<const T&>(*this); }

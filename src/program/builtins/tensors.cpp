@@ -1,4 +1,5 @@
 // Questions about tensors and devices, and conversions between tensors and Python's values.
+#include "core/accelerator.h"
 #include "core/tensor_impl.h"
 #include "program/builtins/builtins.h"
 #include "taper/library.h"
@@ -76,10 +77,10 @@ constexpr BuiltinRow kRows[]{
      of_tensor<[](T tensor) { return tensor.impl().storage->belongs_to_model(); }>},
     {"aten::requires_grad_", 1, 2, kSelf},
     {"prim::data", 1, 1, of_tensor<[](T tensor) { return tensor.detach(); }>},
-    // Whatever device a program names, it runs on the CPU.
+    // Whatever device a program names, it runs on the model's.
     {"aten::cpu", 1, 1, kSelf},
     {"aten::cuda", 1, 1, kSelf},
-    {"aten::device", 1, 2, [](A /*arguments*/) -> Outcome { return Device(kCPU); }},
+    {"aten::device", 1, 2, [](A /*arguments*/) -> Outcome { return default_device(); }},
     {"prim::type", 1, 1, [](A /*arguments*/) -> Outcome { return "cpu"; }},
     {"prim::index", 1, 1, [](A /*arguments*/) { return none(); }},
     {"prim::tolist", 1, 1, of_tensor<as_lists>},

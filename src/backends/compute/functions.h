@@ -1,0 +1,13 @@
+// The elementwise functions that kernels have.
+#pragma once
+
+#include "backends/compute/kernels/parameters.h"
+#include "backends/cpu/elementwise.h"
+
+namespace taper::compute {
+
+// The counterpart of a CPU kernel, for kFloat or kLong. Throws NoKernel if there is none.
+Function function_for(const cpu::ElementKernel& kernel, const std::array<double, 2>& parameters,
+                      ScalarType compute);
+
+}  // namespace taper::compute

@@ -1,0 +1,41 @@
+// The ways to run a product or a convolution, and the choice among them.
+#pragma once
+
+#include <vector>
+
+#include "backends/compute/driver.h"
+
+namespace taper::compute {
+
+struct ProductShape {
+  int64_t products, rows, columns, depth;
+  bool has_window;
+  // Both operands are float32 in aligned runs of four along the depth.
+  bool has_vectors;
+};
+
+// A variant of kernels/product.comp.
+struct Tiling {
+  const Kernel* kernel;
+  int rows, columns, depth;
+  bool needs_vectors;
+};
+
+struct Schedule {
+  enum Way : uint8_t { kTiles, kThin, kLibrary };
+
+  Way way = kTiles;
+  const Tiling* tiling = nullptr;
+  int splits = 1;  // of the depth, among groups
+
+  friend bool operator==(const Schedule&, const Schedule&) = default;
+};
+
+// All that taper's own kernels offer for this shape.
+std::vector<Schedule> own_schedules(const ProductShape& shape);
+
+// These follow from the shape alone and time nothing, so that results never vary from run to run.
+Schedule best_own_schedule(const ProductShape& shape, const Limits& limits);
+bool library_is_faster(const ProductShape& shape, bool allows_tf32);
+
+}  // namespace taper::compute
