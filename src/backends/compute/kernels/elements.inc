@@ -48,13 +48,28 @@ DEVICE uvec2 widened(uvec2 bits, int dtype) {
   return sign_extended(int(bits.x << unused) >> unused);
 }
 
+DEVICE uvec2 negated(uvec2 bits) { return uvec2(0U - bits.x, ~bits.y + (bits.x == 0U ? 1U : 0U)); }
+
+// It rounds only once, since the lowest bit that is kept stands for all that are dropped.
+DEVICE float from_long(uvec2 bits) {
+  float scale = int(bits.y) < 0 ? -1.0F : 1.0F;
+  uvec2 size = bits;
+  if (scale < 0.0F) size = negated(bits);
+  ROLLED
+  while (size.y != 0U) {
+    size = uvec2((size.x >> 4) | (size.y << 28) | min(size.x & 15U, 1U), size.y >> 4);
+    scale *= 16.0F;
+  }
+  return float(size.x) * scale;
+}
+
 DEVICE float to_real(uvec2 bits, int dtype) {
   if (dtype == kTypeFloat) return uintBitsToFloat(bits.x);
   if (dtype == kTypeHalf) return from_half(bits.x);
   if (dtype == kTypeBFloat16) return uintBitsToFloat(bits.x << 16);
   uvec2 wide = widened(bits, dtype);
   if (wide.y == uint(int(wide.x) >> 31)) return float(int(wide.x));
-  return float(int(wide.y)) * 4294967296.0F + float(wide.x);
+  return from_long(wide);
 }
 
 // What does not fit becomes the least integer, as on the CPU.
@@ -65,7 +80,7 @@ DEVICE uvec2 truncated(float value, int dtype) {
   if (is_nan(value) || size >= 9223372036854775808.0F) return uvec2(0U, 0x80000000U);
   uint high = uint(size * 2.3283064365386963e-10F);
   uint low = uint(size - float(high) * 4294967296.0F);
-  return value > 0.0F ? uvec2(low, high) : uvec2(0U - low, ~high + (low == 0U ? 1U : 0U));
+  return value > 0.0F ? uvec2(low, high) : negated(uvec2(low, high));
 }
 
 DEVICE uvec2 from_real(float value, int dtype) {
