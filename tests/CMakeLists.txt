@@ -25,6 +25,8 @@ endforeach()
 
 target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(devices)
+
 # For tests/python/test_op_table.py.
 add_executable(print_ops tools/print_ops.cpp)
 target_include_directories(print_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)

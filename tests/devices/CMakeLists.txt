@@ -1,0 +1,37 @@
+# The conformance harness. TAPER_TEST_DEVICE names its device, and it runs in the repository's root.
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(devices_test ${sources})
+set_target_properties(devices_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_include_directories(devices_test PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+target_link_libraries(devices_test PRIVATE taper_static taper_dependencies GTest::gmock_main)
+target_precompile_headers(devices_test PRIVATE ../support.h <taper/taper.h>)
+# Only guarded.cpp visits every element, and the rest compile much faster this way.
+target_compile_options(devices_test PRIVATE -O0)
+set_source_files_properties(guarded.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)
+
+function(taper_kernel name)
+  set_property(DIRECTORY APPEND PROPERTY kernel_names \"${name}\")
+endfunction()
+include(${TAPER_KERNEL_FOLDER}/kernels.cmake)
+get_property(names DIRECTORY PROPERTY kernel_names)
+list(JOIN names "," names)
+set_source_files_properties(coverage.cpp PROPERTIES COMPILE_DEFINITIONS TAPER_KERNEL_NAMES=${names})
+
+add_test(NAME devices_cpu COMMAND devices_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(devices_cpu PROPERTIES ENVIRONMENT TAPER_TEST_DEVICE=cpu)
+
+if(TAPER_VULKAN)
+  find_file(TAPER_LAVAPIPE NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
+            PATH_SUFFIXES share/vulkan/icd.d)
+  set(environment
+      TAPER_TEST_DEVICE=vulkan VK_ICD_FILENAMES=${TAPER_LAVAPIPE}
+      VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+      VK_LAYER_SETTINGS_PATH=${CMAKE_CURRENT_SOURCE_DIR}/vk_layer_settings.txt)
+  add_test(NAME devices_vulkan COMMAND devices_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # The loader passes over a layer that is missing, so the layer must announce itself.
+  set_tests_properties(
+    devices_vulkan PROPERTIES ENVIRONMENT "${environment}"
+    PASS_REGULAR_EXPRESSION "Validation Layer Active.*Enables: [^\n]*SYNCHRONIZATION_VALIDATION.* PASSED "
+    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)|VUID-|SYNC-| FAILED |Sanitizer")
+endif()
