@@ -63,8 +63,9 @@ TEST(Faults, OneOfManyIsReportedWhole) {
   const Tensor columns = on_device(is_even.logical_not() * -9);
   for (int run = 0; run < 10; ++run) {
     EXPECT_THAT([&] { table.index({rows, columns}); },
-                testing::AnyOf(fails_with("index 7 is out of range for dimension 0"),
-                               fails_with("index -9 is out of range for dimension 1")));
+                testing::ThrowsMessage<Error>(
+                    testing::AnyOf(testing::HasSubstr("7 is out of range for dimension 0"),
+                                   testing::HasSubstr("-9 is out of range for dimension 1"))));
   }
 }
 
