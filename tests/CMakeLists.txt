@@ -26,6 +26,9 @@ endforeach()
 target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(devices)
+if(TAPER_CUDA OR TAPER_HIP)
+  add_subdirectory(shim)
+endif()
 
 # For tests/python/test_op_table.py.
 add_executable(print_ops tools/print_ops.cpp)

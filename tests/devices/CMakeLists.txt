@@ -1,13 +1,12 @@
 # The conformance harness. TAPER_TEST_DEVICE names its device, and it runs in the repository's root.
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(devices_test ${sources})
-set_target_properties(devices_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_include_directories(devices_test PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
-target_link_libraries(devices_test PRIVATE taper_static taper_dependencies GTest::gmock_main)
-target_precompile_headers(devices_test PRIVATE ../support.h <taper/taper.h>)
+add_library(devices_harness OBJECT ${sources})
+target_include_directories(devices_harness PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+target_link_libraries(devices_harness PUBLIC taper_static taper_dependencies GTest::gmock_main)
+target_precompile_headers(devices_harness PRIVATE ../support.h <taper/taper.h>)
 # Only guarded.cpp visits every element, and the rest compile much faster this way.
-target_compile_options(devices_test PRIVATE -O0)
+target_compile_options(devices_harness PRIVATE -O0)
 set_source_files_properties(guarded.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)
 
 function(taper_kernel name)
@@ -17,6 +16,10 @@ include(${TAPER_KERNEL_FOLDER}/kernels.cmake)
 get_property(names DIRECTORY PROPERTY kernel_names)
 list(JOIN names "," names)
 set_source_files_properties(coverage.cpp PROPERTIES COMPILE_DEFINITIONS TAPER_KERNEL_NAMES=${names})
+
+add_executable(devices_test)
+target_link_libraries(devices_test PRIVATE devices_harness)
+set_target_properties(devices_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_test(NAME devices_cpu COMMAND devices_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(devices_cpu PROPERTIES ENVIRONMENT TAPER_TEST_DEVICE=cpu)
