@@ -28,6 +28,7 @@ target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOUR
 add_subdirectory(devices)
 if(TAPER_CUDA OR TAPER_HIP)
   add_subdirectory(shim)
+  add_subdirectory(vendors)
 endif()
 
 # For tests/python/test_op_table.py.

@@ -12,9 +12,8 @@ void check(Status status, const std::array<const char*, 2>& names, Vendor vendor
   TAPER_CHECK(status == 0, names[size_t(vendor)], " failed with status ", status);
 }
 
-// NVIDIA's libraries give the major, minor and patch numbers as the properties 0, 1 and 2.
 std::string version_from(Library& library, const char* function_name) {
-  Status (*property)(int which, int* value) = nullptr;
+  GetProperty property = nullptr;
   library.bind(property, function_name);
   std::array<int, 3> parts{};
   for (int i = 0; i < 3; ++i) property(i, &parts[i]);
@@ -46,11 +45,8 @@ Handle Blas::create() const {
 
 // The library's matrices are column-major, so it computes the transpose: right^T * left^T.
 void Blas::run(Handle handle, Handle stream, const compute::LibraryProduct& product) const {
-  constexpr int kDefaultMath = 0;
-  constexpr int kTf32Math = 3;
-  const int as_it_is = vendor_ == Vendor::kNvidia ? 0 : 111;
   const auto operation = [&](const compute::Matrices& matrices) {
-    return matrices.is_row_major ? as_it_is : as_it_is + 1;
+    return (matrices.is_row_major ? kAsItIs : kTransposed)[size_t(vendor_)];
   };
   const auto& [batch, rows, columns, depth, left, right, output, workspace, allows_tf32] = product;
   check(set_stream_(handle, stream), kNames, vendor_);
@@ -83,9 +79,8 @@ Random::Random(Vendor vendor) : vendor_(vendor) {
 }
 
 Handle Random::create() const {
-  const int philox = vendor_ == Vendor::kNvidia ? 161 : 405;
   Handle generator = nullptr;
-  return create_(&generator, philox) == 0 ? generator : nullptr;
+  return create_(&generator, kPhilox[size_t(vendor_)]) == 0 ? generator : nullptr;
 }
 
 void Random::run(Handle generator, Handle stream, const compute::LibraryRandom& draw) const {
@@ -99,13 +94,6 @@ void Random::run(Handle generator, Handle stream, const compute::LibraryRandom& 
 
 struct Dnn::Descriptors {
   using Owned = std::unique_ptr<void, Status (*)(Handle)>;
-
-  static constexpr int kFloat32 = 0;
-  static constexpr int kChannelsLast = 1;
-  static constexpr int kCrossCorrelation = 1;
-  static constexpr int kTensorMath = 1;
-  static constexpr int kFmaMath = 3;
-  static constexpr int kImplicitPrecomputedGemm = 1;
 
   static void check(Status status) { gpu::check(status, kNames, Vendor::kNvidia); }
 
@@ -168,7 +156,7 @@ std::optional<size_t> Dnn::workspace_for(Handle handle,
   size_t bytes = 0;
   const Status status =
       workspace_size_(handle, of.input.get(), of.filter.get(), of.convolution.get(),
-                      of.output.get(), Descriptors::kImplicitPrecomputedGemm, &bytes);
+                      of.output.get(), kImplicitPrecomputedGemm, &bytes);
   return status == 0 ? std::optional(bytes) : std::nullopt;
 }
 
@@ -176,9 +164,9 @@ void Dnn::run(Handle handle, Handle stream, const compute::LibraryConvolution& c
   const Descriptors of(*this, call);
   Descriptors::check(set_stream_(handle, stream));
   Descriptors::check(forward_(handle, &kOne, of.input.get(), call.input, of.filter.get(),
-                              call.weight, of.convolution.get(),
-                              Descriptors::kImplicitPrecomputedGemm, call.workspace.address,
-                              call.workspace.bytes, &kZero, of.output.get(), call.output));
+                              call.weight, of.convolution.get(), kImplicitPrecomputedGemm,
+                              call.workspace.address, call.workspace.bytes, &kZero, of.output.get(),
+                              call.output));
 }
 
 }  // namespace taper::gpu

@@ -10,11 +10,20 @@
 
 namespace taper::gpu {
 
+// NVIDIA's libraries give the major, minor and patch numbers as the properties 0, 1 and 2.
+using GetProperty = Status (*)(int which, int* value);
+
 // cuBLAS or hipBLAS.
 class Blas {
  public:
   static constexpr std::array kNames{"cuBLAS", "hipBLAS"};
   static constexpr const char* kSubstitute = "taper's own kernels serve all products";
+  // By vendor.
+  static constexpr std::array kAsItIs{0, 111};
+  static constexpr std::array kTransposed{1, 112};
+  // cuBLAS's alone.
+  static constexpr int kDefaultMath = 0;
+  static constexpr int kTf32Math = 3;
 
   explicit Blas(Vendor vendor);
   Handle create() const;
@@ -39,6 +48,8 @@ class Random {
  public:
   static constexpr std::array kNames{"cuRAND", "hipRAND"};
   static constexpr const char* kSubstitute = "random numbers come from the CPU";
+  // By vendor.
+  static constexpr std::array kPhilox{161, 405};
 
   explicit Random(Vendor vendor);
   Handle create() const;
@@ -61,6 +72,12 @@ class Dnn {
  public:
   static constexpr std::array kNames{"cuDNN", "cuDNN"};
   static constexpr const char* kSubstitute = "taper's own kernels serve all convolutions";
+  static constexpr int kFloat32 = 0;
+  static constexpr int kChannelsLast = 1;
+  static constexpr int kCrossCorrelation = 1;
+  static constexpr int kTensorMath = 1;
+  static constexpr int kFmaMath = 3;
+  static constexpr int kImplicitPrecomputedGemm = 1;
 
   explicit Dnn(Vendor vendor);
   Handle create() const;

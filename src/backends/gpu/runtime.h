@@ -32,6 +32,8 @@ struct Runtime {
   static constexpr unsigned kEventWithoutTiming = 2;
   static constexpr unsigned kPortableAndMapped = 3;
   static constexpr int kRelaxedCapture = 2;
+  // By vendor.
+  static constexpr std::array kProcessorCount{16, 63};
   // CUDA's alone.
   static constexpr int kPtxVersion = 5;
   static constexpr int kOverlapsPrevious = 6;
@@ -40,7 +42,7 @@ struct Runtime {
   explicit Runtime(Vendor whose);
 
   const char* name() const { return vendor == Vendor::kNvidia ? "CUDA" : "HIP"; }
-  int processor_count_attribute() const { return vendor == Vendor::kNvidia ? 16 : 63; }
+  int processor_count_attribute() const { return kProcessorCount[size_t(vendor)]; }
   std::string describe(Status status) const;
   // Throws unless the status is success.
   void check(Status status, const char* doing) const;
