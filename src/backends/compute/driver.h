@@ -26,6 +26,8 @@ struct Dispatch {
 
   const Kernel* kernel = nullptr;
   uint32_t groups = 0;
+  // Starting early would spread its groups unevenly, which costs it more than that saves.
+  bool is_long = false;
   std::array<Binding, kSlots> slots;
   Header header{};
   std::array<std::byte, kMostParameterBytes> parameters{};

@@ -20,12 +20,11 @@ extern const Kernel kCopy, kPad, kIndex, kCheck;
 extern const Kernel kChainVectors, kChainReals, kChainIntegers;
 extern const Kernel kReduceReals, kReduceIntegers, kScanReals, kScanIntegers;
 extern const Kernel kSoftmax, kNorm, kNormVectors, kPool, kResample;
-extern const Kernel kAttention16, kAttention32;
-extern const Kernel kDepthwise, kDepthwise3, kDepthwise5;
+extern const Kernel kAttentionStrided, kAttention16, kAttention32, kAttention64;
+extern const Kernel kDepthwise, kDepthwise3, kDepthwise5, kStrips3, kStrips3By2, kStrips5, kStrips7;
 extern const Kernel kProductThin, kProductFinish;
-extern const Kernel kProduct128x128, kProduct128x64, kProduct64x64, kProduct64x64Shallow;
-extern const Kernel kProduct64x32, kProduct32x32, kProduct32x32Shallow;
-extern const Kernel kProductStrided64x64, kProductStrided32x32;
+extern const Kernel kProduct128x128, kProduct128x64, kProduct64x64, kProduct32x128, kProduct64x64Shallow, kProduct32x64, kProduct32x32, kProduct32x32Shallow, kProduct16x64;
+extern const Kernel kProduct128x32, kProductStrided128x64, kProductStrided64x64, kProductStrided32x32;
 
 }  // namespace kernels
 }  // namespace taper::compute

@@ -46,6 +46,7 @@ class Launch {
   void bind(int slot, const Operand& operand);
   int add_check(Commands::Complaint complaint);
   void set_vector(int slot, bool is_vector = true);
+  void set_long(bool is_long) { dispatch_.is_long = is_long; }
 
   // The first call gives the outer nest, and the second the inner. Loops are ordered by the strides
   // `order`, and joined where possible. Gives the number of steps.

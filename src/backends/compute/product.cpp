@@ -9,6 +9,8 @@
 namespace taper::compute {
 namespace {
 
+// In multiplications: about four microseconds of one processor.
+constexpr int64_t kLongGroup = 700'000;
 constexpr WindowDim kNoWindow{.inputs = 1};
 
 Function activation_of(const cpu::Activation& activation) {
@@ -21,6 +23,19 @@ Dims without_channels(IntArrayRef values) {
   Dims rest = values;
   if (!rest.empty()) rest.erase_at(1);
   return rest;
+}
+
+// 0 unless the window is square.
+int64_t square_side(const Operand& weight) { return weight.size(2) == weight.size(3) ? weight.size(2) : 0; }
+
+// Null if there is none, or if strips would leave too few threads to hide the latency of memory.
+const Kernel* strips_kernel(const cpu::ConvolutionCall& call, const Limits& limits) {
+  const int64_t side = square_side(call.weight);
+  const int64_t threads = call.output.numel() / 4 / kStripPixels;
+  if (call.vertical.dilation != 1 || (side < 7 && threads < int64_t{getenv("STR") ? atoi(getenv("STR")) : 256} * limits.processors)) return nullptr;
+  if (call.vertical.stride != 1) return call.vertical.stride == 2 && side == 3 ? &kernels::kStrips3By2 : nullptr;
+  if (side == 3) return &kernels::kStrips3;
+  return side == 5 ? &kernels::kStrips5 : (side == 7 ? &kernels::kStrips7 : nullptr);
 }
 
 // Cuts the call into pieces that can be bound, and gives it an activation that products have.
@@ -122,7 +137,16 @@ Product::Product(Commands& commands, const cpu::ConvolutionCall& call, Kind kind
     pixels[slot] = without_channels(operands_[slot].strides);
   }
   describe_window(call, pixels);
-  const Dims pixel_sizes = without_channels(call.output.sizes);
+  Dims pixel_sizes = without_channels(call.output.sizes);
+  if (kind == kDepthwise && shape_.has_vectors) strips_ = strips_kernel(call, commands.limits());
+  if (strips_ != nullptr) {
+    parameters_.strips = {narrow(pixel_sizes[1]), narrow(call.output.stride(2)),
+                          call.residual.present() ? narrow(call.residual.stride(2)) : 0};
+    pixel_sizes[1] = ceil_div(pixel_sizes[1], kStripPixels);
+    for (Dims& strides : pixels) {
+      if (!strides.empty()) strides[1] *= kStripPixels;
+    }
+  }
   const int rows = launch_.add_nest(pixel_sizes, pixels, contiguous_strides(pixel_sizes));
   set_shape(groups, rows, columns, element_count(call.weight.sizes.slice(1)));
 
@@ -168,6 +192,7 @@ void* Product::bind_partials(int splits) {
 }
 
 void Product::finish_partials() {
+  launch_.set_long(false);
   launch_.run_threads(kernels::kProductFinish,
                       shape_.products * shape_.rows * parameters_.quads.value, parameters_);
 }
@@ -190,6 +215,7 @@ void Product::encode(const Schedule& schedule) {
   parameters_.splits = divisor_of(schedule.splits);
   parameters_.split_depth = narrow(round_up(ceil_div(shape_.depth, schedule.splits), tiling.depth));
   if (schedule.splits > 1) bind_partials(schedule.splits);
+  launch_.set_long(int64_t{tiling.rows} * tiling.columns * parameters_.split_depth > kLongGroup);
   launch_.run_groups(*tiling.kernel,
                      shape_.products * schedule.splits * parameters_.row_tiles.value *
                          parameters_.column_tiles.value,
@@ -203,11 +229,11 @@ void Product::encode_best() {
 }
 
 void Product::encode_depthwise() {
-  const Operand& weight = operands_[kWeight];
-  const int64_t side = shape_.has_vectors && weight.size(2) == weight.size(3) ? weight.size(2) : 0;
-  const Kernel& kernel =
-      side == 3 ? kernels::kDepthwise3 : (side == 5 ? kernels::kDepthwise5 : kernels::kDepthwise);
-  launch_.run_threads(kernel, shape_.rows * parameters_.quads.value, parameters_);
+  const int64_t side = square_side(operands_[kWeight]) * int64_t{shape_.has_vectors};
+  const Kernel* kernel = side == 3 ? &kernels::kDepthwise3 : &kernels::kDepthwise;
+  if (side == 5) kernel = &kernels::kDepthwise5;
+  if (strips_ != nullptr) kernel = strips_;
+  launch_.run_threads(*kernel, shape_.rows * parameters_.quads.value, parameters_);
 }
 
 void convolve_dense(Commands& commands, const cpu::ConvolutionCall& call) {

@@ -39,6 +39,7 @@ class Product {
   ProductShape shape_{};
   std::array<Operand, kSlots> operands_;
   std::array<cpu::WindowAxis, 2> axes_;
+  const Kernel* strips_ = nullptr;  // if set, the rows are strips of pixels
 };
 
 }  // namespace taper::compute

@@ -14,10 +14,14 @@ constexpr Tiling kTilings[]{
     {&kernels::kProduct128x128, 128, 128, 16, true},
     {&kernels::kProduct128x64, 128, 64, 16, true},
     {&kernels::kProduct64x64, 64, 64, 32, true},
+    {&kernels::kProduct32x128, 32, 128, 32, true},
     {&kernels::kProduct64x64Shallow, 64, 64, 16, true},
-    {&kernels::kProduct64x32, 64, 32, 32, true},
+    {&kernels::kProduct32x64, 32, 64, 32, true},
     {&kernels::kProduct32x32, 32, 32, 64, true},
     {&kernels::kProduct32x32Shallow, 32, 32, 32, true},
+    {&kernels::kProduct16x64, 16, 64, 64, true},
+    {&kernels::kProduct128x32, 128, 32, 32, true},
+    {&kernels::kProductStrided128x64, 128, 64, 16, false},
     {&kernels::kProductStrided64x64, 64, 64, 16, false},
     {&kernels::kProductStrided32x32, 32, 32, 32, false},
 };
@@ -28,7 +32,7 @@ double microseconds(const ProductShape& shape, const Schedule& schedule, const L
   const int64_t groups = shape.products * ceil_div(shape.rows, tiling.rows) *
                          ceil_div(shape.columns, tiling.columns) * schedule.splits;
   const int64_t steps = ceil_div(ceil_div(shape.depth, tiling.depth), schedule.splits);
-  const double step = tiling.rows * tiling.columns * tiling.depth / 170e3 + 0.15;
+  const double step = tiling.rows * tiling.columns * tiling.depth / 200e3 + 0.15;
   return double(ceil_div(groups, limits.processors)) * (double(steps) * step + 1) +
          (schedule.splits > 1 ? 2.5 : 0);
 }

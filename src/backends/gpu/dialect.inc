@@ -51,6 +51,10 @@ DEVICE int warp_size() { return warpSize; }
 DEVICE uint shuffle(uint value, int bit) { return TAPER_SHUFFLE(value, bit); }
 DEVICE void barrier() { __syncthreads(); }
 
+// This must precede every access to an operand. A kernel that defines TAKES_TURN_ITSELF calls it
+// after working out its addresses, which then overlaps with the kernel before.
+DEVICE void take_turn() { TAPER_TAKE_TURN(); }
+
 DEVICE uint multiply_high(uint a, uint b) { return __umulhi(a, b); }
 DEVICE uint floatBitsToUint(float value) { return __float_as_uint(value); }
 DEVICE float uintBitsToFloat(uint bits) { return __uint_as_float(bits); }

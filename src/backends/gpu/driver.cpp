@@ -241,7 +241,7 @@ class GpuDriver final : public Driver {
     loaded.overlaps =
         runtime_.launch_with != nullptr &&
         runtime_.function_attribute(&version, Runtime::kPtxVersion, loaded.function) == 0 &&
-        version >= 90 && !getenv("NOPDL");
+        version >= 90;
     return kernels_[&kernel] = loaded;
   }
 
@@ -253,7 +253,7 @@ class GpuDriver final : public Driver {
     const LoadedKernel kernel = load(*dispatch.kernel);
     LaunchAttribute overlap{Runtime::kOverlapsPrevious, {1}};
     const LaunchConfig config{{dispatch.groups, 1, 1}, {kThreads, 1, 1}, 0, stream, &overlap, 1};
-    runtime_.check(kernel.overlaps
+    runtime_.check(kernel.overlaps && !dispatch.is_long
                        ? runtime_.launch_with(&config, kernel.function, &argument, nullptr)
                        : runtime_.launch(kernel.function, dispatch.groups, 1, 1, kThreads, 1, 1, 0,
                                          stream, &argument, nullptr),

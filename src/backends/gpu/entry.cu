@@ -4,6 +4,10 @@
 #include "vectors.h"
 #include "vendor.h"
 
+#if !defined(RESIDENT_GROUPS)
+#define RESIDENT_GROUPS 2
+#endif
+
 #define TAPER_TEXT(words) #words
 #define TAPER_QUOTED(macro) TAPER_TEXT(macro)
 
@@ -22,10 +26,12 @@ struct Thread {
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(kThreads)
+extern "C" __global__ void __launch_bounds__(kThreads, RESIDENT_GROUPS)
     TAPER_KERNEL(const TAPER_IN_PLACE KernelArguments<PARAMETERS> arguments) {
   Thread thread(arguments);
-  TAPER_TAKE_TURN();
+#if !defined(TAKES_TURN_ITSELF)
+  thread.take_turn();
+#endif
   thread.run();
 }
 

@@ -20,8 +20,7 @@ struct alignas(16) vec4 {
   __device__ explicit vec4(float all) : vec4(all, all, all, all) {}
   __device__ vec4(float a, float b, float c, float d) : x(a), y(b), z(c), w(d) {}
 
-  // The index is a constant once loops are unrolled.
-  __device__ float& operator[](int i) { return i < 2 ? (i == 0 ? x : y) : (i == 2 ? z : w); }
+  __device__ float& operator[](int i) { return (&x)[i]; }
   __device__ vec4 operator+(vec4 b) const { return {x + b.x, y + b.y, z + b.z, w + b.w}; }
   __device__ vec4 operator-(vec4 b) const { return {x - b.x, y - b.y, z - b.z, w - b.w}; }
   __device__ vec4 operator*(vec4 b) const { return {x * b.x, y * b.y, z * b.z, w * b.w}; }

@@ -15,8 +15,8 @@
 #define TAPER_IN_PLACE
 #endif
 
-// From Hopper on, a kernel starts while the one before it runs. This waits until that one is done,
-// and lets the next one start.
+// From Hopper on, a kernel may start while the one before it runs. This waits until that one is
+// done, and lets the next one start.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 #define TAPER_TAKE_TURN() \
   asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory")

@@ -97,6 +97,9 @@ int group_index() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGr
 #define warp_size() 1
 #define shuffle(value, bit) (value)
 
+// Barriers between dispatches keep their order.
+#define take_turn()
+
 uint multiply_high(uint a, uint b) {
   uint high;
   uint low;

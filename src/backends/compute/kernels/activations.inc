@@ -19,6 +19,7 @@ DEVICE float gelu_tanh(float x) { return x * logistic(1.59576912F * (x + 0.04471
   break
 
 DEVICE vec4 activate(Function function, vec4 values) {
+  if (function.op == kOpIdentity) return values;
   switch (function.op) {
     case kOpClamp: FOR_EACH_OF_FOUR(clamped(x, function.first, function.second));
     case kOpLeakyRelu: FOR_EACH_OF_FOUR(x > 0.0F ? x : x * function.first);

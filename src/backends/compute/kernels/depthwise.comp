@@ -1,6 +1,7 @@
 // Depthwise convolution: one product, whose columns are the channels. A thread takes four channels
 // of one pixel. If WINDOW is not 0, the window is that square, and both operands are vectors.
 #define PARAMETERS ProductParameters
+#define TAKES_TURN_ITSELF
 #include "common.inc"
 
 #include "epilogue.inc"
@@ -13,7 +14,9 @@ DEVICE void run() {
   Offsets product = outer_offsets(0);
   Offsets pixel = inner_offsets(row);
   Corner corner = corner_of(product, pixel);
-  Terms terms = load_terms(product, pixel, column);
+  take_turn();
+  Affine affine = load_affine(product, column);
+  Target target = load_target(product, pixel, column);
   vec4 sums = vec4(0.0F);
 #if WINDOW
   UNROLL
@@ -31,5 +34,5 @@ DEVICE void run() {
     sums = sums + values * load_columns(kWeight, tap.weight_offset, column);
   }
 #endif
-  finish(terms, column, sums);
+  finish(affine, target, column, sums);
 }

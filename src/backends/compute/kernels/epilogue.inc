@@ -1,11 +1,16 @@
 // From four sums of one row of a product to its results.
 #include "activations.inc"
 
-struct Terms {
+// What depends on the columns alone, and what depends on the row too. They are loaded apart from
+// `finish`, so that a kernel can start early, and keep the first for several rows.
+struct Affine {
   vec4 scale;
   vec4 bias;
+};
+
+struct Target {
   vec4 residual;
-  int place;  // in the output
+  int place;
 };
 
 DEVICE vec4 load_columns(int slot, int offset, int column) {
@@ -13,24 +18,28 @@ DEVICE vec4 load_columns(int slot, int offset, int column) {
                   p.columns - column);
 }
 
-// Apart from `finish`, so that a kernel can start these loads early.
-DEVICE Terms load_terms(Offsets product, Offsets pixel, int column) {
-  Terms terms;
-  terms.scale = vec4(1.0F);
-  terms.bias = vec4(0.0F);
-  terms.residual = vec4(0.0F);
-  if (p.has_scale != 0) terms.scale = load_columns(kScale, product.at[kScale], column);
-  if (p.has_bias != 0) terms.bias = load_columns(kBias, product.at[kBias], column);
-  if (p.has_residual != 0) {
-    terms.residual = load_columns(kResidual, product.at[kResidual] + pixel.at[kResidual], column);
-  }
-  terms.place = product.at[kOutput] + pixel.at[kOutput] + column * p.column_strides[kOutput];
-  return terms;
+DEVICE Affine load_affine(Offsets product, int column) {
+  Affine affine;
+  affine.scale = vec4(1.0F);
+  affine.bias = vec4(0.0F);
+  if (p.has_scale != 0) affine.scale = load_columns(kScale, product.at[kScale], column);
+  if (p.has_bias != 0) affine.bias = load_columns(kBias, product.at[kBias], column);
+  return affine;
 }
 
-DEVICE void finish(Terms terms, int column, vec4 sums) {
-  store_run(kOutput, terms.place, p.column_strides[kOutput], p.columns - column,
-            activate(p.activation, sums * terms.scale + terms.bias + terms.residual));
+DEVICE Target load_target(Offsets product, Offsets pixel, int column) {
+  Target target;
+  target.residual = vec4(0.0F);
+  if (p.has_residual != 0) {
+    target.residual = load_columns(kResidual, product.at[kResidual] + pixel.at[kResidual], column);
+  }
+  target.place = product.at[kOutput] + pixel.at[kOutput] + column * p.column_strides[kOutput];
+  return target;
+}
+
+DEVICE void finish(Affine affine, Target target, int column, vec4 sums) {
+  store_run(kOutput, target.place, p.column_strides[kOutput], p.columns - column,
+            activate(p.activation, sums * affine.scale + affine.bias + target.residual));
 }
 
 DEVICE int partial_index(int split, int product, int row, int column) {

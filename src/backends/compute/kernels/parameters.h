@@ -304,6 +304,14 @@ struct WindowDim {
   int weight_stride;
 };
 
+const int kStripPixels = 4;
+
+struct Strips {
+  int height;  // of the output
+  int output_stride;
+  int residual_stride;
+};
+
 // Each step of the outer nest is one product of [rows, depth] by [depth, columns]. The inner nest
 // visits the rows, which are pixels. The depth runs over the window's rows, its columns, and then
 // the channels. With more than one split, sums go to kPartials, as [split, product, row, quad].
@@ -329,6 +337,7 @@ struct ProductParameters {
   Divisor splits;
   int split_depth;
   int lanes;
+  Strips strips;
 };
 
 const int kQuery = 1;

@@ -1,10 +1,11 @@
 // Adds up the partial sums of a product, in a fixed order, and applies its epilogue.
 #define PARAMETERS ProductParameters
+#define TAKES_TURN_ITSELF
 #include "common.inc"
 
 #include "epilogue.inc"
 
-CONSTANT int kAtOnce = 4;
+CONSTANT int kAtOnce = 8;
 
 DEVICE void run() {
   int rest = quotient(global_index(), p.quads);
@@ -12,7 +13,11 @@ DEVICE void run() {
   int product = quotient(rest, p.rows);
   int row = rest - product * p.rows.value;
   if (product >= p.products) return;
-  Terms terms = load_terms(outer_offsets(product), inner_offsets(row), column);
+  Offsets offsets = outer_offsets(product);
+  Offsets pixel = inner_offsets(row);
+  take_turn();
+  Affine affine = load_affine(offsets, column);
+  Target target = load_target(offsets, pixel, column);
   vec4 total = vec4(0.0F);
   for (int first = 0; first < p.splits.value; first += kAtOnce) {
     vec4 parts[kAtOnce];
@@ -23,7 +28,8 @@ DEVICE void run() {
         parts[i] = load_quad(kPartials, partial_index(first + i, product, row, column));
       }
     }
-    total = total + ((parts[0] + parts[1]) + (parts[2] + parts[3]));
+    UNROLL
+    for (int i = 0; i < kAtOnce; ++i) total = total + parts[i];
   }
-  finish(terms, column, total);
+  finish(affine, target, column, total);
 }

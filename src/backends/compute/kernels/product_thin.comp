@@ -1,6 +1,7 @@
 // Products with few rows and no window, whose time is that of reading the weight. A team of
 // `lanes` threads shares the depth of four results.
 #define PARAMETERS ProductParameters
+#define TAKES_TURN_ITSELF
 #include "common.inc"
 
 #include "epilogue.inc"
@@ -15,7 +16,9 @@ DEVICE void run() {
   int product_number = quotient(rest, p.quads);
   int column = (rest - product_number * p.quads.value) * 4;
   Offsets product = outer_offsets(product_number);
-  Terms terms = load_terms(product, pixel, column);
+  take_turn();
+  Affine affine = load_affine(product, column);
+  Target target = load_target(product, pixel, column);
 
   vec4 sums = vec4(0.0F);
   for (int position = lane * 4; position < p.depth; position += p.lanes * 4) {
@@ -30,13 +33,13 @@ DEVICE void run() {
                       p.channel_stride, p.depth - position);
     UNROLL
     for (int j = 0; j < 4; ++j) {
-      vec4 terms_of_sum = x * weights[j];
-      sums[j] += (terms_of_sum.x + terms_of_sum.y) + (terms_of_sum.z + terms_of_sum.w);
+      vec4 terms = x * weights[j];
+      sums[j] += (terms.x + terms.y) + (terms.z + terms.w);
     }
   }
   for (int bit = 1; bit < p.lanes; bit *= 2) {
     UNROLL
     for (int j = 0; j < 4; ++j) sums[j] += exchange(sums[j], bit);
   }
-  if (team < teams && lane == 0) finish(terms, column, sums);
+  if (team < teams && lane == 0) finish(affine, target, column, sums);
 }

@@ -36,6 +36,7 @@ DEVICE Tap tap_at(int window_row, int window_column, int channel) {
 }
 
 DEVICE Tap tap_at(int position) {
+  if (p.depth == p.channels.value) return tap_at(0, 0, position);
   int cell = quotient(position, p.channels);
   int window_row = quotient(cell, p.window_width);
   return tap_at(window_row, cell - window_row * p.window_width.value,
