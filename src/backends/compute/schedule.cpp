@@ -11,19 +11,25 @@ constexpr int64_t kMostThinRows = 8;
 constexpr int64_t kMostPartials = int64_t{4} << 20;
 
 constexpr Tiling kTilings[]{
-    {&kernels::kProduct128x128, 128, 128, 16, true},
-    {&kernels::kProduct128x64, 128, 64, 16, true},
-    {&kernels::kProduct64x64, 64, 64, 32, true},
-    {&kernels::kProduct32x128, 32, 128, 32, true},
-    {&kernels::kProduct64x64Shallow, 64, 64, 16, true},
-    {&kernels::kProduct32x64, 32, 64, 32, true},
-    {&kernels::kProduct32x32, 32, 32, 64, true},
-    {&kernels::kProduct32x32Shallow, 32, 32, 32, true},
-    {&kernels::kProduct16x64, 16, 64, 64, true},
-    {&kernels::kProduct128x32, 128, 32, 32, true},
-    {&kernels::kProductStrided128x64, 128, 64, 16, false},
-    {&kernels::kProductStrided64x64, 64, 64, 16, false},
-    {&kernels::kProductStrided32x32, 32, 32, 32, false},
+    {&kernels::kPlain128x128x16, Tiling::kPlain, 128, 128, 16},
+    {&kernels::kPlain128x64x16, Tiling::kPlain, 128, 64, 16},
+    {&kernels::kPlain64x64x32, Tiling::kPlain, 64, 64, 32},
+    {&kernels::kPlain32x128x32, Tiling::kPlain, 32, 128, 32},
+    {&kernels::kPlain32x64x32, Tiling::kPlain, 32, 64, 32},
+    {&kernels::kPlain128x32x32, Tiling::kPlain, 128, 32, 32},
+    {&kernels::kPlain64x64x16, Tiling::kPlain, 64, 64, 16},
+    {&kernels::kPlain32x32x64, Tiling::kPlain, 32, 32, 64},
+    {&kernels::kPlain32x32x32, Tiling::kPlain, 32, 32, 32},
+    {&kernels::kPlain16x64x64, Tiling::kPlain, 16, 64, 64},
+    {&kernels::kWindow128x128x16, Tiling::kWindow, 128, 128, 16},
+    {&kernels::kWindow128x64x16, Tiling::kWindow, 128, 64, 16},
+    {&kernels::kWindow64x64x32, Tiling::kWindow, 64, 64, 32},
+    {&kernels::kWindow64x64x32b, Tiling::kWindow, 64, 64, 32},
+    {&kernels::kWindow32x64x32, Tiling::kWindow, 32, 64, 32},
+    {&kernels::kWindow32x32x64, Tiling::kWindow, 32, 32, 64},
+    {&kernels::kStrided128x64x16, Tiling::kStrided, 128, 64, 16},
+    {&kernels::kStrided64x64x16, Tiling::kStrided, 64, 64, 16},
+    {&kernels::kStrided32x32x32, Tiling::kStrided, 32, 32, 32},
 };
 
 double microseconds(const ProductShape& shape, const Schedule& schedule, const Limits& limits) {
@@ -43,8 +49,10 @@ std::vector<Schedule> own_schedules(const ProductShape& shape) {
   std::vector<Schedule> schedules;
   if (!shape.has_window && shape.rows <= kMostThinRows) schedules.push_back({Schedule::kThin});
   const int64_t results = shape.products * shape.rows * round_up(shape.columns, 4);
+  Tiling::Operands operands = shape.has_window ? Tiling::kWindow : Tiling::kPlain;
+  if (!shape.has_vectors) operands = Tiling::kStrided;
   for (const Tiling& tiling : kTilings) {
-    if (tiling.needs_vectors != shape.has_vectors) continue;
+    if (tiling.operands != operands) continue;
     const int64_t steps = ceil_div(shape.depth, tiling.depth);
     for (const int splits : {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32}) {
       const bool has_empty_split = ceil_div(steps, ceil_div(steps, splits)) < splits;

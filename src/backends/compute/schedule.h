@@ -16,9 +16,12 @@ struct ProductShape {
 
 // A variant of kernels/product.comp.
 struct Tiling {
+  // Vectors with no window, vectors with one, or anything.
+  enum Operands : uint8_t { kPlain, kWindow, kStrided };
+
   const Kernel* kernel;
+  Operands operands;
   int rows, columns, depth;
-  bool needs_vectors;
 };
 
 struct Schedule {

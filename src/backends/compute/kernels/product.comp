@@ -2,7 +2,7 @@
 //
 // A group computes TILE_ROWS x TILE_COLUMNS results, and a thread THREAD_ROWS x THREAD_COLUMNS of
 // them. Where that leaves threads over, slices of the group share the depth. With VECTOR, both
-// operands are float32, and four channels lie side by side in each.
+// operands are float32, and four channels lie side by side in each. With PLAIN too, there is no window.
 #define PARAMETERS ProductParameters
 #define TAKES_TURN_ITSELF
 #include "common.inc"
@@ -72,14 +72,22 @@ DEVICE void fetch(int first, int end) {
   for (int element = 0; element < kTapsInQuad; ++element) {
     int position = first + thread_index() % kDepthQuads * 4 + element;
     if (position >= end) continue;
+#if PLAIN
+    Tap tap = tap_at(0, 0, 0);
+    tap.offset = tap.weight_offset = position;
+#else
     Tap tap = tap_at(position);
+#endif
     UNROLL
     for (int i = 0; i < kColumnLoads; ++i) {
       LOAD_INTO(fetched[kRowLoads + i], element, kWeight, weight_starts[i] + tap.weight_offset);
     }
     UNROLL
     for (int i = 0; i < kRowLoads; ++i) {
-      if (is_inside(corners[i], tap)) LOAD_INTO(fetched[i], element, kInput, corners[i].offset + tap.offset);
+#if !PLAIN
+      if (!is_inside(corners[i], tap)) continue;
+#endif
+      LOAD_INTO(fetched[i], element, kInput, corners[i].offset + tap.offset);
     }
   }
 }
