@@ -2,6 +2,7 @@
 #pragma once
 
 #include "taper/backends.h"
+#include "taper/config.h"
 #include "taper/containers.h"
 #include "taper/error.h"
 #include "taper/ivalue.h"

@@ -102,6 +102,23 @@ std::optional<ArrayRef<IValue>> parts_of(const IValue& value) {
   return std::nullopt;
 }
 
+Replacement with_leaves_replaced(const IValue& value,
+                                 const std::function<Replacement(const IValue&)>& replace,
+                                 int depth) {
+  const std::optional<ArrayRef<IValue>> parts = parts_of(value);
+  if (!parts) return replace(value);
+  TAPER_CHECK(depth < kMostNesting, "a value is nested more than ", depth, " deep");
+  std::vector<IValue> changed;
+  for (size_t i = 0; i < parts->size(); ++i) {
+    Replacement part = with_leaves_replaced((*parts)[i], replace, depth + 1);
+    if (!part) continue;
+    if (changed.empty()) changed = parts->vec();
+    changed[i] = std::move(*part);
+  }
+  if (changed.empty()) return {};
+  return with_parts(value, std::move(changed));
+}
+
 IValue with_parts(const IValue& like, std::vector<IValue> parts) {
   if (like.isTuple()) return Tuple::create(std::move(parts));
   if (like.isList()) return parts;

@@ -1,6 +1,7 @@
 // What lists, dicts and objects are inside, and how their changes are counted for plans.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -83,6 +84,14 @@ inline constexpr int kMostNesting = 200;
 std::optional<ArrayRef<IValue>> parts_of(const IValue& value);
 // A new value of the same kind, with these in place of its parts.
 IValue with_parts(const IValue& like, std::vector<IValue> parts);
+
+// Nothing, for a value that stays as it is.
+using Replacement = std::optional<IValue>;
+// Asks `replace` about each value inside `value` that has no parts. Only the containers that lead
+// to a replacement are copied.
+Replacement with_leaves_replaced(const IValue& value,
+                                 const std::function<Replacement(const IValue&)>& replace,
+                                 int depth = 0);
 
 // Throws unless `sequence` is a tuple or a list.
 ArrayRef<IValue> elements_of(const IValue& sequence);

@@ -20,6 +20,13 @@ std::vector<Tensor> parts_of(TensorList tensors, int64_t part) {
   return parts;
 }
 
+// No GPU has a kernel for it, so each counts it as a fallback.
+struct HostWork {
+  static constexpr PrimitiveTraits kTraits{.name = "host work"};
+
+  static void run(Operands /*inputs*/, Operands /*outputs*/) {}
+};
+
 }  // namespace
 
 bool is_recording() { return current_observer != nullptr && current_observer->defers_kernels(); }
@@ -84,6 +91,10 @@ Device common_device(TensorList inputs, TensorList outputs) {
     }
   }
   return device;
+}
+
+void count_fallback(Device device) {
+  if (!device.is_cpu()) Accelerator::of(device).run(PrimitiveOf<HostWork>({}), {}, {});
 }
 
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs) {

@@ -6,8 +6,8 @@
 //     static constexpr PrimitiveTraits kTraits{.name = "softmax"};
 //     int64_t dim;
 //     void run(Operands inputs, Operands outputs) const;
-//     void encode(compute::Commands&, Operands inputs, Operands outputs) const;  // optional; for
-//     GPUs double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
+//     void encode(compute::Commands&, Operands inputs, Operands outputs) const;  // optional; GPUs
+//     double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
 //     std::string label(Operands inputs) const;               // optional; for profiles
 //   };
 //
@@ -150,6 +150,9 @@ class ObserverScope {
 
 // Throws unless all are on one device.
 Device common_device(TensorList inputs, TensorList outputs);
+
+// For work that the host does in the device's place, other than a primitive's.
+void count_fallback(Device device);
 
 // Runs the kernel, whatever the thread's observer.
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs);

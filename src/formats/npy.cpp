@@ -195,7 +195,7 @@ void write_npy(const Tensor& tensor, const std::string& path) {
   const std::string header = header_for(dtype, tensor.sizes());
   OutputFile file(path);
   file.write(header.data(), header.size());
-  if (tensor.numel() > 0) write_elements(tensor, dtype, file);
+  if (tensor.numel() > 0) write_elements(readable(tensor), dtype, file);
   file.close();
 }
 

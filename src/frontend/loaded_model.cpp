@@ -5,8 +5,15 @@
 namespace taper::jit {
 namespace {
 
-// All that a model holds, found without recursion, since its values can nest deeply.
-std::vector<TensorImpl*> tensors_of(const formats::Model& model) {
+// What names a device, among all that a model holds.
+struct Placed {
+  std::vector<TensorImpl*> tensors;
+  std::vector<IValue*> devices;
+  std::vector<ivalue::DictData*> dicts;  // those whose keys are devices
+};
+
+// It uses no recursion, since a model's values can nest deeply.
+Placed find_placed(formats::Model& model) {
   std::vector<const IValue*> pending{&model.root};
   for (const auto& [name, function] : model.program.functions) {
     for (const IValue& constant : function.constants) pending.push_back(&constant);
@@ -14,27 +21,32 @@ std::vector<TensorImpl*> tensors_of(const formats::Model& model) {
       if (parameter.default_value) pending.push_back(&*parameter.default_value);
     }
   }
-  std::vector<TensorImpl*> tensors;
+  Placed placed;
   std::unordered_set<const void*> seen{nullptr};
   while (!pending.empty()) {
     const IValue& value = *pending.back();
     pending.pop_back();
+    // Only the view of a container's parts is constant.
+    if (value.isDevice()) placed.devices.push_back(const_cast<IValue*>(&value));
     if (!seen.insert(ivalue::identity_of(value)).second) continue;
     if (value.isTensor()) {
-      tensors.push_back(&value.toTensor().impl());
+      placed.tensors.push_back(&value.toTensor().impl());
       continue;
     }
     const ArrayRef<IValue> parts =
         value.isObject() ? value.toObject()->elements : *ivalue::parts_of(value);
+    if (value.isGenericDict() && !parts.empty() && parts[0].isDevice()) {
+      placed.dicts.push_back(&value.dict_data());
+    }
     for (const IValue& part : parts) pending.push_back(&part);
   }
-  return tensors;
+  return placed;
 }
 
 }  // namespace
 
 void LoadedModel::move_to(Device target) {
-  const std::vector<TensorImpl*> tensors = tensors_of(*this);
+  const auto [tensors, devices, dicts] = find_placed(*this);
   // Whole storages move, so that ties and views stay. Nothing changes until all have moved.
   std::unordered_map<StoragePtr, StoragePtr> moved;
   for (const TensorImpl* tensor : tensors) {
@@ -48,10 +60,12 @@ void LoadedModel::move_to(Device target) {
     }
   }
   moved.clear();
-  for (auto& [name, function] : program.functions) {
-    for (IValue& constant : function.constants) {
-      if (constant.isDevice()) constant = target;
-    }
+  for (IValue* named : devices) *named = target;
+  // All their keys are now the same, so the last value stays.
+  for (ivalue::DictData* dict : dicts) {
+    IValue last = dict->elements.back();
+    dict->clear();
+    dict->set(target, std::move(last));
   }
   executor = std::make_unique<plan::Executor>();
   empty_cache(std::exchange(device, target));

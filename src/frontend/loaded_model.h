@@ -16,6 +16,11 @@ struct LoadedModel : formats::Model {
   std::unique_ptr<plan::Executor> executor = std::make_unique<plan::Executor>();
 };
 
+// Whether the value is a tensor on another device than this one.
+inline bool is_elsewhere(const IValue& value, Device device) {
+  return value.isTensor() && value.toTensor().defined() && value.toTensor().device() != device;
+}
+
 struct Method::Impl {
   std::shared_ptr<LoadedModel> model;
   IValue module;

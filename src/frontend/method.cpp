@@ -3,6 +3,7 @@
 #include "frontend/arguments.h"
 #include "frontend/inputs.h"
 #include "frontend/loaded_model.h"
+#include "ops/geometry.h"
 
 namespace taper::jit {
 namespace {
@@ -14,34 +15,71 @@ struct How {
 
 // Copies the model's own tensors, which the caller or a later call could otherwise change. It gives
 // nothing if there are none.
-std::optional<IValue> with_weights_copied(const IValue& value, LoadedModel& model, int depth) {
-  if (value.isTensor()) {
-    const Tensor& tensor = value.toTensor();
-    if (!tensor.defined() || !tensor.impl().storage->belongs_to_model()) return std::nullopt;
+ivalue::Replacement with_weights_copied(const IValue& value, LoadedModel& model) {
+  return ivalue::with_leaves_replaced(value, [&](const IValue& leaf) -> ivalue::Replacement {
+    if (!leaf.isTensor()) return {};
+    const Tensor& tensor = leaf.toTensor();
+    if (!tensor.defined() || !tensor.impl().storage->belongs_to_model()) return {};
     const auto lock = model.executor->workspace().hold_weights();
     return tensor.clone();
-  }
-  TAPER_CHECK(depth < ivalue::kMostNesting, "a result is nested more than ", depth, " deep");
-  const ArrayRef<IValue> parts = ivalue::parts_of(value).value_or(ArrayRef<IValue>());
-  std::vector<IValue> changed;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    std::optional<IValue> copy = with_weights_copied(parts[i], model, depth + 1);
-    if (!copy) continue;
-    if (changed.empty()) changed = parts.vec();
-    changed[i] = std::move(*copy);
-  }
-  return changed.empty() ? std::nullopt
-                         : std::optional(ivalue::with_parts(value, std::move(changed)));
+  });
 }
+
+// Brings the inputs to the model's device. Only a 0-d tensor on the CPU may be elsewhere, as in
+// PyTorch, and a copy then stands in for it.
+class PlacedInputs {
+ public:
+  PlacedInputs(const Method::Impl& method, std::vector<IValue>& inputs) {
+    if constexpr (!kHasAccelerators) return;
+    const LoadedModel& model = *method.model;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i].isTensor() && !is_elsewhere(inputs[i], model.device)) continue;
+      const auto place = [&](const IValue& leaf) -> ivalue::Replacement {
+        if (!is_elsewhere(leaf, model.device)) return {};
+        return stand_in(
+            leaf.toTensor(), model.device,
+            model.exported ? model.info.inputs[i].name : method.function.parameters[i].name);
+      };
+      if (auto placed = ivalue::with_leaves_replaced(inputs[i], place))
+        inputs[i] = std::move(*placed);
+    }
+  }
+
+  void write_back() const {
+    for (const auto& [original, copy, writes] : stand_ins_) {
+      if (copy.impl().storage->writes() != writes) original.copy_(copy);
+    }
+  }
+
+ private:
+  struct StandIn {
+    Tensor original;
+    Tensor copy;
+    uint64_t writes;  // of the copy, when it was made
+  };
+
+  Tensor stand_in(const Tensor& tensor, Device device, const std::string& name) {
+    TAPER_CHECK(goes_with_any_device(tensor), "input \"", name, "\": expected a tensor on ", device,
+                ", where the model is, got one on ", tensor.device(), "; move it with to(\"",
+                device, "\")");
+    Tensor copy = tensor.to(device);
+    stand_ins_.push_back({tensor, copy, copy.impl().storage->writes()});
+    return copy;
+  }
+
+  std::vector<StandIn> stand_ins_;
+};
 
 std::vector<IValue> run(const Method::Impl& method, std::vector<IValue> inputs, How how) {
   plan::Executor& executor = *method.model->executor;
+  const PlacedInputs placed(method, inputs);
   const DefaultDeviceScope scope(method.model->device);
   std::vector<IValue> results = how.interprets
                                     ? executor.interpret(method.function, std::move(inputs))
                                     : executor.run(method.function, std::move(inputs), how.profile);
+  placed.write_back();
   for (IValue& result : results) {
-    if (auto copy = with_weights_copied(result, *method.model, 0)) result = std::move(*copy);
+    if (auto copy = with_weights_copied(result, *method.model)) result = std::move(*copy);
   }
   return results;
 }

@@ -22,6 +22,16 @@ void hand_out(const IValue& value, LoadedModel& model, int depth = 0) {
     hand_out(part, model, depth + 1);
 }
 
+// All that a model holds is on its device.
+IValue placed_on(Device device, const IValue& value) {
+  const auto replace = [&](const IValue& leaf) -> ivalue::Replacement {
+    if (leaf.isDevice() && leaf.toDevice() != device) return device;
+    if (!is_elsewhere(leaf, device)) return {};
+    return leaf.toTensor().to(device);
+  };
+  return ivalue::with_leaves_replaced(value, replace).value_or(value);
+}
+
 std::string joined(const std::string& path, const std::string& name) {
   return path.empty() ? name : str(path, ".", name);
 }
@@ -110,6 +120,7 @@ void Module::setattr(const std::string& name, IValue value) const {
   check_is_scripted(model(), "have an attribute replaced");
   ivalue::Object& object = *object_.toObject();
   const size_t index = object.type->index_of(name);
+  if constexpr (kHasAccelerators) value = placed_on(device(), value);
   hand_out(value, model());
   object.elements[index] = std::move(value);
   ++object.changes[index].count;

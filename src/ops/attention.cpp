@@ -43,7 +43,7 @@ struct Attention {
     if (mask.defined())
       result = mask.dtype() == kBool ? where(mask, result, kHidden) : result + mask;
     if (!is_causal) return result;
-    return where(ones({query.size(-2), key.size(-2)}, kBool).tril(), result, kHidden);
+    return where(query.new_ones({query.size(-2), key.size(-2)}, kBool).tril(), result, kHidden);
   }
 };
 

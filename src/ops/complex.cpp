@@ -6,6 +6,7 @@
 #include "core/check.h"
 #include "core/shape.h"
 #include "core/tensor_impl.h"
+#include "ops/geometry.h"
 #include "ops/promotion.h"
 #include "ops/row.h"
 
@@ -61,8 +62,9 @@ Tensor imag(const Tensor& self) {
 Tensor complex(const Tensor& real, const Tensor& imag) {
   expect_parts(real, imag);
   const Dims sizes = broadcast_sizes(real.sizes(), imag.sizes());
-  Tensor result =
-      new_tensor(sizes, result_strides(sizes, {real, imag}), toComplexType(real.dtype()));
+  Tensor result = new_tensor(
+      sizes, result_strides(sizes, {real, imag}),
+      TensorOptions(toComplexType(real.dtype())).device(elementwise_device({real, imag})));
   complex_part(result, 0).copy_(real);
   complex_part(result, 1).copy_(imag);
   return result;

@@ -7,6 +7,7 @@
 #include "backends/cpu/element_kernels.h"
 #include "core/check.h"
 #include "core/tensor_impl.h"
+#include "ops/geometry.h"
 #include "taper/ops/complex.h"
 
 namespace taper {
@@ -166,8 +167,10 @@ Tensor run_complex_chain(const cpu::Chain& chain, TensorList inputs, ScalarType 
   // A formula has no steps when it takes every number that is not floating-point for an integer.
   TAPER_CHECK(!chain.steps.empty(), "expected real numbers, got ", dtype);
   const Parts parts = Evaluation(chain, inputs, dtype).run();
-  if (!parts.y.defined()) return new_tensor(sizes, strides, parts.x.dtype()).copy_(parts.x);
-  Tensor result = new_tensor(sizes, strides, dtype);
+  const TensorOptions options =
+      TensorOptions(parts.y.defined() ? dtype : parts.x.dtype()).device(elementwise_device(inputs));
+  Tensor result = new_tensor(sizes, strides, options);
+  if (!parts.y.defined()) return result.copy_(parts.x);
   real(result).copy_(parts.x);
   imag(result).copy_(parts.y);
   return result;

@@ -64,7 +64,7 @@ Tensor pdist(const Tensor& self, double p) {
     for (int64_t column = row + 1; column < rows; ++column)
       above_diagonal.push_back(row * rows + column);
   }
-  return all.take(tensor(above_diagonal));
+  return all.take(tensor(above_diagonal, self.options().dtype(kLong)));
 }
 
 Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, double p, double eps, bool keepdim) {

@@ -18,7 +18,7 @@ Tensor draw_kept(const Tensor& self, Unit unit, double p) {
     TAPER_CHECK(self.dim() >= 2, "expected an input [batch, channels, ...], got ", self);
     std::fill(sizes.begin() + 2, sizes.end(), 1);
   }
-  Tensor kept = unit == Unit::kChannel ? empty(sizes, kBool) : empty_like(self, kBool);
+  Tensor kept = unit == Unit::kChannel ? self.new_empty(sizes, kBool) : empty_like(self, kBool);
   return bernoulli_(kept, 1 - p);
 }
 

@@ -53,7 +53,8 @@ Results reduce_bags(const Tensor& weight, const Tensor& indices, const Tensor& o
   check_operands(weight, indices, offsets, scales, mode);
   const int64_t bags = offsets.numel() - (include_last_offset ? 1 : 0);
   TAPER_CHECK(bags >= 0, "expected at least one offset with include_last_offset, got none");
-  const ScalarType integers = promoteTypes(indices.dtype(), offsets.dtype());
+  const TensorOptions integers =
+      indices.options().dtype(promoteTypes(indices.dtype(), offsets.dtype()));
   const ReduceBags primitive{static_cast<BagMode>(mode), padding_idx};
   std::vector<Tensor> results{weight.new_empty({bags, weight.size(1)}), empty({bags}, integers)};
   if (primitive.mode == BagMode::kMax) results.push_back(empty(results[0].sizes(), integers));
@@ -63,7 +64,7 @@ Results reduce_bags(const Tensor& weight, const Tensor& indices, const Tensor& o
   const bool omits_bags = is_sum && padding_idx < 0 && weight.dtype() != kDouble &&
                           weight.stride(1) == 1 && (!scales.defined() || scales.stride(0) == 1);
   const Tensor positions = arange(omits_bags ? 0 : indices.numel(), integers);
-  const Tensor bag_of = bucketize(positions, offsets, integers == kInt, /*right=*/true) - 1;
+  const Tensor bag_of = bucketize(positions, offsets, integers.dtype() == kInt, /*right=*/true) - 1;
   const Tensor sizes =
       is_sum ? zeros({ForGradient ? bags : offsets.numel()}, integers) : results[1];
   return {results[0], bag_of, sizes, primitive.mode == BagMode::kMax ? results[2] : sizes.clone()};

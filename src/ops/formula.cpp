@@ -43,14 +43,6 @@ bool overlaps_partly(const Tensor& input, const Tensor& output) {
          !same_layout(output.sizes(), broadcast_strides(input, output.sizes()), output.strides());
 }
 
-// As in PyTorch, a 0-d tensor on the CPU goes with tensors on any device.
-std::optional<Device> result_device(TensorList inputs) {
-  for (const Tensor& input : inputs) {
-    if (!input.is_cpu()) return input.device();
-  }
-  return inputs.empty() ? std::nullopt : std::optional<Device>(kCPU);
-}
-
 }  // namespace
 
 Formula::Formula(ScalarType dtype, Terms terms)
@@ -143,7 +135,7 @@ void Formula::launch_into(const Tensor& output) {
   round_terms();
   const IntArrayRef sizes = output.sizes();
   for (Tensor& input : std::span(inputs_).first(input_count_)) {
-    if (input.dim() == 0 && input.is_cpu() && !output.is_cpu()) input = input.to(output.device());
+    if (!output.is_cpu() && goes_with_any_device(input)) input = input.to(output.device());
     if (overlaps_partly(input, output)) input = input.clone();
     if (input.sizes() == sizes) continue;
     input = make_view(input, {sizes, broadcast_strides(input, sizes), input.storage_offset()});
@@ -156,7 +148,7 @@ Tensor Formula::evaluate() && {
   const Dims strides = contiguous_ ? contiguous_strides(sizes) : result_strides(sizes, inputs());
   if (isComplexType(dtype_)) return run_complex_chain(chain_, inputs(), dtype_, sizes, strides);
   Tensor result =
-      new_tensor(sizes, strides, TensorOptions(result_dtype_).device(result_device(inputs())));
+      new_tensor(sizes, strides, TensorOptions(result_dtype_).device(elementwise_device(inputs())));
   launch_into(result);
   return result;
 }

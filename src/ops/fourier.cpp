@@ -69,8 +69,8 @@ Tensor transform(const Tensor& self, const Pass& pass, IntArrayRef order) {
   Dims sizes = self.sizes();
   sizes[pass.dim] = pass.result_size;
   const bool gives_real = pass.kind == FourierKind::kToReal;
-  Tensor result =
-      new_tensor(sizes, ordered_strides(sizes, order), gives_real ? dtype : toComplexType(dtype));
+  Tensor result = new_tensor(sizes, ordered_strides(sizes, order),
+                             self.options().dtype(gives_real ? dtype : toComplexType(dtype)));
   launch(Fourier{cpu::make_fourier_tables(pass.kind, pass.length), pass.dim, scale_of(pass)},
          takes_real ? self.unsqueeze(-1) : view_as_real(self),
          gives_real ? result.unsqueeze(-1) : view_as_real(result));
@@ -235,7 +235,7 @@ Tensor frequencies(const Tensor& cycles, int64_t n, double spacing, TensorOption
   TAPER_CHECK(n >= 0, "expected a number of points that is not negative, got ", n);
   TAPER_CHECK(!isIntegralType(options.dtype(), /*include_bool=*/true),
               "expected a floating-point dtype, got ", options.dtype());
-  return (cycles.to(kDouble) / (double(n) * spacing)).to(options.dtype());
+  return (cycles.to(kDouble) / (double(n) * spacing)).to(options.dtype(options.dtype()));
 }
 
 }  // namespace

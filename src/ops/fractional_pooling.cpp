@@ -19,7 +19,7 @@ Tensor covered_positions(const Tensor& samples, int64_t input_size, int64_t wind
   const Tensor shifted = ((arange(count, samples.options()) + samples) * spacing).to(kLong);
   const Tensor starts = shifted - shifted.narrow(-1, 0, 1);
   starts.select(-1, -1).fill_(room);
-  return (starts.unsqueeze(-1) + arange(window)).flatten(2);
+  return (starts.unsqueeze(-1) + arange(window, starts.options())).flatten(2);
 }
 
 // Lays the windows side by side, which leaves plain pooling to do.
@@ -42,7 +42,7 @@ Pair pool_fractionally(const Tensor& self, IntArrayRef kernel_size, IntArrayRef 
               "expected ", axes, " random samples for each channel of ", self, ", got ",
               random_samples);
   const Tensor samples = random_samples.narrow(0, 0, self.size(0));
-  Tensor positions = zeros(self.sizes().slice(0, 2), kLong);
+  Tensor positions = self.new_zeros(self.sizes().slice(0, 2), kLong);
   for (int64_t axis = 0; axis < axes; ++axis) {
     // For images, the width's sample comes first.
     const Tensor sample = samples.narrow(2, axes == 2 ? 1 - axis : axis, 1);

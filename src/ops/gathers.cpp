@@ -87,11 +87,11 @@ Tensor flip(const Tensor& self, IntArrayRef dims) {
 }
 
 Tensor nonzero(const Tensor& self) {
-  const Tensor mask = self.to(kBool).contiguous();
+  const Tensor mask = readable(self.to(kBool).contiguous());
   const std::span flags(mask.const_data_ptr<bool>(), mask.numel());
   const int64_t count = std::ranges::count(flags, true);
   // As in PyTorch, the coordinates of one dimension lie together.
-  Tensor result = new_tensor({self.dim(), count}, self.options().dtype(kLong)).t();
+  const Tensor result = new_tensor({self.dim(), count}, TensorOptions(kLong).device(kCPU)).t();
   auto* next = write_operand(result).as<int64_t>();
   const IntArrayRef sizes = self.sizes();
   Dims position(sizes.size());
@@ -102,16 +102,19 @@ Tensor nonzero(const Tensor& self) {
     }
     for (size_t dim = sizes.size(); dim-- > 0 && ++position[dim] == sizes[dim];) position[dim] = 0;
   }
-  return result;
+  count_fallback(self.device());
+  return result.to(self.device());
 }
 
 Tensor take(const Tensor& self, const Tensor& index) {
   TAPER_CHECK(index.dtype() == kLong, "expected an int64 index, got ", index);
+  common_device(index, self);
   return self.flatten().index({index}).contiguous();
 }
 
 Tensor masked_select(const Tensor& self, const Tensor& mask) {
   TAPER_CHECK(mask.dtype() == kBool, "expected a bool mask, got ", mask);
+  common_device(mask, self);
   const std::vector<Tensor> both = broadcast_tensors({self, mask});
   return both[0].flatten().index({both[1].flatten()});
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/check.h"
+#include "core/primitive.h"
 #include "core/shape.h"
 
 namespace taper {
@@ -84,6 +85,15 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
     return begin(tensor) + extent(tensor.sizes(), tensor.strides()) * tensor.element_size();
   };
   return a.is_alias_of(b) && std::max(begin(a), begin(b)) < std::min(end(a), end(b));
+}
+
+std::optional<Device> elementwise_device(TensorList inputs) {
+  const Tensor* placed = std::ranges::find_if_not(inputs, &Tensor::is_cpu);
+  if (placed == inputs.end()) return inputs.empty() ? std::nullopt : std::optional<Device>(kCPU);
+  for (const Tensor& input : inputs) {
+    if (!goes_with_any_device(input)) common_device(input, *placed);
+  }
+  return placed->device();
 }
 
 }  // namespace taper

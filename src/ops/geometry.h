@@ -34,4 +34,12 @@ void check_writable(const Tensor& tensor);
 // Whether the spans of memory from each tensor's first element to its last meet.
 bool may_overlap(const Tensor& a, const Tensor& b);
 
+// As in PyTorch, a 0-d tensor on the CPU stands for a number.
+inline bool goes_with_any_device(const Tensor& tensor) {
+  return tensor.dim() == 0 && tensor.is_cpu();
+}
+
+// Where the result of an elementwise op goes. Throws if the inputs disagree.
+std::optional<Device> elementwise_device(TensorList inputs);
+
 }  // namespace taper

@@ -18,7 +18,7 @@ Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, int6
   Tensor gradients = grad_output.reshape({rows.numel(), grad_output.size(-1)});
   if (scale_grad_by_freq) {
     const Tensor counts =
-        zeros({num_weights}, kLong).index_add_(0, rows, ones(rows.sizes(), kLong));
+        rows.new_zeros({num_weights}, kLong).index_add_(0, rows, ones_like(rows, kLong));
     gradients = gradients / counts.index_select(0, rows).unsqueeze(1);
   }
   Tensor result =

@@ -186,8 +186,8 @@ WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional 
   const ChannelNorm norm(input, weight, bias);
   const ScalarType dtype = norm.statistics_type();
   if (!training) {
-    return {norm.apply(norm.running(running_mean, running_var), eps), empty({0}, dtype),
-            empty({0}, dtype)};
+    return {norm.apply(norm.running(running_mean, running_var), eps), input.new_empty({0}, dtype),
+            input.new_empty({0}, dtype)};
   }
   Dims dims = all_dims(input);
   dims.erase_at(1);

@@ -21,8 +21,8 @@ int64_t length_along(const Tensor& self, int64_t dim) { return at_least_1d(self)
 Pair running_extreme(const Tensor& self, int64_t dim, bool largest) {
   const Tensor values = at_least_1d(self).clone(MemoryFormat::Contiguous);
   const int64_t length = values.size(dim);
-  const Tensor indices = empty(values.sizes(), kLong);
-  indices.transpose(dim, -1).copy_(arange(length));
+  const Tensor indices = empty_like(values, kLong);
+  indices.transpose(dim, -1).copy_(arange(length, indices.options()));
   for (int64_t reach = 1; reach < length; reach *= 2) {
     const Tensor early = values.slice(dim, 0, -reach);
     const Tensor late = values.slice(dim, reach);
@@ -42,7 +42,8 @@ Pair cummin(const Tensor& self, int64_t dim) { return running_extreme(self, dim,
 
 Tensor logcumsumexp(const Tensor& self, int64_t dim) {
   expect_floating(self);
-  const Tensor totals = empty(at_least_1d(self).sizes(), compute_type(self.dtype())).copy_(self);
+  const Tensor totals =
+      self.new_empty(at_least_1d(self).sizes(), compute_type(self.dtype())).copy_(self);
   for (int64_t reach = 1; reach < totals.size(dim); reach *= 2) {
     totals.slice(dim, reach)
         .copy_(logaddexp(totals.slice(dim, reach), totals.slice(dim, 0, -reach)));
@@ -70,7 +71,7 @@ Pair median(const Tensor& self, int64_t dim, bool keepdim) {
 }
 
 Tensor median(const Tensor& self) {
-  if (self.numel() == 0) return full({}, NAN).to(self.dtype());
+  if (self.numel() == 0) return self.new_full({}, NAN, kFloat).to(self.dtype());
   return std::get<0>(median(self.flatten(), 0));
 }
 

@@ -169,7 +169,8 @@ Tensor multinomial(const Tensor& self, int64_t num_samples, bool replacement) {
     const Tensor ends = weights.cumsum(-1);
     Dims sizes = self.sizes();
     sizes.back() = num_samples;
-    return searchsorted(ends / ends.narrow(-1, -1, 1), rand(sizes, kDouble), false, /*right=*/true);
+    return searchsorted(ends / ends.narrow(-1, -1, 1), rand(sizes, ends.options()), false,
+                        /*right=*/true);
   }
   // Each position waits for an exponential time, with its weight as the rate. The first ones win.
   Tensor times = empty_like(weights);

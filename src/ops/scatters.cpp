@@ -7,6 +7,7 @@
 #include "backends/compute/encoders.h"
 #include "core/check.h"
 #include "core/primitive.h"
+#include "core/tensor_impl.h"
 #include "ops/assertions.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
@@ -44,7 +45,8 @@ void write(const Tensor& table, Selection selection, const Tensor& values, Combi
   TAPER_CHECK(!table.is_complex() || combine == Combine::kReplace || combine == Combine::kAdd,
               "expected real numbers for a reduction other than a sum, got ", table);
   check_writable(table);
-  const Tensor source = may_overlap(table, values) ? values.clone() : values;
+  Tensor source = may_overlap(table, values) ? values.clone() : values;
+  if (goes_with_any_device(source)) source = source.to(table.device());
   selection.indices.insert(selection.indices.begin(), source.expand(selection.sizes));
   launch(Scatter{selection.map, combine}, selection.indices, table);
 }
@@ -85,7 +87,7 @@ std::optional<Tensor> lone_mask(const Tensor& self, OptionalTensorList indices) 
   check_mask(self, dim, *mask);
   Dims sizes = mask->sizes();
   sizes.resize(self.dim() - dim, 1);
-  return mask->view(sizes);
+  return index_for(self, *mask).view(sizes);
 }
 
 Tensor contiguous_copy(const Tensor& self) { return self.clone(MemoryFormat::Contiguous); }
@@ -107,7 +109,7 @@ Tensor reduce_by_index(decltype(write_slices)* write_to, const Tensor& self, int
               "cannot take the ", reduce, " of ", self);
   Tensor result = contiguous_copy(self);
   const auto constant = [&](int value, ScalarType dtype) {
-    return full({}, value, dtype).expand_as(source);
+    return self.new_full({}, value, dtype).expand_as(source);
   };
   if (!include_self) {
     // An extreme may start from any of its values.
@@ -118,7 +120,7 @@ Tensor reduce_by_index(decltype(write_slices)* write_to, const Tensor& self, int
   }
   write_to(result, dim, index, source, combine);
   if (reduce != "mean") return result;
-  const Tensor counts = full(self.sizes(), include_self ? 1 : 0, kLong);
+  const Tensor counts = self.new_full(self.sizes(), include_self ? 1 : 0, kLong);
   write_to(counts, dim, index, constant(1, kLong), Combine::kAdd);
   return self.is_floating_point() ? result.div_(counts.clamp_min(1))
                                   : result.floor_divide_(counts.clamp_min(1));
@@ -126,7 +128,7 @@ Tensor reduce_by_index(decltype(write_slices)* write_to, const Tensor& self, int
 
 int64_t count_classes(const Tensor& labels) {
   TAPER_CHECK(labels.numel() > 0, "cannot count the classes of ", labels, "; pass num_classes");
-  const Tensor dense = labels.contiguous();
+  const Tensor dense = readable(labels.contiguous());
   const int64_t most = std::ranges::max(std::span(dense.const_data_ptr<int64_t>(), dense.numel()));
   TAPER_CHECK(most >= 0 && most < std::numeric_limits<int64_t>::max(), "the class ", most,
               " is out of range");

@@ -34,7 +34,7 @@ struct Search {
 // A number as the 0-d tensor that it acts as beside `other`.
 Tensor beside(const Tensor& other, const Scalar& number) {
   const ScalarType dtype = result_type({other, number});
-  return full({}, number, number.type()).to(dtype);
+  return other.new_full({}, number, number.type()).to(dtype);
 }
 
 Tensor as_rows(const Tensor& slices) {
@@ -45,17 +45,17 @@ Tensor as_rows(const Tensor& slices) {
 Distinct distinct_runs(const Tensor& slices) {
   const int64_t count = slices.size(0);
   const Tensor rows = as_rows(slices);
-  const Tensor starts = ones({count}, kBool);
+  const Tensor starts = slices.new_ones({count}, kBool);
   starts.slice(0, 1).copy_((rows.slice(0, 1) != rows.slice(0, 0, -1)).any(1));
   const Tensor firsts = starts.nonzero().squeeze(1);
   return {slices.index_select(0, firsts), starts.cumsum(0) - 1,
-          diff(firsts, 1, 0, {}, full({1}, count))};
+          diff(firsts, 1, 0, {}, firsts.new_full({1}, count))};
 }
 
 Distinct distinct_sorted(const Tensor& slices) {
   const Tensor rows = as_rows(slices);
   // Stable sorts from the last column to the first give the lexicographic order.
-  Tensor order = arange(rows.size(0));
+  Tensor order = arange(rows.size(0), rows.options().dtype(kLong));
   for (int64_t column = rows.size(1); column-- > 0;) {
     order = order.index_select(0, rows.select(1, column).index_select(0, order).argsort());
   }
@@ -68,8 +68,8 @@ using Finder = Distinct(const Tensor&);
 Distinct distinct_elements(Finder* find, const Tensor& self, bool return_inverse,
                            bool return_counts) {
   const auto [values, places, counts] = find(self.flatten());
-  return {values, return_inverse ? places.view(self.sizes()) : empty({0}, kLong),
-          return_counts ? counts : empty({0}, kLong)};
+  return {values, return_inverse ? places.view(self.sizes()) : places.new_empty({0}),
+          return_counts ? counts : places.new_empty({0})};
 }
 
 // PyTorch's CPU kernel gives all three results, whichever are asked for.
@@ -100,7 +100,7 @@ Tensor searchsorted(const Tensor& sorted_sequence, const Tensor& self, bool out_
   }
   const ScalarType dtype = result_type({bounds, self});
   const Dims sizes{element_count(batch), batch.empty() ? self.numel() : self.size(-1)};
-  const Tensor places = empty(sizes, out_int32 ? kInt : kLong);
+  const Tensor places = self.new_empty(sizes, out_int32 ? kInt : kLong);
   launch(Search{right || side == "right"},
          {bounds.to(dtype).reshape({sizes[0], bounds.size(-1)}), self.to(dtype).reshape(sizes)},
          places);
@@ -116,7 +116,7 @@ Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_u
             bool invert) {
   TAPER_CHECK(elements.dtype() != kBool && test_elements.dtype() != kBool, "expected numbers, got ",
               elements, " and ", test_elements);
-  if (test_elements.numel() == 0) return full(elements.sizes(), invert);
+  if (test_elements.numel() == 0) return elements.new_full(elements.sizes(), invert, kBool);
   const ScalarType dtype = result_type({elements, test_elements});
   const Tensor wanted = elements.to(dtype);
   const Tensor sorted = std::get<0>(sort(test_elements.to(dtype).flatten()));
@@ -130,14 +130,14 @@ Tensor bincount(const Tensor& self, Optional weights, int64_t minlength) {
   TAPER_CHECK(self.dim() == 1 && isIntegralType(self.dtype(), /*include_bool=*/false),
               "expected a vector of integers, got ", self);
   TAPER_CHECK(minlength >= 0, "expected a minlength of at least 0, got ", minlength);
-  if (self.numel() == 0) return zeros({minlength}, kLong);
+  if (self.numel() == 0) return self.new_zeros({minlength}, kLong);
   const auto most = self.max().item<int64_t>();
   TAPER_CHECK(most < std::numeric_limits<int64_t>::max() && self.min().item<int64_t>() >= 0,
               "expected values of at least 0 that can number a bin, got ", self.min().item(),
               " to ", most);
   const Tensor terms = weights && weights->defined()
                            ? weights->to(weights->dtype() == kFloat ? kFloat : kDouble)
-                           : ones(self.sizes(), kLong);
+                           : ones_like(self, kLong);
   return terms.new_zeros({std::max(most + 1, minlength)}).index_add_(0, self.to(kLong), terms);
 }
 
@@ -149,7 +149,8 @@ Tensor repeat_interleave(const Tensor& repeats, OptionalInt output_size) {
     assert_all(repeats.sum() == *output_size,
                str("expected repeats that add up to the output_size ", *output_size));
   const int64_t total = output_size ? *output_size : repeats.sum().item<int64_t>();
-  return searchsorted(repeats.cumsum(0), arange(total), repeats.dtype() == kInt, /*right=*/true);
+  return searchsorted(repeats.cumsum(0), arange(total, repeats.options().dtype(kLong)),
+                      repeats.dtype() == kInt, /*right=*/true);
 }
 
 Tensor repeat_interleave(const Tensor& self, const Tensor& repeats, OptionalInt dim,

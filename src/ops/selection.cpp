@@ -46,7 +46,7 @@ Selection resolve_masks(const Tensor& table, OptionalTensorList indices) {
     if (is_mask(*index)) check_mask(table, dim, *index);
     for (const Tensor& part : is_mask(*index) ? index->nonzero().unbind(1) : std::vector{*index}) {
       check_index(table, dim, part);
-      selection.indices.push_back(part);
+      selection.indices.push_back(index_for(table, part));
       selection.map.indexed_dims.push_back(dim++);
     }
   }
@@ -55,6 +55,10 @@ Selection resolve_masks(const Tensor& table, OptionalTensorList indices) {
 }
 
 }  // namespace
+
+Tensor index_for(const Tensor& table, const Tensor& index) {
+  return index.is_cpu() && !table.is_cpu() ? index.to(table.device()) : index;
+}
 
 bool is_mask(const Tensor& index) { return index.dtype() == kBool || index.dtype() == kByte; }
 

@@ -25,6 +25,9 @@ Selection select_slices(const Tensor& table, int64_t dim, const Tensor& index);
 // One element for each of `index`, whose value replaces its coordinate along `dim`. Neither is 0-d.
 Selection select_elements(const Tensor& table, int64_t dim, const Tensor& index);
 
+// As in PyTorch, advanced indexing takes an index on the CPU for a table on any device.
+Tensor index_for(const Tensor& table, const Tensor& index);
+
 bool is_mask(const Tensor& index);
 
 // Throws unless `mask` has the sizes of the dimensions of `table` from `dim` on.

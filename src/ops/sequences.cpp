@@ -39,7 +39,7 @@ std::tuple<Tensor, Tensor> _pack_padded_sequence(const Tensor& input, const Tens
   const std::vector<int64_t> each = read_descending(lengths, "lengths");
   TAPER_CHECK(std::ssize(each) == steps.size(1) && each[0] <= steps.size(0), "expected ",
               steps.size(1), " lengths of at most ", steps.size(0), ", got ", each);
-  const Tensor present = arange(each[0]).unsqueeze(1) < lengths;
+  const Tensor present = arange(each[0], lengths.options()).unsqueeze(1) < lengths;
   return {steps.narrow(0, 0, each[0]).index({present}).contiguous(), present.sum(1)};
 }
 
@@ -54,7 +54,7 @@ std::tuple<Tensor, Tensor> _pad_packed_sequence(const Tensor& data, const Tensor
   sizes[0] = batches[0];
   sizes.insert_at(0, std::max(total_length, longest));
   const Tensor padded = data.new_full(sizes, padding_value);
-  const Tensor present = arange(batches[0]) < batch_sizes.unsqueeze(1);
+  const Tensor present = arange(batches[0], batch_sizes.options()) < batch_sizes.unsqueeze(1);
   padded.narrow(0, 0, longest).index_put_({present}, data);
   return {batch_first ? padded.transpose(0, 1) : padded, present.sum(0)};
 }

@@ -22,7 +22,7 @@ struct Sort {
 
 Pair sort_into(const Sort& order, const Tensor& self, IntArrayRef sizes, IntArrayRef strides) {
   const Tensor values = new_tensor(sizes, strides, self.options());
-  const Tensor indices = new_tensor(sizes, strides, kLong);
+  const Tensor indices = new_tensor(sizes, strides, self.options().dtype(kLong));
   launch(order, self, {values, indices});
   return {values, indices};
 }

@@ -35,8 +35,9 @@ struct Framing {
   Dims margins() const { return {(size - window_size) / 2, (size - window_size + 1) / 2}; }
 
   // As long as a frame. The default is rectangular.
-  Tensor full_window(OptionalTensor window, ScalarType dtype) const {
-    const Tensor given = window ? *window : ones({window_size}, toRealValueType(dtype));
+  Tensor full_window(OptionalTensor window, const Tensor& signal) const {
+    const Tensor given =
+        window ? *window : signal.new_ones({window_size}, toRealValueType(signal.dtype()));
     TAPER_CHECK(given.dim() == 1 && given.size(0) == window_size, "expected a window of shape [",
                 window_size, "], got ", given);
     return window_size == size ? given : constant_pad_nd(given, margins());
@@ -80,7 +81,7 @@ Tensor cosine_window(int64_t length, bool periodic, ArrayRef<double> weights,
   for (int64_t k = 1; k < std::ssize(weights); ++k) {
     window = window + cos(phase * k) * (k % 2 == 0 ? weights[k] : -weights[k]);
   }
-  return window.to(options.dtype());
+  return window.to(options.dtype(options.dtype()));
 }
 
 }  // namespace
@@ -104,8 +105,7 @@ Tensor stft(const Tensor& self, int64_t n_fft, OptionalInt hop_length, OptionalI
               " points, got ", signal);
   if (align_to_window.value_or(false)) signal = padded(framing.margins());
 
-  const Tensor frames =
-      signal.unfold(-1, n_fft, framing.hop) * framing.full_window(window, self.dtype());
+  const Tensor frames = signal.unfold(-1, n_fft, framing.hop) * framing.full_window(window, self);
   const auto transform = onesided.value_or(!is_complex) ? fft_rfft : fft_fft;
   const Tensor spectra = transform(frames, n_fft, -1, normalized ? "ortho" : "backward").mT();
   return return_complex.value_or(true) ? spectra : view_as_real(spectra);
@@ -133,7 +133,7 @@ Tensor istft(const Tensor& self, int64_t n_fft, OptionalInt hop_length, Optional
   TAPER_CHECK(return_complex || !window || !window->is_complex(),
               "expected return_complex=True with a complex window");
 
-  const Tensor weights = framing.full_window(window, self.dtype());
+  const Tensor weights = framing.full_window(window, self);
   const auto transform = return_complex ? fft_ifft : fft_irfft;
   const Tensor frames = transform(self.mT(), n_fft, -1, normalized ? "ortho" : "backward");
   const Tensor signal = overlap_and_add(frames * weights, framing);
@@ -144,7 +144,7 @@ Tensor istft(const Tensor& self, int64_t n_fft, OptionalInt hop_length, Optional
   TAPER_CHECK(wanted > 0, "expected a positive length for the signal, got ", wanted);
   const int64_t present = std::min(wanted, signal.size(-1) - start);
   const Tensor divisor = coverage.narrow(-1, start, present);
-  launch(CheckCoverage{}, abs(divisor).min().to(kDouble), empty({}, kBool));
+  launch(CheckCoverage{}, abs(divisor).min().to(kDouble), self.new_empty({}, kBool));
   const Tensor result = signal.narrow(-1, start, present) / divisor;
   return present == wanted ? result : constant_pad_nd(result, {0, wanted - present});
 }

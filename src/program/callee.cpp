@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/check.h"
-#include "core/primitive.h"
 #include "core/tensor_impl.h"
 #include "program/builtins/builtins.h"
+#include "program/users_ops.h"
 #include "taper/library.h"
 #include "taper/ops/metadata.h"
 
@@ -84,11 +84,6 @@ std::vector<const Op*> ops_named(std::string_view name) {
   if (name.ends_with(kDefault)) name.remove_suffix(kDefault.size());
   const Op* op = find_op(name);
   return op != nullptr ? std::vector{op} : std::vector<const Op*>();
-}
-
-IValue call_users_op(const Op& op, const IValue* arguments) {
-  if (is_recording()) throw ValueNeeded();
-  return (*op.closure)(arguments);
 }
 
 }  // namespace
@@ -189,7 +184,7 @@ IValue Callee::call(ArrayRef<IValue> arguments) const {
     }
   }
   const Op& op = *overload.op;
-  IValue result = op.call != nullptr ? op.call(bound.data()) : call_users_op(op, bound.data());
+  IValue result = op.call != nullptr ? op.call(bound.data()) : call_users_op(op, bound);
   if (overload.out == kAbsent) return result;
   const Tensor& out = arguments[overload.out].toTensor();
   TAPER_CHECK(canCast(result.toTensor().dtype(), out.dtype()), "expected a result that ", out,

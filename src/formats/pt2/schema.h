@@ -20,7 +20,7 @@ struct TensorMeta {
   Geometry example;  // with the values at export in place of expressions, where there were any
 };
 
-// The device is left out: whatever it was at export, the model runs on the CPU.
+// The device is left out: whatever it was at export, `load` and `to` decide it.
 TensorMeta read_tensor_meta(const Json& meta);
 
 // The members of a graph's "tensor_values", by name.

@@ -34,13 +34,18 @@ Outcome is_contiguous(A a) {
 IValue as_lists(T tensor) {
   if (tensor.dim() == 0) return tensor.item();
   std::vector<IValue> list;
-  for (const Tensor& row : tensor.unbind()) list.push_back(as_lists(row));
+  for (const Tensor& row : readable(tensor).unbind()) list.push_back(as_lists(row));
   return list;
 }
 
 Outcome number_to_tensor(A a) {
   const Scalar number = a[0].toScalar();
   return full({}, number, number.type());
+}
+
+Outcome device_index(A a) {
+  const Device device = a[0].toDevice();
+  return device.has_index() ? IValue(int64_t{device.index()}) : IValue();
 }
 
 constexpr auto kNo = of_tensor<[](T /*tensor*/) { return false; }>;
@@ -65,7 +70,8 @@ constexpr BuiltinRow kRows[]{
     {"prim::layout", 1, 1, of_tensor<[](T /*tensor*/) { return kStrided; }>},
     {"prim::device", 1, 1, kDevice},
     {"prim::is_cpu", 1, 1, of_tensor<[](T tensor) { return tensor.device().is_cpu(); }>},
-    {"prim::is_cuda", 1, 1, kNo},
+    {"prim::is_cuda", 1, 1, of_tensor<[](T tensor) { return tensor.is_cuda(); }>},
+    {"prim::is_vulkan", 1, 1, of_tensor<[](T tensor) { return tensor.is_vulkan(); }>},
     {"prim::is_meta", 1, 1, kNo},
     {"prim::is_mps", 1, 1, kNo},
     {"prim::is_mkldnn", 1, 1, kNo},
@@ -78,11 +84,11 @@ constexpr BuiltinRow kRows[]{
     {"aten::requires_grad_", 1, 2, kSelf},
     {"prim::data", 1, 1, of_tensor<[](T tensor) { return tensor.detach(); }>},
     // Whatever device a program names, it runs on the model's.
-    {"aten::cpu", 1, 1, kSelf},
+    {"aten::cpu", 1, 1, of_tensor<[](T tensor) { return tensor.to(default_device()); }>},
     {"aten::cuda", 1, 1, kSelf},
     {"aten::device", 1, 2, [](A /*arguments*/) -> Outcome { return default_device(); }},
-    {"prim::type", 1, 1, [](A /*arguments*/) -> Outcome { return "cpu"; }},
-    {"prim::index", 1, 1, [](A /*arguments*/) { return none(); }},
+    {"prim::type", 1, 1, [](A a) -> Outcome { return Device(a[0].toDevice().type()).str(); }},
+    {"prim::index", 1, 1, device_index},
     {"prim::tolist", 1, 1, of_tensor<as_lists>},
     {"prim::NumToTensor", 1, 1, number_to_tensor},
 };

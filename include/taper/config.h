@@ -1,0 +1,38 @@
+// What this process was built with, and what it really loaded.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "taper/backends.h"
+
+namespace taper {
+
+// What serves as the BLAS or as LAPACK.
+struct AlgebraLibrary {
+  std::string requested;
+  std::string name;  // "builtin" for taper's own kernels, or "none"
+  std::string version;
+  std::string path;    // empty unless a library was loaded
+  std::string kernel;  // the processor that its code is tuned for
+};
+
+struct Config {
+  std::string version;
+  std::string compiler;
+  std::string isa;
+  int threads = 0;
+  int64_t op_count = 0;  // overloads, after the build's op list
+  AlgebraLibrary blas;
+  AlgebraLibrary lapack;
+  std::vector<BackendInfo> backends;  // Vulkan, CUDA and HIP, whether or not they are built
+};
+
+// It loads the drivers and their libraries, to ask them.
+TAPER_API Config get_config();
+
+// The same as text, which is what `taper config` prints.
+TAPER_API std::string show_config();
+
+}  // namespace taper
