@@ -23,6 +23,7 @@ constexpr size_t kMostCalls = 100'000;
 constexpr size_t kMostProfiledCalls = 100;
 
 struct Measurements {
+  Device device = kCPU;
   double load_ms = 0;
   double first_run_ms = 0;
   std::vector<double> calls_ms;
@@ -62,6 +63,9 @@ void print_text(const Measurements& measured) {
   fmt::print("load         {:10.3f} ms\n", measured.load_ms);
   fmt::print("first run    {:10.3f} ms\n", measured.first_run_ms);
   fmt::print("peak memory  {:10.1f} MiB\n", measured.peak_rss_mb);
+  if (measured.device.is_cpu()) return;
+  fmt::print("fallbacks    {:10g} steps of each call ran on the CPU\n", measured.cpu_fallbacks);
+  fmt::print("device       {} ({})\n", measured.device.str(), hardware_name(measured.device));
 }
 
 void write_json(const Measurements& measured, JsonWriter& json) {
@@ -71,6 +75,8 @@ void write_json(const Measurements& measured, JsonWriter& json) {
   json.field("load_ms", measured.load_ms);
   json.field("first_run_ms", measured.first_run_ms);
   json.field("peak_rss_mb", measured.peak_rss_mb);
+  json.field("device", measured.device.str());
+  json.field("device_name", hardware_name(measured.device));
   json.field("cpu_fallbacks", measured.cpu_fallbacks);
   json.field("iterations", measured.calls_ms.size());
   json.field("threads", get_num_threads());
@@ -95,13 +101,12 @@ Profile profile_steps(const jit::Method& method, const std::vector<IValue>& inpu
 void bench_command(const Options& options) {
   Measurements measured;
   const Stopwatch loading;
-  const jit::Module model = load(options.model, Device(options.device));
+  const jit::Module model = load(options.model, options.device);
   measured.load_ms = loading.milliseconds();
+  measured.device = model.device();
 
   const jit::Method method = model.get_method(options.method);
-  const std::vector<IValue> inputs =
-      moved(options.inputs.empty() ? random_inputs(method.info()) : read_inputs(model, options),
-            model.device());
+  const std::vector<IValue> inputs = given_or_random_inputs(model, options);
   const auto timed_call = [&] {
     const Stopwatch watch;
     method.call_flat(inputs);

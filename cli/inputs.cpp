@@ -65,6 +65,17 @@ Tensor random_tensor(const ValueInfo& input, std::mt19937& generator) {
   return values.to(input.dtype);
 }
 
+std::vector<IValue> random_inputs(const MethodInfo& method) {
+  std::mt19937 generator;
+  std::vector<IValue> values;
+  values.reserve(method.inputs.size());
+  for (const ValueInfo& input : method.inputs) {
+    if (input.default_value && !input.has_shape && !input.constant) break;
+    values.push_back(input.constant ? *input.constant : random_tensor(input, generator));
+  }
+  return values;
+}
+
 std::vector<IValue> exported_inputs(const MethodInfo& method, const Options& options) {
   std::vector<IValue> values(method.inputs.size());
   Positions open;
@@ -118,15 +129,10 @@ std::vector<IValue> read_inputs(const jit::Module& model, const Options& options
                                       : script_inputs(method, options);
 }
 
-std::vector<IValue> random_inputs(const MethodInfo& method) {
-  std::mt19937 generator;
-  std::vector<IValue> values;
-  values.reserve(method.inputs.size());
-  for (const ValueInfo& input : method.inputs) {
-    if (input.default_value && !input.has_shape && !input.constant) break;
-    values.push_back(input.constant ? *input.constant : random_tensor(input, generator));
-  }
-  return values;
+std::vector<IValue> given_or_random_inputs(const jit::Module& model, const Options& options) {
+  return moved(options.inputs.empty() ? random_inputs(model.get_method(options.method).info())
+                                      : read_inputs(model, options),
+               model.device());
 }
 
 std::vector<IValue> moved(std::vector<IValue> values, Device device) {

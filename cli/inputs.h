@@ -13,8 +13,9 @@ namespace taper::cli {
 // Numbers that were fixed at export are either all given, as 0-d arrays, or all left out.
 std::vector<IValue> read_inputs(const jit::Module& model, const Options& options);
 
-// The same on every run: normal floats, and integers that are valid as token ids and as masks.
-std::vector<IValue> random_inputs(const MethodInfo& method);
+// On the model's device. If the options name no inputs, these are the same on every run: normal
+// floats, and integers that are valid as token ids and as masks.
+std::vector<IValue> given_or_random_inputs(const jit::Module& model, const Options& options);
 
 // The same values, with their tensors on the device.
 std::vector<IValue> moved(std::vector<IValue> values, Device device);

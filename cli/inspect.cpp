@@ -1,15 +1,58 @@
-// `taper inspect`: describes a model without running it.
+// `taper inspect`: describes a model, and finds the steps that a GPU would leave to the CPU.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "commands.h"
+#include "inputs.h"
 #include "json.h"
 #include "taper/module.h"
 #include "text.h"
 
 namespace taper::cli {
 namespace {
+
+// What one call shows. TorchScript has no shapes, so without inputs it shows nothing.
+struct Placement {
+  Device device;
+  std::optional<Profile> cpu_steps;
+};
+
+// Whether a GPU has a kernel for a step depends on its dtypes and shapes, so the model has to run.
+Placement find_placement(const Options& options) {
+  const jit::Module model = load(options.model, options.device);
+  const jit::Method method = model.get_method(options.method);
+  const auto is_unknown = [](const ValueInfo& input) {
+    return !input.has_shape && !input.constant && !input.default_value;
+  };
+  if (options.inputs.empty() && std::ranges::any_of(method.info().inputs, is_unknown)) {
+    return {model.device()};
+  }
+  Profile steps;
+  method.call_flat(given_or_random_inputs(model, options), &steps);
+  std::erase_if(steps, [](const StepTiming& step) { return !step.fell_back; });
+  return {model.device(), std::move(steps)};
+}
+
+void print_placement(const Placement& placement) {
+  const auto& [device, steps] = placement;
+  fmt::print("device: {} ({})\n", device.str(), hardware_name(device));
+  if (!steps) return fmt::print("steps on the CPU: unknown; give the inputs with --input\n");
+  fmt::print("steps on the CPU:{}\n", steps->empty() ? " none" : "");
+  for (const StepTiming& step : *steps) {
+    fmt::print("  {}\n",
+               printable(step.shapes.empty() ? step.name : step.name + ": " + step.shapes));
+  }
+}
+
+void write_placement(const Placement& placement, JsonWriter& json) {
+  json.field("device", placement.device.str());
+  if (!placement.cpu_steps) return json.field("cpu_steps", std::optional<bool>());
+  json.objects("cpu_steps", *placement.cpu_steps, [&](const StepTiming& step) {
+    json.field("name", step.name);
+    json.field("shapes", step.shapes);
+  });
+}
 
 void print_values(const char* heading, const std::vector<ValueInfo>& values) {
   fmt::print("{}:\n", heading);
@@ -41,7 +84,7 @@ std::vector<std::optional<int64_t>> known_sizes(const ValueInfo& value) {
   return sizes;
 }
 
-void print_json(const ModelInfo& model) {
+void print_json(const ModelInfo& model, const std::optional<Placement>& placement) {
   JsonWriter json;
   const auto write_value = [&](const ValueInfo& value) {
     json.field("name", value.name);
@@ -63,6 +106,7 @@ void print_json(const ModelInfo& model) {
     for (const auto& [name, count] : model.op_counts) json.field(name, count);
   });
   json.field("unsupported_ops", model.unsupported_ops);
+  if (placement) write_placement(*placement, json);
   fmt::print("{}", json.finish());
 }
 
@@ -70,7 +114,11 @@ void print_json(const ModelInfo& model) {
 
 void inspect_command(const Options& options) {
   const ModelInfo model = inspect(options.model);
-  options.json ? print_json(model) : print_text(model);
+  std::optional<Placement> placement;
+  if (!options.device.is_cpu()) placement = find_placement(options);
+  if (options.json) return print_json(model, placement);
+  print_text(model);
+  if (placement) print_placement(*placement);
 }
 
 }  // namespace taper::cli

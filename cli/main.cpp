@@ -21,6 +21,8 @@ void execute(const Options& options) {
     case Command::Run: run_command(options); break;
     case Command::Bench: bench_command(options); break;
     case Command::Inspect: inspect_command(options); break;
+    case Command::Config: config_command(options); break;
+    case Command::Doctor: doctor_command(); break;
   }
 }
 

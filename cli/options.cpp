@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "decode.h"
+#include "taper/error.h"
 #include "taper/runtime.h"
 
 namespace taper::cli {
@@ -38,19 +39,35 @@ CLI::App& add_command(CLI::App& app, Command which, const char* name, const char
                       Options& options) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.callback([which, &options] { options.command = which; });
-  add_path(command, "MODEL", options.model, "A .pt2, TorchScript or lite file")->required();
-  command.add_option("--device", options.device, "Where to run (default: cpu)")
-      ->check(CLI::IsMember({"cpu", "vulkan", "cuda", "hip"}));
   return command;
 }
 
-void add_call_options(CLI::App& command, Options& options) {
+CLI::App& add_model_command(CLI::App& app, Command which, const char* name, const char* help,
+                            Options& options) {
+  CLI::App& command = add_command(app, which, name, help, options);
+  add_path(command, "MODEL", options.model, "A .pt2, TorchScript or lite file")->required();
+  const auto set_device = [&options](const std::string& text) {
+    try {
+      options.device = Device(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError("--device", error.what());
+    }
+  };
+  command
+      .add_option_function<std::string>("--device", set_device,
+                                        "cpu (the default), vulkan, cuda or hip; cuda:1 picks one")
+      ->type_name("DEVICE");
   command.add_option("--input", options.inputs, "A .npy file; repeat it for each input, in order")
       ->type_name("PATH")
       ->allow_extra_args(false);
   command.add_option("--method", options.method, "The method to call (default: forward)");
   command.add_option("--threads", options.threads, "The most threads to use (default: all cores)")
       ->check(positive());
+  return command;
+}
+
+void add_json(CLI::App& command, Options& options) {
+  command.add_flag("--json", options.json, "Print one line of JSON");
 }
 
 void add_image_options(CLI::App& run, ImageOptions& image) {
@@ -80,8 +97,7 @@ void add_image_options(CLI::App& run, ImageOptions& image) {
 }
 
 void add_run(CLI::App& app, Options& options) {
-  CLI::App& run = add_command(app, Command::Run, "run", "Run a model once", options);
-  add_call_options(run, options);
+  CLI::App& run = add_model_command(app, Command::Run, "run", "Run a model once", options);
   add_image_options(run, options.image);
   add_path(run, "--output", options.output, "A folder for the results: out0.npy, out1.npy, ...");
   run.add_option("--top", options.top, "Print this many of the best classes")->check(positive());
@@ -90,19 +106,24 @@ void add_run(CLI::App& app, Options& options) {
 }
 
 void add_bench(CLI::App& app, Options& options) {
-  CLI::App& bench = add_command(app, Command::Bench, "bench", "Time a model", options);
-  add_call_options(bench, options);
+  CLI::App& bench = add_model_command(app, Command::Bench, "bench", "Time a model", options);
   bench.add_option("--seconds", options.seconds, "How long to measure (default: 2)")
       ->check(positive());
   bench.add_flag("--profile", options.profile, "Also time each fused step");
   add_path(bench, "--trace", options.trace, "Write the steps of one call, for Perfetto");
-  bench.add_flag("--json", options.json, "Print one line of JSON");
+  add_json(bench, options);
 }
 
 void add_inspect(CLI::App& app, Options& options) {
-  add_command(app, Command::Inspect, "inspect", "Show a model's inputs, results, methods and ops",
-              options)
-      .add_flag("--json", options.json, "Print one line of JSON");
+  const char* help = "Show a model's inputs, results, methods and ops";
+  add_json(add_model_command(app, Command::Inspect, "inspect", help, options), options);
+}
+
+void add_reports(CLI::App& app, Options& options) {
+  add_json(add_command(app, Command::Config, "config", "Show what is built in and what was loaded",
+                       options),
+           options);
+  add_command(app, Command::Doctor, "doctor", "Test each device, and say what to fix", options);
 }
 
 }  // namespace
@@ -116,6 +137,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   add_run(app, options);
   add_bench(app, options);
   add_inspect(app, options);
+  add_reports(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -127,7 +149,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
-  if (app.get_subcommands().empty()) throw UsageError("expected a command: run, bench or inspect");
+  if (app.get_subcommands().empty())
+    throw UsageError("expected a command: run, bench, inspect, config or doctor");
   return options;
 }
 

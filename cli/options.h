@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "taper/device.h"
+
 namespace taper::cli {
 
-enum class Command : int8_t { Run, Bench, Inspect };
+enum class Command : int8_t { Run, Bench, Inspect, Config, Doctor };
 
 struct ImageOptions {
   std::string path;
@@ -24,7 +26,7 @@ struct Options {
   Command command = Command::Run;
   std::string model;
   std::string method = "forward";
-  std::string device = "cpu";
+  Device device = kCPU;
   std::optional<int> threads;
   std::vector<std::string> inputs;
   bool json = false;

@@ -65,7 +65,7 @@ void print_summary(const std::vector<IValue>& results) {
 }  // namespace
 
 void run_command(const Options& options) {
-  const jit::Module model = load(options.model, Device(options.device));
+  const jit::Module model = load(options.model, options.device);
   const jit::Method method = model.get_method(options.method);
   const std::vector<IValue> inputs = moved(read_inputs(model, options), model.device());
   const std::vector<IValue> results =

@@ -48,9 +48,9 @@ void print_steps(const Profile& steps) {
   const auto print_row = [&](const StepTiming& step) {
     const std::string speed =
         step.flops > 0 ? fmt::format("{:.1f}", gigaflops_per_second(step)) : "-";
-    fmt::print("{:>9.3f} {:>5.1f}% {:>8}  {:<{}}  {}\n", step.duration_us / 1e3,
+    fmt::print("{:>9.3f} {:>5.1f}% {:>8}  {:<{}}  {}{}\n", step.duration_us / 1e3,
                100 * ratio(step.duration_us, total.duration_us), speed, printable(step.name), width,
-               printable(step.shapes));
+               printable(step.shapes), step.fell_back ? "  (on the CPU)" : "");
   };
   fmt::print("{:>9} {:>6} {:>8}  {:<{}}  shapes\n", "ms", "share", "GFLOP/s", "step", width);
   std::ranges::for_each(steps, print_row);
@@ -65,6 +65,7 @@ void write_steps(const Profile& steps, JsonWriter& json) {
     json.field("median_ms", step.duration_us / 1e3);
     json.field("share", ratio(step.duration_us, total_us));
     json.field("gflops", gigaflops_per_second(step));
+    json.field("cpu_fallback", step.fell_back);
   });
 }
 

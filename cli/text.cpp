@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 
+#include "taper/backends.h"
+#include "taper/runtime.h"
+
 namespace taper::cli {
 
 std::string describe(ScalarType dtype, IntArrayRef sizes) {
@@ -26,6 +29,14 @@ std::string describe(const IValue& value) {
   if (value.isDouble()) return fmt::format("{:#}", value.toDouble());
   if (value.isString()) return fmt::format("\"{}\"", value.toStringRef());
   return value.tagKind();
+}
+
+std::string hardware_name(Device device) {
+  if (device.is_cpu()) return cpu_isa();
+  BackendInfo backend = backend_info(device.type());
+  // In a build with HIP and without CUDA, the AMD GPU goes by the name cuda.
+  if (!backend.built) backend = backend_info(kHIP);
+  return printable(backend.devices.at(device.index()));
 }
 
 }  // namespace taper::cli

@@ -24,6 +24,9 @@ std::string describe(ScalarType dtype, IntArrayRef sizes);
 // Its dtype and sizes, with "?" for a dynamic one, or else its type.
 std::string describe(const ValueInfo& value);
 
+// The model of a GPU that is in use, as its driver names it. The CPU gives its instruction set.
+std::string hardware_name(Device device);
+
 // A tensor's dtype and sizes, or any other value as Python writes it.
 std::string describe(const IValue& value);
 
