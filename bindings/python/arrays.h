@@ -31,7 +31,7 @@ struct ForeignArray {
 // is copied.
 std::vector<Tensor> import_arrays(const std::vector<ForeignArray>& arrays);
 
-// An object with DLPack and the buffer protocol, on the tensor's memory.
+// An object with DLPack and the buffer protocol, on the memory of a tensor on the CPU.
 nb::object export_array(const Tensor& tensor);
 
 }  // namespace taper::python

@@ -5,6 +5,7 @@
 
 namespace taper::python {
 
+void bind_devices(nanobind::module_& module);
 void bind_tensor(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
 

@@ -57,6 +57,15 @@ nb::object train(nb::pointer_and_handle<Module> self, bool on) {
   return nb::borrow(self.h);
 }
 
+nb::object convert(nb::pointer_and_handle<Module> self, nb::handle device, nb::handle dtype) {
+  const TensorOptions target = target_of(device, dtype);
+  without_gil([&] {
+    if (target.dtype_opt()) self.p->to(target.dtype());
+    if (target.device_opt()) self.p->to(target.device());
+  });
+  return nb::borrow(self.h);
+}
+
 template <class T>
 nb::list pairs_of(const std::vector<jit::Named<T>>& items) {
   nb::list pairs;
@@ -65,12 +74,13 @@ nb::list pairs_of(const std::vector<jit::Named<T>>& items) {
 }
 
 // Fills in the values of `extra_files`, as torch.jit.load does.
-Module load_model(const std::filesystem::path& path, nb::handle extra_files) {
+Module load_model(const std::filesystem::path& path, nb::handle device, nb::handle extra_files) {
+  const Device target = device.is_none() ? kCPU : device_of(device);
   jit::ExtraFilesMap files;
   if (!extra_files.is_none()) {
     for (const nb::handle name : extra_files) files[nb::str(name).c_str()];
   }
-  Module model = without_gil([&] { return load(path.string(), std::nullopt, files); });
+  Module model = without_gil([&] { return load(path.string(), target, files); });
   for (const auto& [name, content] : files) {
     extra_files[name.c_str()] = nb::bytes(content.data(), content.size());
   }
@@ -132,6 +142,8 @@ void bind_model(nb::module_& module) {
       .def("get_method", &Module::get_method, "name"_a)
       .def("train", train, "mode"_a = true)
       .def("eval", [](nb::pointer_and_handle<Module> self) { return train(self, false); })
+      .def("to", convert, "device"_a = nb::none(), "dtype"_a = nb::none())
+      .def_prop_ro("device", &Module::device)
       .def_prop_ro("training", &Module::is_training)
       .def(
           "named_parameters",
@@ -142,7 +154,8 @@ void bind_model(nb::module_& module) {
           [](const Module& self, bool recurse) { return pairs_of(self.named_buffers(recurse)); },
           "recurse"_a = true)
       .def("named_children", [](const Module& self) { return pairs_of(self.named_children()); });
-  module.def("load", load_model, "path"_a, nb::kw_only(), "extra_files"_a = nb::none());
+  module.def("load", load_model, "path"_a, "device"_a = nb::none(), nb::kw_only(),
+             "extra_files"_a = nb::none());
 }
 
 }  // namespace taper::python

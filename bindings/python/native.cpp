@@ -42,6 +42,7 @@ void bind(nb::module_& module) {
   // Other libraries often hold results until after the interpreter has ended.
   nb::set_leak_warnings(false);
   bind_error(module);
+  bind_devices(module);
   bind_tensor(module);
   bind_model(module);
   module.def("call_op", call);

@@ -1,4 +1,4 @@
-// taper.Tensor, with its dtypes and devices.
+// taper.Tensor, with its dtypes.
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -21,7 +21,17 @@ Tensor tensor_from(nb::handle array) {
   return value.toTensor();
 }
 
+Tensor converted(const Tensor& self, TensorOptions target) {
+  return without_gil([&] { return self.to(target); });
+}
+
+std::string advice_to_move(const Tensor& self) {
+  return "expected a tensor on the CPU, got one on " + self.device().str() +
+         "; copy it with .cpu() first";
+}
+
 nb::object to_numpy(const Tensor& self, nb::handle dtype, nb::handle copy) {
+  if (!self.is_cpu()) throw nb::type_error(advice_to_move(self).c_str());
   const bool widens = self.dtype() == kBFloat16;
   if (widens && copy.is(nb::bool_(false))) {
     throw nb::value_error("NumPy has no bfloat16, so it needs a copy as float32");
@@ -33,18 +43,25 @@ nb::object to_numpy(const Tensor& self, nb::handle dtype, nb::handle copy) {
 }
 
 nb::object to_dlpack(const Tensor& self, const nb::kwargs& options) {
+  if (!self.is_cpu()) throw nb::buffer_error(advice_to_move(self).c_str());
   const bool copies = options.attr("pop")("copy", false).is(nb::bool_(true));
   return export_array(copies ? self.clone() : self).attr("__dlpack__")(**options);
 }
 
+nb::tuple dlpack_device(const Tensor& self) {
+  if (!self.is_cpu()) throw nb::buffer_error(advice_to_move(self).c_str());
+  return nb::make_tuple(+nb::device::cpu::value, 0);
+}
+
 nb::object item(const Tensor& self) {
   if (!self.is_complex() || self.numel() != 1) return to_python(self.item());
-  const Tensor wide = self.to(kComplexDouble);
+  const Tensor wide = self.to(kCPU, kComplexDouble);
   const auto* parts = static_cast<const double*>(wide.const_data_ptr());
   return nb::steal(PyComplex_FromDoubles(parts[0], parts[1]));
 }
 
 nb::object to_list(const Tensor& self) {
+  if (!self.is_cpu()) return to_list(converted(self, kCPU));
   if (self.dim() == 0) return item(self);
   nb::list rows;
   for (int64_t row = 0; row < self.size(0); ++row) rows.append(to_list(self.select(0, row)));
@@ -57,7 +74,9 @@ int64_t length(const Tensor& self) {
 }
 
 nb::str represent(const Tensor& self) {
-  return nb::str("<taper.Tensor {} {}>").format(dtype_name(self.dtype()), self.sizes().vec());
+  const std::string place = self.is_cpu() ? "" : " on " + self.device().str();
+  return nb::str("<taper.Tensor {} {}{}>")
+      .format(dtype_name(self.dtype()), self.sizes().vec(), place);
 }
 
 }  // namespace
@@ -66,12 +85,6 @@ void bind_tensor(nb::module_& module) {
   nb::enum_<ScalarType> dtypes(module, "DType", nb::is_arithmetic());
   for (const ScalarType type : kDtypes) dtypes.value(dtype_name(type), type);
 
-  nb::class_<Device>(module, "Device")
-      .def("__repr__", [](Device /*self*/) { return "cpu"; })
-      .def("__hash__", [](Device self) { return static_cast<int>(self.type()); })
-      .def("__eq__", [](Device self, Device other) { return self == other; }, nb::is_operator());
-  module.attr("cpu") = Device(kCPU);
-
   nb::class_<Tensor>(module, "Tensor")
       .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.sizes()); })
       .def_prop_ro("ndim", [](const Tensor& self) { return self.dim(); })
@@ -79,13 +92,21 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("device", [](const Tensor& self) { return self.device(); })
       .def("stride", [](const Tensor& self) { return tuple_of(self.strides()); })
       .def("storage_offset", [](const Tensor& self) { return self.storage_offset(); })
+      .def("is_alias_of",
+           [](const Tensor& self, const Tensor& other) { return self.is_alias_of(other); })
+      .def(
+          "to",
+          [](const Tensor& self, nb::handle device, nb::handle dtype) {
+            return converted(self, target_of(device, dtype));
+          },
+          "device"_a = nb::none(), "dtype"_a = nb::none())
+      .def("cpu", [](const Tensor& self) { return converted(self, kCPU); })
       .def("numpy", [](const Tensor& self) { return to_numpy(self, nb::none(), nb::none()); })
       .def("item", item)
       .def("tolist", to_list)
       .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", to_dlpack)
-      .def("__dlpack_device__",
-           [](const Tensor& /*self*/) { return nb::make_tuple(+nb::device::cpu::value, 0); })
+      .def("__dlpack_device__", dlpack_device)
       .def("__bool__", [](const Tensor& self) { return nb::bool_(item(self)); })
       .def("__int__", [](const Tensor& self) { return nb::int_(item(self)); })
       .def("__float__", [](const Tensor& self) { return nb::float_(item(self)); })

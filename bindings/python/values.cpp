@@ -133,6 +133,23 @@ Arguments from_python(const nb::args& positional, const nb::kwargs& keywords) {
   return arguments;
 }
 
+Device device_of(nb::handle value) {
+  const IValue device = from_python(value);
+  if (device.isString()) return device.toStringRef();
+  if (!device.isDevice())
+    throw nb::type_error(("expected a device, got " + device.tagKind()).c_str());
+  return device.toDevice();
+}
+
+TensorOptions target_of(nb::handle device, nb::handle dtype) {
+  if (dtype.is_none() && from_python(device).isInt()) std::swap(device, dtype);
+  TensorOptions target;
+  if (!device.is_none()) target = device_of(device);
+  // PyTorch reads a plain integer as the index of a GPU, so it must not pass for a dtype.
+  if (PyLong_CheckExact(dtype.ptr())) throw nb::type_error("expected a device or a dtype, got Int");
+  return dtype.is_none() ? target : target.dtype(from_python(dtype).toScalarType());
+}
+
 nb::object to_python(const IValue& value) {
   if (value.isNone()) return nb::none();
   if (value.isTensor()) return value.toTensor().defined() ? nb::cast(value.toTensor()) : nb::none();

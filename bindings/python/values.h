@@ -25,6 +25,11 @@ Arguments from_python(const nb::args& positional, const nb::kwargs& keywords);
 IValue from_python(nb::handle value);
 nb::object to_python(const IValue& value);
 
+// From a string, a taper.Device or a torch.device.
+Device device_of(nb::handle value);
+// The arguments of `to`. Either may be None, and the first may be a dtype, as in PyTorch.
+TensorOptions target_of(nb::handle device, nb::handle dtype);
+
 // Gives what `work` does, and lets other Python threads run meanwhile.
 template <class Work>
 auto without_gil(Work work) {

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from taper._native import DType, Error, cpu
+from taper._native import Device, DType, Error
 
 # PyTorch's numbers for its layouts and memory formats.
 ENUMERATORS = {
@@ -23,9 +23,7 @@ def translate(value: Any) -> Any:
         if isinstance(value, torch.dtype | torch.layout | torch.memory_format):
             return enumerator(str(value).removeprefix("torch."))
         if isinstance(value, torch.device):
-            if value.type != "cpu":
-                raise Error(f"expected the device cpu, got {value}")
-            return cpu
+            return Device(str(value))
     if numpy := sys.modules.get("numpy"):
         if isinstance(value, numpy.ndarray):
             return plain_array(value)

@@ -2,11 +2,17 @@
 
 import enum
 import os
-from typing import Any, Self, final
+from typing import Any, Protocol, Self, TypeAlias, final
 
 import numpy.typing as npt
 
 __version__: str
+
+class _TorchDevice(Protocol):
+    @property
+    def type(self) -> str: ...
+
+_DeviceLike: TypeAlias = str | Device | _TorchDevice
 
 class Error(RuntimeError):
     """A bad file or argument, or an exception that a model raised."""
@@ -28,9 +34,90 @@ class DType(enum.IntEnum):
     bfloat16 = 15
 
 @final
-class Device: ...
+class Device:
+    """Where a tensor is. That of a tensor on a GPU always has its index."""
+
+    def __init__(self, name: _DeviceLike, /) -> None:
+        """Takes "cpu", "vulkan", "cuda" or "hip", and optionally an index, as in "cuda:1"."""
+
+    @property
+    def type(self) -> str: ...
+    @property
+    def index(self) -> int | None: ...
 
 cpu: Device
+
+@final
+class DeviceStatistics:
+    @property
+    def allocated_bytes(self) -> int: ...
+    @property
+    def reserved_bytes(self) -> int: ...
+    @property
+    def cpu_fallbacks(self) -> int:
+        """The steps so far that had no kernel on the device, and ran on the CPU."""
+
+@final
+class LibraryInfo:
+    """A vendor's library. If it could not be loaded, it has a reason and no path."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def version(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def reason(self) -> str: ...
+
+@final
+class BackendInfo:
+    @property
+    def built(self) -> bool: ...
+    @property
+    def available(self) -> bool: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def devices(self) -> list[str]: ...
+    @property
+    def libraries(self) -> list[LibraryInfo]: ...
+
+@final
+class AlgebraLibrary:
+    """What serves as the BLAS or as LAPACK."""
+
+    @property
+    def requested(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def version(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def kernel(self) -> str: ...
+
+@final
+class Config:
+    """What this process was built with, and what it really loaded."""
+
+    @property
+    def version(self) -> str: ...
+    @property
+    def compiler(self) -> str: ...
+    @property
+    def isa(self) -> str: ...
+    @property
+    def threads(self) -> int: ...
+    @property
+    def op_count(self) -> int: ...
+    @property
+    def blas(self) -> AlgebraLibrary: ...
+    @property
+    def lapack(self) -> AlgebraLibrary: ...
+    @property
+    def backends(self) -> dict[str, BackendInfo]: ...
 
 @final
 class Tensor:
@@ -46,8 +133,15 @@ class Tensor:
     def device(self) -> Device: ...
     def stride(self) -> tuple[int, ...]: ...
     def storage_offset(self) -> int: ...
+    def is_alias_of(self, other: Tensor, /) -> bool:
+        """Whether both are views of one storage."""
+
+    def to(self, device: Any = None, dtype: Any = None) -> Tensor:
+        """Takes a device, a dtype or both, and copies only if something changes."""
+
+    def cpu(self) -> Tensor: ...
     def numpy(self) -> npt.NDArray[Any]:
-        """Shares the memory, except that bfloat16 is widened to float32."""
+        """Shares the memory, except that bfloat16 is widened to float32. It must be on the CPU."""
 
     def item(self) -> Any: ...
     def tolist(self) -> Any: ...
@@ -125,17 +219,27 @@ class Module:
 
     @property
     def training(self) -> bool: ...
+    @property
+    def device(self) -> Device: ...
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
     def __getattr__(self, name: str, /) -> Any: ...
     def __setattr__(self, name: str, value: Any) -> None: ...
     def get_method(self, name: str) -> Method: ...
     def train(self, mode: bool = True) -> Self: ...
     def eval(self) -> Self: ...
+    def to(self, device: Any = None, dtype: Any = None) -> Self:
+        """Takes a device, a dtype or both, and changes the model in place."""
+
     def named_parameters(self, recurse: bool = True) -> list[tuple[str, Tensor]]: ...
     def named_buffers(self, recurse: bool = True) -> list[tuple[str, Tensor]]: ...
     def named_children(self) -> list[tuple[str, Module]]: ...
 
-def load(path: str | os.PathLike[str], *, extra_files: dict[str, Any] | None = None) -> Module:
+def load(
+    path: str | os.PathLike[str],
+    device: _DeviceLike | None = None,
+    *,
+    extra_files: dict[str, Any] | None = None,
+) -> Module:
     """Reads a .pt2, TorchScript or lite file, and the extra files that the dict's keys name."""
 
 def inspect(path: str | os.PathLike[str]) -> ModelInfo:
@@ -147,6 +251,19 @@ def load_weights(path: str | os.PathLike[str]) -> dict[str, Tensor]:
 def from_dlpack(array: Any, /) -> Tensor:
     """A tensor on the array's memory."""
 
+def config() -> Config: ...
+def show_config() -> str:
+    """The text that `taper config` prints."""
+
+def synchronize(device: _DeviceLike) -> None:
+    """Waits for all work on the device."""
+
+def empty_cache(device: _DeviceLike) -> None:
+    """Gives cached memory back to the driver."""
+
+def device_statistics(device: _DeviceLike) -> DeviceStatistics: ...
+def allow_tf32() -> bool: ...
+def set_allow_tf32(allow: bool) -> None: ...
 def call_op(name: str, /, *args: Any, **kwargs: Any) -> Any: ...
 def op_names() -> list[str]: ...
 def get_num_threads() -> int: ...
