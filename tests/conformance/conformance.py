@@ -16,28 +16,28 @@ import torch
 from judge import Verdict
 from samples import SOURCES
 from table import REQUIRED_DTYPES, page
-from watcher import Failure, Tally, run_source
+from watcher import Failure, Settings, Tally, run_source
 
 LEAST_PASS_RATE = 0.99
 MOST_SECONDS_FOR_A_SOURCE = 600
 
 
-def serve(pipe: Connection, share: float, seed: int) -> None:
+def serve(pipe: Connection, settings: Settings) -> None:
     faulthandler.enable(sys.__stderr__ or sys.stderr)
     torch.set_num_threads(1)
     while True:
         name = pipe.recv()
         signal.alarm(MOST_SECONDS_FOR_A_SOURCE)
-        pipe.send(run_source(name, share, seed))
+        pipe.send(run_source(name, settings))
 
 
 class Worker:
     """A process of its own, so that a crash names its OpInfo and hides no other result."""
 
-    def __init__(self, share: float, seed: int) -> None:
+    def __init__(self, settings: Settings) -> None:
         context = multiprocessing.get_context("fork")
         self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=serve, args=(far_end, share, seed), daemon=True)
+        self.process = context.Process(target=serve, args=(far_end, settings), daemon=True)
         self.process.start()
         far_end.close()
 
@@ -54,14 +54,14 @@ class Worker:
             return Tally(failures=[Failure(self.name, "", Verdict.WRONG, None, text)])
 
 
-def run(names: Sequence[str], share: float, seed: int, jobs: int) -> Tally:
+def run(names: Sequence[str], settings: Settings, jobs: int) -> Tally:
     total = Tally()
     waiting = collections.deque(names)
     idle: list[Worker] = []
     busy: list[Worker] = []
     while waiting or busy:
         while waiting and len(busy) < jobs:
-            busy.append(idle.pop() if idle else Worker(share, seed))
+            busy.append(idle.pop() if idle else Worker(settings))
             busy[-1].begin(waiting.popleft())
         ready = multiprocessing.connection.wait([worker.pipe for worker in busy])
         for worker in [worker for worker in busy if worker.pipe in ready]:
@@ -105,14 +105,18 @@ def main() -> int:
     )
     parser.add_argument("--share", type=float, default=1, help="the share of the samples to run")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", default="cpu", help="where taper runs, such as vulkan")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--examples", type=int, default=2, help="failures to show for each row")
     parser.add_argument("--table", type=Path, help="the page to write, such as docs/ops.md")
     options = parser.parse_args()
     if unknown := set(options.names) - set(SOURCES):
         parser.error(f"PyTorch has no OpInfo named {', '.join(sorted(unknown))}")
+    if options.table and options.device != "cpu":
+        parser.error("the table is the CPU's, so --table does not go with --device")
 
-    tally = run(options.names or list(SOURCES), options.share, options.seed, options.jobs)
+    settings = Settings(options.share, options.seed, options.device)
+    tally = run(options.names or list(SOURCES), settings, options.jobs)
     if options.table:
         options.table.write_text(page(tally))
     failures = unexplained(tally, 1 - LEAST_PASS_RATE)

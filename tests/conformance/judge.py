@@ -81,6 +81,10 @@ class Call:
         return f"{self.op.name()}({', '.join([*map(describe, self.args), *named])})"
 
 
+def bound(name: str) -> Callable[..., Any]:
+    return lambda *args, **kwargs: taper.ops.call(name, *args, **kwargs)
+
+
 class Run:
     """A call on copies of the arguments' whole storages, which keeps their layout and aliasing."""
 
@@ -91,6 +95,7 @@ class Run:
         self.copy = copy
         self.storages: dict[tuple[int, torch.dtype], torch.Tensor] = {}
         self.results: list[Any] = []
+        self.device_views: list[torch.Tensor] = []  # results that are copies of views on a GPU
 
     def storage_of(self, tensor: torch.Tensor) -> torch.Tensor:
         key = (tensor.untyped_storage()._cdata, tensor.dtype)
@@ -116,9 +121,6 @@ class Run:
         return self
 
     def in_taper(self) -> "Run":
-        def bound(name: str) -> Callable[..., Any]:
-            return lambda *args, **kwargs: taper.ops.call(name, *args, **kwargs)
-
         results = self.invoke(bound(self.call.op.name()), bound("aten::as_strided"))
         self.results = [
             from_dlpack(result) if isinstance(result, taper.Tensor) else result
@@ -126,8 +128,35 @@ class Run:
         ]
         return self
 
+    def on_device(self, device: str) -> "Run":
+        """In taper, with every tensor on the device, and with every device argument naming it."""
+        moved: dict[int, taper.Tensor] = {}
+
+        def as_strided(storage: torch.Tensor, *geometry: Any) -> taper.Tensor:
+            if id(storage) not in moved:
+                moved[id(storage)] = taper.from_dlpack(storage).to(device)
+            return taper.ops.call("aten::as_strided", moved[id(storage)], *geometry)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            place = taper.Device(device)
+            args, kwargs = pytree.tree_map_only(torch.device, lambda _: place, (args, kwargs))
+            return taper.ops.call(self.call.op.name(), *args, **kwargs)
+
+        self.results = self.invoke(call, as_strided)
+        is_placed = bool(moved) or self.call.argument("device") is not None
+        for index, result in enumerate(self.results):
+            if not isinstance(result, taper.Tensor):
+                continue
+            assert (result.device != taper.cpu) == is_placed, f"a result is on {result.device}"
+            self.results[index] = from_dlpack(result.cpu())
+            if any(map(result.is_alias_of, moved.values())):
+                self.device_views.append(self.results[index])
+        for storage in self.storages.values():
+            storage.copy_(from_dlpack(moved[id(storage)].cpu()))
+        return self
+
     def is_view(self, result: torch.Tensor) -> bool:
-        return any(
+        return any(result is view for view in self.device_views) or any(
             0 <= result.data_ptr() - storage.data_ptr() < storage.nbytes
             for storage in self.storages.values()
         )
@@ -222,7 +251,7 @@ def merge_non_finite(run: Run) -> None:
     run.results = [result.masked_fill(~result.isfinite(), math.nan) for result in run.results]
 
 
-def judge(call: Call) -> tuple[Verdict, str]:
+def judge(call: Call, device: str = "cpu") -> tuple[Verdict, str]:
     is_seeded = torch.Tag.nondeterministic_seeded in call.op.tags
     state = torch.get_rng_state() if is_seeded else None
     expected, complaint = None, ""
@@ -231,7 +260,9 @@ def judge(call: Call) -> tuple[Verdict, str]:
     except (RuntimeError, IndexError, ValueError, TypeError) as error:
         complaint = str(error).partition("\n")[0]
     try:
-        actual = Run(call).in_taper()
+        actual = Run(call).in_taper() if device == "cpu" else Run(call).on_device(device)
+    except AssertionError as error:
+        return Verdict.WRONG, str(error)
     except (taper.Error, TypeError) as error:
         return (Verdict.PASSED, "") if expected is None else (Verdict.REFUSED, str(error))
     if expected is None:

@@ -20,6 +20,13 @@ COMPOSITE = DispatchKey.CompositeImplicitAutograd
 
 
 @dataclass(frozen=True)
+class Settings:
+    share: float  # of the samples
+    seed: int
+    device: str
+
+
+@dataclass(frozen=True)
 class Failure:
     row: str
     dtype: str
@@ -54,9 +61,10 @@ def can_pass(tensor: torch.Tensor) -> bool:
 class Watcher(TorchDispatchMode):
     """Under inference mode, it sees a composite op whole, and then the ops inside it."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, device: str) -> None:
         super().__init__()
         self.source = source
+        self.device = device
         self.tally = Tally()
         self.seen: set[tuple[str, str]] = set()
         self.depth = 0
@@ -114,16 +122,16 @@ class Watcher(TorchDispatchMode):
         is_complex = any(tensor.is_complex() for tensor in call.tensors)
         dtype = str(torch.complex64 if is_complex else self.sample.dtype).removeprefix("torch.")
         self.tally.calls[row, dtype] += 1
-        verdict, detail = judge(call)
+        verdict, detail = judge(call, self.device)
         if verdict != Verdict.PASSED:
             text = f"{call} [{self.source}, {self.sample.form}]: {detail}"
             reason = reason_for(call, verdict, detail)
             self.tally.failures.append(Failure(row, dtype, verdict, reason, text))
 
 
-def run_source(name: str, share: float, seed: int) -> Tally:
-    watcher = Watcher(name)
+def run_source(name: str, settings: Settings) -> Tally:
+    watcher = Watcher(name, settings.device)
     with warnings.catch_warnings(action="ignore"):
-        for sample in samples_of(name, share, seed):
+        for sample in samples_of(name, settings.share, settings.seed):
             watcher.watch(sample)
     return watcher.tally
