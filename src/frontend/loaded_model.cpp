@@ -9,7 +9,6 @@ namespace {
 struct Placed {
   std::vector<TensorImpl*> tensors;
   std::vector<IValue*> devices;
-  std::vector<ivalue::DictData*> dicts;  // those whose keys are devices
 };
 
 // It uses no recursion, since a model's values can nest deeply.
@@ -35,9 +34,6 @@ Placed find_placed(formats::Model& model) {
     }
     const ArrayRef<IValue> parts =
         value.isObject() ? value.toObject()->elements : *ivalue::parts_of(value);
-    if (value.isGenericDict() && !parts.empty() && parts[0].isDevice()) {
-      placed.dicts.push_back(&value.dict_data());
-    }
     for (const IValue& part : parts) pending.push_back(&part);
   }
   return placed;
@@ -46,7 +42,7 @@ Placed find_placed(formats::Model& model) {
 }  // namespace
 
 void LoadedModel::move_to(Device target) {
-  const auto [tensors, devices, dicts] = find_placed(*this);
+  const auto [tensors, devices] = find_placed(*this);
   // Whole storages move, so that ties and views stay. Nothing changes until all have moved.
   std::unordered_map<StoragePtr, StoragePtr> moved;
   for (const TensorImpl* tensor : tensors) {
@@ -61,12 +57,6 @@ void LoadedModel::move_to(Device target) {
   }
   moved.clear();
   for (IValue* named : devices) *named = target;
-  // All their keys are now the same, so the last value stays.
-  for (ivalue::DictData* dict : dicts) {
-    IValue last = dict->elements.back();
-    dict->clear();
-    dict->set(target, std::move(last));
-  }
   executor = std::make_unique<plan::Executor>();
   empty_cache(std::exchange(device, target));
 }
