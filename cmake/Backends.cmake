@@ -24,21 +24,41 @@ function(taper_kernel_command variable backend name source output)
   set(${variable} ${TAPER_${backend}_COMMAND} ${macros} ${input} -o ${output} PARENT_SCOPE)
 endfunction()
 
-macro(add_problem backend)
-  string(APPEND problems "\n TAPER_${backend}: " ${ARGN} "\n")
-endmacro()
+# The indentation keeps CMake from wrapping the lines. It is no macro, which would evaluate any
+# backslash or ${ that a compiler printed.
+function(add_problem backend cause fix)
+  set(problems "${problems}\n TAPER_${backend}: ${cause}\n   Fix: ${fix}\n" PARENT_SCOPE)
+endfunction()
 
-macro(prove_backend backend fix)
+function(prove_backend backend compiler fix)
   taper_kernel_command(command ${backend} kCheck check ${PROJECT_BINARY_DIR}/CMakeFiles/probe.${backend})
   execute_process(COMMAND ${command} RESULT_VARIABLE failed OUTPUT_VARIABLE output ERROR_VARIABLE output)
-  if(failed)
-    list(GET command 0 compiler)
-    string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" cause "${output}\nerror: ${failed}")
-    string(REPLACE ";" "," cause "${cause}")
-    add_problem(${backend} "${compiler} cannot compile a kernel:\n   ${cause}\n   ${fix}")
+  if(NOT failed)
+    set(TAPER_BACKENDS ${TAPER_BACKENDS} ${backend} PARENT_SCOPE)
+    return()
   endif()
-  list(APPEND TAPER_BACKENDS ${backend})
-endmacro()
+  # The first line about an error, else the first line, else the status or why it did not start.
+  string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" cause "${output}")
+  if(cause STREQUAL "")
+    string(REGEX REPLACE "^([0-9]+)$" "It ended with the status \\1." status "${failed}")
+    string(REGEX MATCH "[^\n]+" cause "${output}\n${status}")
+  endif()
+  add_problem(${backend} "${compiler} cannot compile a kernel.\n   ${cause}" "${fix}")
+  set(problems "${problems}" PARENT_SCOPE)
+endfunction()
+
+# `variable` holds what find_path gave, or what the user did.
+function(check_vulkan_header variable header package)
+  set(place "neither among the system's headers nor under VULKAN_SDK")
+  if(${variable})
+    set(place "not in ${${variable}}")
+  endif()
+  if(NOT EXISTS "${${variable}}/${header}")
+    add_problem(VULKAN "${header} is ${place}."
+                "install it (on Debian: sudo apt install ${package}), or set ${variable}.")
+    set(problems "${problems}" PARENT_SCOPE)
+  endif()
+endfunction()
 
 if(TAPER_VULKAN)
   find_program(TAPER_GLSLC glslc HINTS ENV VULKAN_SDK PATH_SUFFIXES bin)
@@ -47,15 +67,14 @@ if(TAPER_VULKAN)
   set(TAPER_VULKAN_COMMAND
       ${TAPER_GLSLC} -std=450 -fshader-stage=compute --target-env=vulkan1.1 -O -Werror
       -I${TAPER_KERNEL_FOLDER} -I${PROJECT_SOURCE_DIR}/src/backends/vulkan)
-  if(NOT EXISTS "${VOLK_INCLUDE_DIR}/volk.h" OR NOT EXISTS "${VULKAN_INCLUDE_DIR}/vulkan/vulkan.h")
-    add_problem(VULKAN "volk.h or vulkan/vulkan.h is neither among the system's headers nor under VULKAN_SDK.\n"
-                "   Install them (on Debian: libvulkan-volk-dev libvulkan-dev), or set VOLK_INCLUDE_DIR.")
-  endif()
+  check_vulkan_header(VOLK_INCLUDE_DIR volk.h libvulkan-volk-dev)
+  check_vulkan_header(VULKAN_INCLUDE_DIR vulkan/vulkan.h libvulkan-dev)
   if(TAPER_GLSLC)
-    prove_backend(VULKAN "Install a newer one (on Debian: glslc), or set TAPER_GLSLC.")
+    prove_backend(VULKAN ${TAPER_GLSLC}
+                  "install a newer glslc (on Debian: sudo apt install glslc), or set TAPER_GLSLC.")
   else()
-    add_problem(VULKAN "glslc is neither on PATH nor under VULKAN_SDK.\n"
-                "   Install it (on Debian: glslc), or set TAPER_GLSLC.")
+    add_problem(VULKAN "glslc is neither on PATH nor under VULKAN_SDK."
+                "install it (on Debian: sudo apt install glslc), or set TAPER_GLSLC.")
   endif()
 endif()
 
@@ -86,10 +105,11 @@ if(TAPER_CUDA)
     endif()
   endforeach()
   if(CMAKE_CUDA_COMPILER)
-    prove_backend(CUDA "Check CMAKE_CUDA_ARCHITECTURES, CMAKE_CUDA_COMPILER and CMAKE_CUDA_HOST_COMPILER.")
+    prove_backend(CUDA ${CMAKE_CUDA_COMPILER}
+                  "set CMAKE_CUDA_COMPILER to an nvcc, and CMAKE_CUDA_ARCHITECTURES and CMAKE_CUDA_HOST_COMPILER to what it supports.")
   else()
-    add_problem(CUDA "nvcc is not on PATH, under CUDA_HOME or in /usr/local/cuda.\n"
-                "   Install the CUDA toolkit, or set CUDA_HOME.")
+    add_problem(CUDA "nvcc is not on PATH, under CUDA_HOME or in /usr/local/cuda."
+                "install NVIDIA's CUDA toolkit, or set CUDA_HOME or CMAKE_CUDA_COMPILER.")
   endif()
 endif()
 
@@ -99,12 +119,13 @@ if(TAPER_HIP)
   # hipcc would otherwise hand the work to an nvcc that it finds.
   set(TAPER_HIP_COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${TAPER_HIPCC} --genco ${gpu_flags} ${targets})
   if(NOT TAPER_HIP_ARCHITECTURES)
-    add_problem(HIP "TAPER_HIP_ARCHITECTURES is empty.\n   Set it to your GPU, such as gfx1030.")
+    add_problem(HIP "TAPER_HIP_ARCHITECTURES is empty." "set it to your GPU, such as gfx1030.")
   elseif(TAPER_HIPCC)
-    prove_backend(HIP "Check TAPER_HIP_ARCHITECTURES and TAPER_HIPCC (on Debian, install libamdhip64-dev rocm-device-libs).")
+    prove_backend(HIP ${TAPER_HIPCC}
+                  "set TAPER_HIP_ARCHITECTURES to GPUs that it supports, or complete ROCm (on Debian: sudo apt install libamdhip64-dev rocm-device-libs).")
   else()
-    add_problem(HIP "hipcc is not on PATH, under ROCM_PATH or in /opt/rocm.\n"
-                "   Install it (on Debian: hipcc libamdhip64-dev rocm-device-libs), or set ROCM_PATH.")
+    add_problem(HIP "hipcc is not on PATH, under ROCM_PATH or in /opt/rocm."
+                "install it (on Debian: sudo apt install hipcc libamdhip64-dev rocm-device-libs), or set ROCM_PATH.")
   endif()
 endif()
 
@@ -114,7 +135,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(our_backends CUDA HIP VULKAN)
   foreach(theirs ours IN ZIP_LISTS their_options our_backends)
     if(DEFINED CACHE{${theirs}})
-      add_problem(${ours} "${theirs} is PyTorch's option.\n   Use -DTAPER_${ours}=${${theirs}} in its place.")
+      add_problem(${ours} "${theirs} is PyTorch's option." "use -DTAPER_${ours}=${${theirs}} in its place.")
       unset(${theirs} CACHE)
     endif()
   endforeach()
