@@ -1,6 +1,8 @@
 """Runs the taper command on exported models, and compares its results with PyTorch's."""
 
 import copy
+import functools
+import json
 import os
 import subprocess
 import tempfile
@@ -60,6 +62,12 @@ def expect_error(*arguments: object) -> str:
     return message
 
 
+@functools.cache
+def backends() -> dict[str, Any]:
+    """What `taper config` says of vulkan, cuda and hip."""
+    return json.loads(expect_success("config", "--json"))["backends"]
+
+
 def input_flags(folder: Path, *inputs: Any) -> list[str]:
     """Saves the tensors among `inputs`, and gives the --input flags for them."""
     flags = []
@@ -109,7 +117,9 @@ def compare(
         torch.testing.assert_close(actual, expected, equal_nan=True, rtol=rtol, atol=atol)
 
 
-def assert_results(path: Path, inputs: Sequence[Any], expected: Any, **criterion: Any) -> None:
+def assert_results(
+    path: Path, inputs: Sequence[Any], expected: Any, *, device: str = "cpu", **criterion: Any
+) -> None:
     """Runs a saved model, interpreted and planned, and reports every result that differs."""
     leaves = pytree.tree_flatten_with_path(expected)[0]
     wanted = {
@@ -118,7 +128,7 @@ def assert_results(path: Path, inputs: Sequence[Any], expected: Any, **criterion
         if value is not None and not isinstance(value, str)
     }
     for mode, flags in (("interpreted", ["--interpret"]), ("planned", [])):
-        results = run(path, *inputs, flags=flags)
+        results = run(path, *inputs, flags=[*flags, "--device", device])
         assert sorted(results) == sorted(wanted), f"{mode}: the number of results differs"
         failures = []
         for index, (name, value) in wanted.items():

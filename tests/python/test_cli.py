@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import pytest
 import torch
-from harness import ROOT, TAPER, expect_error, expect_success, export, input_flags, taper
+from harness import ROOT, TAPER, backends, expect_error, expect_success, export, input_flags, taper
 
 DEMO = ROOT / "examples/demo/fashion.pt2"
 HOSTILE = 'a"\\\x1b[2J\n\u009b\u202eé'
@@ -69,6 +69,9 @@ def test_version_and_help():
         (["run", DEMO, "--threads", "1.5"], "--threads"),
         (["run", DEMO, "--threads", "99999999999"], "--threads"),
         (["run", DEMO, "--device", "tpu"], "tpu"),
+        (["run", DEMO, "--device", "cuda:-1"], "cuda:-1"),
+        (["run", DEMO, "--device", "cuda:"], "cuda:"),
+        (["doctor", DEMO], "fashion.pt2"),
         (["bench", DEMO, "--seconds", "nan"], "--seconds"),
         (["inspect", DEMO, "--top", "1"], "--top"),
     ],
@@ -82,7 +85,13 @@ def test_bad_usage(arguments, named):
 @pytest.mark.parametrize("command", ["run", "bench", "inspect"])
 def test_missing_model_or_back_end(command, tmp_path):
     assert "absent.pt2" in expect_error(command, tmp_path / "absent.pt2")
-    assert "no vulkan back end" in expect_error(command, DEMO, "--device", "vulkan")
+    for name, backend in backends().items():
+        # In a build with HIP and without CUDA, the name cuda leads to HIP.
+        if name == "cuda" and not backend["built"] and backends()["hip"]["built"]:
+            continue
+        message = expect_error(command, DEMO, "--device", f"{name}:99")
+        assert f"cannot use {name}:99: {backend['reason'] or 'there '}" in message
+        assert (f"-DTAPER_{name.upper()}=ON" in message) != backend["built"]
 
 
 def test_method_and_device(scores, tmp_path):

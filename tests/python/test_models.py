@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from exported import PT2, Exported, default_cache, memory_limit
-from harness import assert_matches, assert_results, expect_success, export, run
+from harness import assert_matches, assert_results, backends, expect_success, export, run
 from PIL import Image
 
 pytestmark = pytest.mark.slow
@@ -38,11 +38,18 @@ def test_every_reference_model_is_listed():
     assert list(models.MODELS) == EIGHT
 
 
-def test_reference_model_matches(reference):
+@pytest.mark.parametrize("device", ["cpu", "vulkan"])
+def test_reference_model_matches(reference, device):
+    if device != "cpu" and not backends()[device]["built"]:
+        pytest.skip(f"this build has no {device} back end")
     inputs = [torch.from_numpy(np.load(path)) for path in reference.input_files]
     expected = torch.from_numpy(np.load(reference.folder / "expected.npy"))
     assert expected.std() > 1e-2, "a collapsed result would show nothing"
-    assert_results(reference.folder / PT2, inputs, expected, whole_model=True)
+    path = reference.folder / PT2
+    assert_results(path, inputs, expected, device=device, whole_model=True)
+    if device != "cpu":
+        report = json.loads(expect_success("inspect", path, "--device", device, "--json"))
+        assert report["cpu_steps"] == []
 
 
 def test_reference_model_keeps_within_its_memory(reference):
