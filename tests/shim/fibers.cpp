@@ -6,11 +6,14 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <numeric>
 #include <random>
 #include <string>
 #include <vector>
+
+#include "backends/compute/kernels/parameters.h"
 
 namespace taper::shim {
 
@@ -36,7 +39,9 @@ constexpr size_t kStackBytes = size_t{256} << 10;
 // Never destroyed, since that would unwind stacks that the sanitizer does not know.
 Thread* const threads = new Thread[kMostThreads]();
 const Kernel* current_kernel = nullptr;
-const void* current_arguments = nullptr;
+// The arguments start with the slots, which are kept apart.
+std::vector<char> current_arguments;
+std::array<char, sizeof(void*) * compute::kSlots> current_slots;
 
 std::map<std::string, Kernel>& kernels() {
   static std::map<std::string, Kernel> by_name;
@@ -53,7 +58,7 @@ void pause(State state) {
 fiber serve(fiber&& scheduler) {
   threads[position.thread].other = std::move(scheduler);
   for (;;) {
-    current_kernel->run(current_arguments);
+    current_kernel->run(current_arguments.data());
     pause(kDone);
   }
 }
@@ -111,7 +116,7 @@ const Kernel* find_kernel(const char* name) {
   return found == kernels().end() ? nullptr : &found->second;
 }
 
-void run_grid(const Kernel& kernel, const Grid& grid, const void* arguments) {
+void run_grid(const Kernel& kernel, const Grid& grid, const std::vector<char>& arguments) {
   if (grid.threads > kMostThreads || grid.threads % grid.warp_size != 0) {
     stop("a group must be whole warps, and at most 1024 threads");
   }
@@ -121,11 +126,17 @@ void run_grid(const Kernel& kernel, const Grid& grid, const void* arguments) {
   const std::vector<unsigned> lanes = order_of(grid.warp_size, launch);
   current_kernel = &kernel;
   current_arguments = arguments;
+  current_slots = {};
+  std::swap_ranges(current_slots.begin(), current_slots.end(), current_arguments.begin());
   position.grid = grid;
   for (const unsigned group : order_of(grid.groups, launch)) {
     position.group = group;
     run_group(warps, lanes);
   }
+}
+
+void reveal_slots(void* const* slots) {
+  std::memcpy(const_cast<void**>(slots), current_slots.data(), current_slots.size());
 }
 
 void wait_for_group() { pause(kAtBarrier); }

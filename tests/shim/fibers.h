@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace taper::shim {
 
@@ -23,7 +24,7 @@ struct Grid {
 
 // Groups, warps and threads take their turns in another order on each call. A warp runs as far as
 // it can before the next one starts, so that a missing barrier shows.
-void run_grid(const Kernel& kernel, const Grid& grid, const void* arguments);
+void run_grid(const Kernel& kernel, const Grid& grid, const std::vector<char>& arguments);
 
 // The rest is for the thread that is running.
 struct Position {
@@ -34,6 +35,7 @@ struct Position {
 };
 extern Position position;
 
+void reveal_slots(void* const* slots);
 void wait_for_group();
 unsigned exchange_in_warp(unsigned value, int bit);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fibers.h"
+#include "vendor.h"
 
 #define __device__
 #define __host__
@@ -11,6 +12,10 @@
 #define __shared__ static
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+
+// A thread's slots are null until it takes its turn, so that an access before then fails.
+#undef TAPER_TAKE_TURN
+#define TAPER_TAKE_TURN() shim::reveal_slots(slots)
 
 namespace taper::compute {
 namespace {

@@ -180,7 +180,7 @@ Status launch(const Function* function, unsigned grid_x, unsigned grid_y, unsign
   }
   const Grid grid{grid_x, block_x, function->warp_size};
   const std::vector<char> bytes(*arguments, *arguments + function->kernel->argument_bytes);
-  return enqueue(stream, [=] { run_grid(*function->kernel, grid, bytes.data()); });
+  return enqueue(stream, [=] { run_grid(*function->kernel, grid, bytes); });
 }
 
 Status launch_with(const LaunchConfig* config, const Function* function, const char** arguments,

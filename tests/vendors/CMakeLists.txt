@@ -6,10 +6,10 @@ function(list_bound_functions file)
   set(path ${PROJECT_SOURCE_DIR}/src/backends/gpu/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)
-  string(REGEX MATCHALL "[A-Za-z]+\\(Vendor [a-z]+\\)|(library\\.bind[a-z_]*|version_from)\\([^)]*\"\\)"
+  string(REGEX MATCHALL "::[A-Za-z]+\\(Vendor [a-z]+\\)|(library\\.bind[a-z_]*|version_from)\\([^)]*\"\\)"
          statements "${text}")
   foreach(statement IN LISTS statements)
-    if(statement MATCHES "^([A-Za-z]+)\\(Vendor")
+    if(statement MATCHES "^::([A-Za-z]+)")
       set(class ${CMAKE_MATCH_1})
       list(APPEND classes ${class})
       continue()
