@@ -1,4 +1,4 @@
-"""Gives shapes to time_schedules, and judges the choices of schedule.cpp by its times."""
+"""Gives shapes to time_schedules, and from its times judges schedule.cpp and fits its costs."""
 
 import argparse
 import csv
@@ -8,6 +8,8 @@ import random
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
 
 Timing = dict[str, str]
 
@@ -41,20 +43,54 @@ def microseconds(timing: Timing) -> float:
     return float(timing["microseconds"])
 
 
-def report(path: Path) -> None:
-    """For each kind of layer, how much slower the chosen way is than the best."""
-    losses: dict[str, list[float]] = {}
+def layers_in(path: Path) -> list[list[Timing]]:
     with path.open() as file:
-        for _, group in itertools.groupby(csv.DictReader(file), lambda row: list(row.values())[:4]):
-            timings = [row for row in group if row["way"] != "library_tf32"]
-            chosen = [row for row in timings if row["is_chosen"] == "1"][-1]
-            kind = "convolutions" if chosen["has_window"] == "1" else "products"
-            losses.setdefault(kind, []).append(
-                microseconds(chosen) / min(map(microseconds, timings))
-            )
-    for kind, ratios in losses.items():
-        mean = statistics.geometric_mean(ratios)
-        print(f"{len(ratios)} {kind}: {mean:.3f}x the best time, at worst {max(ratios):.2f}x")
+        groups = itertools.groupby(csv.DictReader(file), lambda row: list(row.values())[:4])
+        return [list(timings) for _, timings in groups]
+
+
+def report(layers: list[list[Timing]]) -> None:
+    """Geometric means of the other ways' times, over that of the chosen one."""
+    ratios: dict[str, list[float]] = {}
+    for layer in layers:
+        exact = [row for row in layer if row["way"] != "library_tf32"]
+        chosen = [row for row in exact if row["is_chosen"] == "1"][-1]
+        kind = "convolutions" if chosen["has_window"] == "1" else "products"
+        others = {row["way"]: row for row in layer if row["way"].startswith("library")}
+        for name, row in (others | {"best schedule": min(exact, key=microseconds)}).items():
+            ratio = microseconds(row) / microseconds(chosen)
+            ratios.setdefault(f"{kind}, {name}", []).append(ratio)
+    for name, each in sorted(ratios.items()):
+        print(
+            f"{name}: {statistics.geometric_mean(each):.2f} times taper's time "
+            f"({min(each):.2f} to {max(each):.2f}, {len(each)} layers)"
+        )
+
+
+def terms(timing: Timing) -> list[float]:
+    """Those of `microseconds` in schedule.cpp: a tiling's four, and then the two shared ones."""
+    n = {key: int(value) for key, value in timing.items() if value.isdigit()}
+    tiles = math.ceil(n["rows"] / n["tile_rows"]) * math.ceil(n["columns"] / n["tile_columns"])
+    groups = math.ceil(tiles * n["splits"] / n["processors"])
+    steps = math.ceil(math.ceil(n["depth"] / n["tile_depth"]) / n["splits"])
+    return [groups * steps, groups % 2 * steps, groups, groups % 2, 1, n["splits"] > 1]
+
+
+def fit(layers: list[list[Timing]]) -> None:
+    """Prints the costs for schedule.cpp, by least squares on the relative error of fair choices."""
+    fair = []
+    for layer in layers:
+        tiled = [row for row in layer if row["tile_rows"] != "0"]
+        fair += [row for row in tiled if microseconds(row) < 1.4 * min(map(microseconds, tiled))]
+    ways = sorted({row["way"] for row in fair})
+    matrix = np.zeros((len(fair), 4 * len(ways) + 2))
+    for line, row in zip(matrix, fair, strict=True):
+        scaled = np.array(terms(row)) / microseconds(row)
+        first = 4 * ways.index(row["way"])
+        line[first : first + 4], line[-2:] = scaled[:4], scaled[4:]
+    costs = np.linalg.lstsq(matrix, np.ones(len(fair)))[0].round(3)
+    for name, own in zip([*ways, "shared"], np.split(costs, range(4, len(costs), 4)), strict=True):
+        print(name, "{" + ", ".join(map(str, own)) + "}")
 
 
 def main() -> None:
@@ -62,9 +98,10 @@ def main() -> None:
     parser.add_argument("times", nargs="?", type=Path, help="without it, print shapes")
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--fit", action="store_true", help="print the costs for schedule.cpp")
     options = parser.parse_args()
     if options.times:
-        report(options.times)
+        (fit if options.fit else report)(layers_in(options.times))
     else:
         for shape in shapes(options.count, options.seed):
             print(*shape)

@@ -13,7 +13,7 @@ declare -A package_groups=(
   [build]="g++ cmake ninja-build libhwy-dev zlib1g-dev rapidjson-dev libcli11-dev
            libkissfft-dev libfmt-dev libstb-dev"
   [python]="python3 python3-venv ca-certificates"
-  [test]="libgtest-dev libgmock-dev python3-dev espeak-ng"
+  [test]="libgtest-dev libgmock-dev libboost-context-dev python3-dev espeak-ng"
   [lint]="clang-19 clang-format-19 clang-tidy-19 shellcheck"
   [matrix]="clang-19 pkgconf"
   [fresh]="debootstrap"

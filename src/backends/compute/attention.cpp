@@ -76,7 +76,6 @@ void attend(Commands& commands, const cpu::AttentionCall& call) {
       variant = larger;
     }
   }
-  if (getenv("ATT")) variant = kVariants[atoi(getenv("ATT"))];
   require(variant.shared_bytes() <= limits.shared_bytes);
   parameters.query_tiles = divisor_of(ceil_div(parameters.queries, variant.queries));
   launch.set_long(parameters.keys > kAttentionTile);

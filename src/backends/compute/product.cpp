@@ -32,7 +32,7 @@ int64_t square_side(const Operand& weight) { return weight.size(2) == weight.siz
 const Kernel* strips_kernel(const cpu::ConvolutionCall& call, const Limits& limits) {
   const int64_t side = square_side(call.weight);
   const int64_t threads = call.output.numel() / 4 / kStripPixels;
-  if (call.vertical.dilation != 1 || (side < 7 && threads < int64_t{getenv("STR") ? atoi(getenv("STR")) : 256} * limits.processors)) return nullptr;
+  if (call.vertical.dilation != 1 || (side < 7 && threads < int64_t{64} * limits.processors)) return nullptr;
   if (call.vertical.stride != 1) return call.vertical.stride == 2 && side == 3 ? &kernels::kStrips3By2 : nullptr;
   if (side == 3) return &kernels::kStrips3;
   return side == 5 ? &kernels::kStrips5 : (side == 7 ? &kernels::kStrips7 : nullptr);

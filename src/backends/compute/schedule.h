@@ -19,9 +19,19 @@ struct Tiling {
   // Vectors with no window, vectors with one, or anything.
   enum Operands : uint8_t { kPlain, kWindow, kStrided };
 
+  // In microseconds: of each step along the depth, and of the rest of a group. A group that has its
+  // processor to itself adds the second of each.
+  struct Costs {
+    double step, lone_step, group, lone_group;
+  };
+
+  // Of one stage.
+  size_t shared_bytes() const { return (rows + columns + 1) * depth * sizeof(float); }
+
   const Kernel* kernel;
   Operands operands;
   int rows, columns, depth;
+  Costs costs;
 };
 
 struct Schedule {
@@ -38,7 +48,7 @@ struct Schedule {
 std::vector<Schedule> own_schedules(const ProductShape& shape);
 
 // These follow from the shape alone and time nothing, so that results never vary from run to run.
-Schedule best_own_schedule(const ProductShape& shape, const Limits& limits);
+Schedule best_own_schedule(ProductShape shape, const Limits& limits);
 bool library_is_faster(const ProductShape& shape, bool allows_tf32);
 
 }  // namespace taper::compute
