@@ -84,6 +84,17 @@ TEST(Elementwise, RealFunctionsOverTheirRange) {
   }
 }
 
+// A large exponent magnifies every error in the logarithm of the base.
+TEST(Elementwise, PowersUpToOverflow) {
+  for (const double spread : {0.01, 0.5, 3.0, 80.0}) {
+    const Tensor bases = (sample({2000}) * spread).exp();
+    const Tensor exponents = (sample({2000}) * 88).abs() / bases.log();
+    for (const Tensor& each : {exponents, exponents.trunc()}) {
+      check_chain(chain_of(kPower, kFloat), {bases, each}, empty({2000}), {{kDense}});
+    }
+  }
+}
+
 TEST(Elementwise, IntegerFunctions) {
   const Tensor values =
       tensor_of({1, -1, 2, -3, 7, 31, 32, 63, 64, 0x1p31, -0x1p31, 0x1p32 + 5, 0x1p62, -0x1p63, 0},

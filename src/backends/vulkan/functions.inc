@@ -85,19 +85,52 @@ float shifted_sine(float x, uint quarters) {
 float sine(float x) { return x < 0.0F ? -shifted_sine(x, 0U) : shifted_sine(x, 0U); }
 float cosine(float x) { return shifted_sine(x, 1U); }
 
+// The first 12 bits of the mantissa. The product of two such numbers is exact.
+float leading(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000U); }
+
+// log2(x) as a leading part and the rest, for a positive, finite x.
+vec2 long_log2(float x) {
+  int exponent = (floatBitsToInt(x) - 0x3f3504f3) >> 23;
+  float mantissa = intBitsToFloat(floatBitsToInt(x) - (exponent << 23));
+  precise float sum = mantissa + 1.0F;
+  precise float s = (mantissa - 1.0F) / sum;
+  precise float sum_rest = mantissa - (leading(sum) - 1.0F);
+  precise float s_rest = (mantissa - 1.0F - leading(s) * leading(sum) - leading(s) * sum_rest) / sum;
+  float t = s * s;
+  float series = t * (1.0F / 3.0F + t * (0.2F + t * (1.0F / 7.0F + t * (1.0F / 9.0F + t / 11.0F))));
+  // The first two numbers add up to the third, 2 / log(2).
+  precise float large = 2.884765625F * leading(s);
+  precise float small = 6.2445678e-4F * leading(s) + 2.88539008F * (s_rest + s * series);
+  float first = leading(float(exponent) + large + small);
+  precise float rest = float(exponent) - first + large + small;
+  return vec2(first, rest);
+}
+
+// The exponent of the result may have seven bits before the point, so it needs more than a float.
+float power_of_size(float base, float exponent) {
+  float rough = exponent * logarithm(base);
+  if (!is_finite(rough) || abs(rough) > 110.0F) return exp(rough);
+  vec2 bits = long_log2(base);
+  int whole = int(rough * 1.44269504F);
+  precise float fraction = leading(exponent) * bits.x - float(whole) +
+                           ((exponent - leading(exponent)) * bits.x + exponent * bits.y);
+  precise float size = ldexp(exp2(fraction), whole / 2) * ldexp(1.0F, whole - whole / 2);
+  return size;
+}
+
 float power(float base, float exponent) {
   if (exponent == 0.0F || base == 1.0F || (base == -1.0F && isinf(exponent))) return 1.0F;
   bool is_whole = exponent == trunc(exponent);
   if (base < 0.0F && is_finite(base) && !is_whole) return not_a_number();
   float size = 1.0F;
-  if (is_whole && abs(exponent) <= 32.0F) {
+  if (is_whole && exponent >= -2.0F && exponent <= (base == trunc(base) ? 32.0F : 4.0F)) {
     // By squaring, so that powers of whole numbers are exact.
     float square = exponent < 0.0F ? 1.0F / abs(base) : abs(base);
     for (int bits = int(abs(exponent)); bits != 0; bits >>= 1, square *= square) {
       if ((bits & 1) != 0) size *= square;
     }
   } else {
-    size = exp(exponent * logarithm(abs(base)));
+    size = power_of_size(abs(base), exponent);
   }
   bool is_odd = is_whole && abs(exponent) < 16777216.0F && (int(exponent) & 1) != 0;
   return is_odd && floatBitsToInt(base) < 0 ? -size : size;
