@@ -32,9 +32,10 @@ if(TAPER_VULKAN)
       VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
       VK_LAYER_SETTINGS_PATH=${CMAKE_CURRENT_SOURCE_DIR}/vk_layer_settings.txt)
   add_test(NAME devices_vulkan COMMAND devices_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # The loader passes over a layer that is missing, so the layer must announce itself.
+  # The loader passes over a layer that is missing, so the layer must announce itself, and then
+  # say nothing more.
   set_tests_properties(
     devices_vulkan PROPERTIES ENVIRONMENT "${environment}"
     PASS_REGULAR_EXPRESSION "Validation Layer Active.*Enables: [^\n]*SYNCHRONIZATION_VALIDATION.* PASSED "
-    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)|VUID-|SYNC-| FAILED |Sanitizer")
+    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)|msgNum.*msgNum|: Failure|Sanitizer")
 endif()

@@ -28,7 +28,7 @@ void check(const Problem& problem, const Arrangements& arrangements = some_arran
     scaled_dot_product_attention(problem.query, problem.key, problem.value, problem.mask, 0,
                                  problem.is_causal);
   });
-  for (const int processors : {1, 132}) {
+  for (const int processors : {1, 4, 132}) {
     SCOPED_TRACE(str(processors, " processors"));
     const LimitsScope scope = with_processors(processors);
     expect_conforms(call, {nearly(expected)}, arrangements);
@@ -60,6 +60,15 @@ TEST(Attention, Masks) {
   for (const Tensor& mask : {seen, where(seen, sample({2, 19, 68}), -kInfinity), seen[5]}) {
     problem.mask = mask.dim() == 1 ? mask.unsqueeze(0) : mask;
     check(problem, {{kDense}, {kScattered}});
+  }
+}
+
+TEST(Attention, ManyQueriesWithEachKindOfMask) {
+  Problem problem({2, 127, 67, 8, 68});
+  check(problem, {{kPadded}});
+  for (const Tensor& mask : {sample({127, 67}, kBool), sample({2, 127, 67})}) {
+    problem.mask = mask;
+    check(problem, {{kDense}});
   }
 }
 

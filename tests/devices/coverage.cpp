@@ -1,5 +1,6 @@
 #include "coverage.h"
 
+#include <cstdio>
 #include <set>
 
 #include "harness.h"
@@ -16,6 +17,13 @@ class Coverage final : public testing::Environment {
   void TearDown() override {
     const std::string filter = GTEST_FLAG_GET(filter);
     if (test_device().is_cpu() || (filter != "*" && !filter.starts_with('-'))) return;
+    // A device with less shared memory than CUDA's cannot run the largest variants.
+    if (compute::Gpu::of(test_device()).driver().limits().shared_bytes <
+        compute::Limits().shared_bytes) {
+      for (const std::string& name : unchecked_kernels())
+        std::printf("unchecked: %s\n", name.c_str());
+      return;
+    }
     EXPECT_THAT(unchecked_kernels(), testing::IsEmpty()) << "no test reaches these kernels";
   }
 };

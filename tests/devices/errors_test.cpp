@@ -113,7 +113,7 @@ TEST_F(Fallback, KeepsTheGapsOfAnOutput) {
 TEST_F(Fallback, ServesADeviceThatLacksAFeature) {
   const LimitsScope modest([](compute::Limits& limits) {
     limits.has_int64 = false;
-    limits.shared_bytes = size_t{16} << 10;
+    limits.shared_bytes = size_t{1} << 10;
   });
   check(sample({5, 7}, kLong), [](const Tensor& x) { return x + x; });
   check(sample({5, 7}, kLong), [](const Tensor& x) { return x.sum(1); });

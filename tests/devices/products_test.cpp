@@ -231,25 +231,48 @@ TEST(Convolution, InSeveralBindings) {
   check_best({{5, 4, 5, 5}, {4, 4, 2, 2}}, kEverything, {{kChannelsLast}});
 }
 
-TEST(Depthwise, EachWindow) {
-  // The third operand is the weight, whose channels are its first dimension.
+// The third operand is the weight, whose channels are its first dimension.
+Arrangement depthwise_vectors() {
   constexpr Placement kFirstInnermost{"first innermost", Placement::kFirst};
-  const Arrangement vectors{kPaddedChannels, kChannelsLast, kFirstInnermost,
-                            kDense,          kDense,        kChannelsLast};
+  return {kPaddedChannels, kChannelsLast, kFirstInnermost, kDense, kDense, kChannelsLast};
+}
+
+TEST(Depthwise, EachWindow) {
   for (const int64_t side : {1, 3, 4, 5, 7}) {
     for (const int64_t channels : {5, 12}) {
       const Dims weight{channels, 1, side, side};
       check_best({{2, channels, 7, 9}, weight, {1, side / 2}, {1, side / 2}, channels}, kEverything,
-                 {vectors, {kDense}});
+                 {depthwise_vectors(), {kDense}});
       check_best({{1, channels, 13, 8}, weight, {2, 1, 2}, {3, 4}, channels}, {},
-                 {vectors, {kScattered}});
+                 {depthwise_vectors(), {kScattered}});
     }
   }
+}
+
+// Where there are threads to spare, each takes several pixels.
+TEST(Depthwise, EnoughPixelsToFillTheDevice) {
+  const LimitsScope narrow = with_processors(1);
+  for (const int64_t side : {3, 5, 7}) {
+    for (const int64_t stride : {1, 2}) {
+      const Dims input{2, 36, 13 * stride, 11 * stride};
+      const Dims weight{36, 1, side, side};
+      const cpu::WindowAxis same{stride, side / 2};
+      check_best({input, weight, same, same, 36}, kEverything, {depthwise_vectors()});
+      const Call call = call_of({input, weight, {stride, side}, {3 - stride, side, 2}, 36},
+                                {.residual = Epilogue::kInPlace});
+      put(call.inputs[0], 0, kNan);
+      put(call.inputs[0], 200, kInfinity);
+      expect_conforms(call, {expected_of(call)}, {depthwise_vectors()});
+    }
+  }
+}
+
+TEST(Depthwise, HalvesNanAndInfinity) {
   for (const ScalarType dtype : kReals) {
     const Call call = call_of({{1, 8, 6, 6}, {8, 1, 3, 2}, {1, 1}, {2}, 8, dtype}, kBias);
     put(call.inputs[0], 0, kNan);
     put(call.inputs[0], 50, kInfinity);
-    expect_conforms(call, {expected_of(call)}, {vectors, {kShifted}});
+    expect_conforms(call, {expected_of(call)}, {depthwise_vectors(), {kShifted}});
   }
 }
 
