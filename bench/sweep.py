@@ -89,7 +89,9 @@ def check(path: Path, device: str) -> tuple[str, bool]:
     inputs, expected = torch.load(path.parent / REFERENCE)
     try:
         model = taper.load(path, device=device)
-        inputs = pytree.tree_map_only(torch.Tensor, lambda x: taper.from_dlpack(x).to(device), inputs)
+        inputs = pytree.tree_map_only(
+            torch.Tensor, lambda x: taper.from_dlpack(x).to(device), inputs
+        )
         # The first call also computes what depends on the weights alone.
         for _ in range(1 if device == "cpu" else 2):
             fallbacks = -taper.device_statistics(device).cpu_fallbacks
@@ -121,7 +123,9 @@ def main() -> None:
         create(build, options.cache / name)
         if options.save_only:
             continue
-        cells, good = zip(*(check(options.cache / name / file, options.device) for file in WRITERS), strict=True)
+        cells, good = zip(
+            *(check(options.cache / name / file, options.device) for file in WRITERS), strict=True
+        )
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
         failed += [] if all(good) else [name]
     if failed:

@@ -10,10 +10,13 @@ struct Variant {
   int queries;
 
   // A tile of keys, one of queries, and the mailboxes.
-  size_t shared_bytes() const { return ((kAttentionTile + queries) * kAttentionTile + kThreads) * sizeof(float); }
+  size_t shared_bytes() const {
+    return ((kAttentionTile + queries) * kAttentionTile + kThreads) * sizeof(float);
+  }
 };
 
-constexpr Variant kVariants[]{{&kernels::kAttention16, 16}, {&kernels::kAttention32, 32}, {&kernels::kAttention64, 64}};
+constexpr Variant kVariants[]{
+    {&kernels::kAttention16, 16}, {&kernels::kAttention32, 32}, {&kernels::kAttention64, 64}};
 
 // Whether it is a mask of bools in aligned runs of four along its rows.
 bool has_words(const Operand& mask) {
@@ -72,7 +75,8 @@ void attend(Commands& commands, const cpu::AttentionCall& call) {
     return ceil_div(groups, limits.processors) * (each.queries + 16);
   };
   for (const Variant& larger : kVariants) {
-    if (has_vectors && larger.shared_bytes() <= limits.shared_bytes && cost(larger) < cost(variant)) {
+    if (has_vectors && larger.shared_bytes() <= limits.shared_bytes &&
+        cost(larger) < cost(variant)) {
       variant = larger;
     }
   }

@@ -23,7 +23,8 @@ extern const Kernel kSoftmax, kNorm, kNormVectors, kPool, kResample;
 extern const Kernel kAttentionStrided, kAttention16, kAttention32, kAttention64;
 extern const Kernel kDepthwise, kDepthwise3, kDepthwise5, kStrips3, kStrips3By2, kStrips5, kStrips7;
 extern const Kernel kProductThin, kProductFinish;
-extern const Kernel kPlain128x128x16, kPlain64x64x32, kPlain32x128x32, kPlain32x64x32, kPlain128x32x32, kPlain64x64x16, kPlain32x32x64, kPlain32x32x32, kPlain16x64x64;
+extern const Kernel kPlain128x128x16, kPlain64x64x32, kPlain32x128x32, kPlain32x64x32,
+    kPlain128x32x32, kPlain64x64x16, kPlain32x32x64, kPlain32x32x32, kPlain16x64x64;
 extern const Kernel kWindow128x128x16, kWindow64x64x32, kWindow32x64x32, kWindow32x32x64;
 extern const Kernel kStrided128x64x16, kStrided64x64x16, kStrided32x32x32;
 

@@ -26,14 +26,18 @@ Dims without_channels(IntArrayRef values) {
 }
 
 // 0 unless the window is square.
-int64_t square_side(const Operand& weight) { return weight.size(2) == weight.size(3) ? weight.size(2) : 0; }
+int64_t square_side(const Operand& weight) {
+  return weight.size(2) == weight.size(3) ? weight.size(2) : 0;
+}
 
 // Null if there is none, or if strips would leave too few threads to hide the latency of memory.
 const Kernel* strips_kernel(const cpu::ConvolutionCall& call, const Limits& limits) {
   const int64_t side = square_side(call.weight);
   const int64_t threads = call.output.numel() / 4 / kStripPixels;
-  if (call.vertical.dilation != 1 || (side < 7 && threads < int64_t{64} * limits.processors)) return nullptr;
-  if (call.vertical.stride != 1) return call.vertical.stride == 2 && side == 3 ? &kernels::kStrips3By2 : nullptr;
+  if (call.vertical.dilation != 1 || (side < 7 && threads < int64_t{64} * limits.processors))
+    return nullptr;
+  if (call.vertical.stride != 1)
+    return call.vertical.stride == 2 && side == 3 ? &kernels::kStrips3By2 : nullptr;
   if (side == 3) return &kernels::kStrips3;
   return side == 5 ? &kernels::kStrips5 : (side == 7 ? &kernels::kStrips7 : nullptr);
 }

@@ -39,10 +39,12 @@ double multiplications(const ProductShape& shape) {
 // Of the busiest processor, less what every launch takes. A processor runs groups in pairs.
 double microseconds(const ProductShape& shape, const Schedule& schedule, const Limits& limits) {
   constexpr double kNever = std::numeric_limits<double>::infinity();
-  if (schedule.way == Schedule::kThin) return shape.rows <= 2 || multiplications(shape) < 4e6 ? 0 : kNever;
+  if (schedule.way == Schedule::kThin)
+    return shape.rows <= 2 || multiplications(shape) < 4e6 ? 0 : kNever;
   const Tiling& tiling = *schedule.tiling;
   if (tiling.shared_bytes() > limits.shared_bytes) return kNever;
-  const int64_t tiles = shape.products * ceil_div(shape.rows, tiling.rows) * ceil_div(shape.columns, tiling.columns);
+  const int64_t tiles =
+      shape.products * ceil_div(shape.rows, tiling.rows) * ceil_div(shape.columns, tiling.columns);
   const int64_t groups = ceil_div(tiles * schedule.splits, limits.processors);
   const auto steps = double(ceil_div(ceil_div(shape.depth, tiling.depth), schedule.splits));
   const Tiling::Costs& costs = tiling.costs;

@@ -36,6 +36,11 @@ void pool(Commands& commands, const cpu::Pooling& pooling, const Operand& input,
   launch.bind(kInput, input);
   launch.bind(kPositions, indices);
   parameters.count = launch.add_nest(output.sizes, strides, output.strides);
+  if (!indices.present() && launch.has_vectors(kOutput) && launch.has_vectors(kInput)) {
+    launch.set_vector(kOutput);
+    launch.step_by_quads();
+    parameters.count /= 4;
+  }
   launch.run_threads(kernels::kPool, parameters.count, parameters);
 }
 

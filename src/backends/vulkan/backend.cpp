@@ -11,17 +11,6 @@ namespace {
 
 constexpr const char* kAdvice = "install your GPU's Vulkan driver (on Debian: mesa-vulkan-drivers)";
 
-// For Vulkan's functions that are called once for a count, and again for the items.
-template <class Item, class List>
-std::vector<Item> listed(const List& list) {
-  uint32_t count = 0;
-  list(&count, nullptr);
-  std::vector<Item> items(count);
-  if (count > 0) list(&count, items.data());
-  items.resize(count);
-  return items;
-}
-
 VkInstance create_instance() {
   TAPER_CHECK(volkInitialize() == VK_SUCCESS,
               "the Vulkan loader is missing; install it (on Debian: libvulkan1)");

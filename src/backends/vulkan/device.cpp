@@ -23,10 +23,31 @@ std::array<VkMemoryPropertyFlags, 2> wishes_for(LogicalDevice::Use use) {
           kMapped};
 }
 
-// Vulkan 1.1 does not tell, and schedules need only the order of magnitude.
-int processors_of(VkPhysicalDeviceType type) {
-  if (type == VK_PHYSICAL_DEVICE_TYPE_CPU) return 2;
-  return type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 96 : 12;
+// Only the vendors' extensions tell. Elsewhere, schedules make do with the order of magnitude.
+int processors_of(const PhysicalDevice& device) {
+  const auto extensions = listed<VkExtensionProperties>([&](uint32_t* count, auto items) {
+    vkEnumerateDeviceExtensionProperties(device.handle, nullptr, count, items);
+  });
+  const auto ask = [&](std::string_view name, void* answer) {
+    VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, answer};
+    const auto is_named = [&](const VkExtensionProperties& each) {
+      return each.extensionName == name;
+    };
+    const bool is_offered = std::ranges::any_of(extensions, is_named);
+    if (is_offered) vkGetPhysicalDeviceProperties2(device.handle, &all);
+    return is_offered;
+  };
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
+  if (ask(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME, &nvidia)) return int(nvidia.shaderSMCount);
+  VkPhysicalDeviceShaderCorePropertiesAMD amd{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD};
+  if (ask(VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME, &amd)) {
+    return int(amd.shaderEngineCount * amd.shaderArraysPerEngineCount *
+               amd.computeUnitsPerShaderArray);
+  }
+  if (device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) return 2;
+  return device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 32 : 8;
 }
 
 }  // namespace
@@ -58,7 +79,7 @@ LogicalDevice::LogicalDevice(const PhysicalDevice& physical) : queue_family(phys
   const VkPhysicalDeviceLimits& own = physical.properties.limits;
   // A binding starts before its operand, and ends on a whole word.
   limits = {std::min<size_t>(own.maxStorageBufferRange, INT32_MAX) - 2 * kBindingAlignment,
-            own.maxComputeSharedMemorySize, processors_of(physical.properties.deviceType),
+            own.maxComputeSharedMemorySize, processors_of(physical),
             offered.shaderInt64 == VK_TRUE};
 }
 
@@ -161,12 +182,17 @@ VkPipeline LogicalDevice::pipeline_of(const compute::Kernel& kernel) {
       .pCode = reinterpret_cast<const uint32_t*>(kernel.spirv.data())};
   VkShaderModule module = VK_NULL_HANDLE;
   check(vk.vkCreateShaderModule(handle, &code, nullptr, &module), "load a shader");
+  // kStages in dialect.inc. Two stages of the largest tiling take 41 KiB.
+  const int32_t stages = limits.shared_bytes >= size_t{48} << 10 ? 2 : 1;
+  const VkSpecializationMapEntry entry{0, 0, sizeof(stages)};
+  const VkSpecializationInfo constants{1, &entry, sizeof(stages), &stages};
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module,
-                .pName = "main"},
+                .pName = "main",
+                .pSpecializationInfo = &constants},
       .layout = pipeline_layout};
   const VkResult result =
       vk.vkCreateComputePipelines(handle, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline);

@@ -13,14 +13,14 @@
 #define UNROLL [[unroll]]
 #define ROLLED [[dont_unroll]]
 
-// A second stage would take more than the 16 KiB of shared memory that every device has.
-const int kStages = 1;
+// Two where the device has the shared memory.
+layout(constant_id = 0) const int kStages = 1;
 
 layout(local_size_x = kThreads) in;
 
 // vulkan/batch.cpp writes this. A binding starts at a multiple of 256 bytes, and its operand
 // `starts[slot]` bytes later.
-layout(std430, binding = kSlots) readonly buffer Arguments {
+layout(std430, binding = kSlots) restrict readonly buffer Arguments {
   uint groups;
   uint starts[kSlots];
   Header header;
@@ -52,10 +52,11 @@ void store_word(int slot, uint at, uint word) { FOR_EACH_SLOT(STORE_WORD) }
 void store_pair(int slot, uint at, uvec2 pair) { FOR_EACH_SLOT(STORE_PAIR) }
 void store_words(int slot, uint at, uvec4 quad) { FOR_EACH_SLOT(STORE_QUAD) }
 // Other threads write the rest of the word.
-void store_field(int slot, uint at, uint mask, uint word) { FOR_EACH_SLOT(STORE_FIELD) }
-// clang-format on
+void store_field(int slot, uint at, uint mask, uint word) { FOR_EACH_SLOT(STORE_FIELD) }  // clang-format on
 
-uint word_index(int slot, int index) { return starts[slot] / 4U + uint(index); }
+uint word_index(int slot, int index) {
+  return starts[slot] / 4U + uint(index);
+}
 
 float load_float(int slot, int index) {
   return uintBitsToFloat(load_word(slot, word_index(slot, index)));
@@ -73,7 +74,8 @@ void store_quad(int slot, int index, vec4 quad) {
 uvec2 load_bytes(int slot, int index, int bytes) {
   uint address = starts[slot] + uint(index * bytes);
   if (bytes == 8) return load_pair(slot, address / 8U);
-  return uvec2(bitfieldExtract(load_word(slot, address / 4U), int(address % 4U) * 8, bytes * 8), 0U);
+  return uvec2(bitfieldExtract(load_word(slot, address / 4U), int(address % 4U) * 8, bytes * 8),
+               0U);
 }
 
 void store_bytes(int slot, int index, int bytes, uvec2 bits) {

@@ -2,10 +2,12 @@
 #include "backends/vulkan/driver.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <deque>
 
 #include "backends/vulkan/batch.h"
+#include "core/platform.h"
 
 namespace taper::vulkan {
 namespace {
@@ -25,6 +27,9 @@ struct Submission {
 class VulkanDriver final : public compute::Driver {
  public:
   explicit VulkanDriver(const PhysicalDevice& physical) : device_(physical) {
+    // A GPU that shares its power or its cores with the CPU is better left alone.
+    if (physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
+      polling_ = std::chrono::milliseconds(3);
     device_.vk.vkGetDeviceQueue(device_.handle, device_.queue_family, 0, &queue_);
   }
 
@@ -78,7 +83,13 @@ class VulkanDriver final : public compute::Driver {
     return batch;
   }
 
-  void synchronize() override { execute({}); }
+  void synchronize() override {
+    std::unique_lock lock(mutex_);
+    retire();
+    if (in_flight_.empty()) return;
+    lock.unlock();
+    execute({});
+  }
 
  private:
   template <class Stage>
@@ -95,20 +106,31 @@ class VulkanDriver final : public compute::Driver {
     execute({&command, 1});
   }
 
+  bool is_done(const Submission& submission) const {
+    return device_.vk.vkGetFenceStatus(device_.handle, submission.fence) != VK_NOT_READY;
+  }
+
+  // Waking from sleep can take longer than a small model does.
   void wait_for(const Submission& submission) const {
+    const auto end = std::chrono::steady_clock::now() + polling_;
+    while (!is_done(submission) && std::chrono::steady_clock::now() < end) platform::spin_pause();
     check(device_.vk.vkWaitForFences(device_.handle, 1, &submission.fence, VK_TRUE, UINT64_MAX),
           "finish the work on the device");
   }
 
-  // It stays among the idle ones until it is submitted.
-  Submission& idle_submission() {
+  // Takes back the submissions that are done, and waits if too many are left.
+  void retire() {
     while (!in_flight_.empty() &&
-           (in_flight_.size() >= kMostInFlight ||
-            device_.vk.vkGetFenceStatus(device_.handle, in_flight_.front()->fence) == VK_SUCCESS)) {
+           (in_flight_.size() >= kMostInFlight || is_done(*in_flight_.front()))) {
       wait_for(*in_flight_.front());
       idle_.push_back(in_flight_.front());
       in_flight_.pop_front();
     }
+  }
+
+  // It stays among the idle ones until it is submitted.
+  Submission& idle_submission() {
+    retire();
     if (idle_.empty()) {
       const VkFenceCreateInfo info{.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
       VkFence fence = VK_NULL_HANDLE;
@@ -151,6 +173,7 @@ class VulkanDriver final : public compute::Driver {
   }
 
   LogicalDevice device_;
+  std::chrono::milliseconds polling_{0};
   std::mutex staging_mutex_;
   compute::Mapping staging_;
   std::mutex mutex_;  // for the members below

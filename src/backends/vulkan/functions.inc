@@ -23,7 +23,8 @@ float log1p(float x) { return abs(x) < 0.3F ? log_of_ratio(x / (x + 2.0F)) : log
 
 float expm1(float x) {
   float series = 1.0F;
-  [[unroll]] for (int n = 9; n >= 2; --n) series = 1.0F + series * x * (1.0F / float(n));
+  [[unroll]] for (int n = 9; n >= 2; --n)
+    series = 1.0F + series * x * (1.0F / float(n));
   return abs(x) < 0.7F ? x * series : exp(x) - 1.0F;
 }
 
@@ -35,10 +36,13 @@ float hyperbolic_tangent(float x) {
 
 // erfc(x) = t * exp(P(t) - x^2) with t = 1 / (1 + x / 2). P is a least-squares fit, within 1e-7.
 float erfc(float x) {
-  const float kFit[] = float[](0.154171837F, -0.730984214F, 1.27426011F, -0.851839667F, 0.0475497146F, -0.0660863483F, 0.0572771665F, 0.381955444F, 0.999169977F, -1.26547396F);
+  const float kFit[] =
+      float[](0.154171837F, -0.730984214F, 1.27426011F, -0.851839667F, 0.0475497146F,
+              -0.0660863483F, 0.0572771665F, 0.381955444F, 0.999169977F, -1.26547396F);
   float t = 1.0F / (1.0F + 0.5F * abs(x));
   float exponent = 0.0F;
-  [[unroll]] for (int i = 0; i < kFit.length(); ++i) exponent = exponent * t + kFit[i];
+  [[unroll]] for (int i = 0; i < kFit.length(); ++i)
+    exponent = exponent * t + kFit[i];
   float tail = t * exp(exponent - x * x);
   return x < 0.0F ? 2.0F - tail : tail;
 }
@@ -54,8 +58,8 @@ float erf(float x) {
 // |x| / (2 pi), less its whole turns, in units of 2^-32. It is exact for the largest floats too.
 uint turns(float x) {
   // The bits of 1 / (2 pi) after the point, behind a word of zeros.
-  const uint kInverse[] = uint[](0U, 0x28be60dbU, 0x9391054aU, 0x7f09d5f4U, 0x7d4d3770U, 0x36d8a566U,
-                                 0x4f10e410U);
+  const uint kInverse[] =
+      uint[](0U, 0x28be60dbU, 0x9391054aU, 0x7f09d5f4U, 0x7d4d3770U, 0x36d8a566U, 0x4f10e410U);
   uint mantissa = (floatBitsToUint(x) & 0x7fffffU) | 0x800000U;
   int skipped = max(int((floatBitsToUint(x) >> 23) & 0xffU) - 150 + 32, 0);
   int word = skipped / 32;
@@ -76,7 +80,8 @@ float shifted_sine(float x, uint quarters) {
   bool is_odd = (quarters & 1U) != 0U;
   float series = 1.0F;
   [[unroll]] for (int n = 8; n >= 2; n -= 2) {
-    series = 1.0F - series * angle * angle * (is_odd ? 1.0F / float(n * (n - 1)) : 1.0F / float(n * (n + 1)));
+    series = 1.0F - series * angle * angle *
+                        (is_odd ? 1.0F / float(n * (n - 1)) : 1.0F / float(n * (n + 1)));
   }
   float value = is_odd ? series : angle * series;
   return !is_finite(x) ? not_a_number() : (quarters & 2U) != 0U ? -value : value;
@@ -95,7 +100,8 @@ vec2 long_log2(float x) {
   precise float sum = mantissa + 1.0F;
   precise float s = (mantissa - 1.0F) / sum;
   precise float sum_rest = mantissa - (leading(sum) - 1.0F);
-  precise float s_rest = (mantissa - 1.0F - leading(s) * leading(sum) - leading(s) * sum_rest) / sum;
+  precise float s_rest =
+      (mantissa - 1.0F - leading(s) * leading(sum) - leading(s) * sum_rest) / sum;
   float t = s * s;
   float series = t * (1.0F / 3.0F + t * (0.2F + t * (1.0F / 7.0F + t * (1.0F / 9.0F + t / 11.0F))));
   // The first two numbers add up to the third, 2 / log(2).

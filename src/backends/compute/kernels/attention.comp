@@ -41,7 +41,8 @@ DEVICE vec4 load_part(int slot, int row, int rows, int column, int columns) {
 DEVICE void fetch_rows(int slot, int first_key, int first_column, int columns) {
   UNROLL
   for (int j = 0; j < 4; ++j) {
-    fetched[j] = load_part(slot, first_key + team * 4 + j, end_key, first_column + lane * 4, columns);
+    fetched[j] =
+        load_part(slot, first_key + team * 4 + j, end_key, first_column + lane * 4, columns);
   }
 }
 
@@ -59,17 +60,18 @@ DEVICE int tile_index(int quad_of_rows, int row, int quad) {
 }
 
 // sums += lines * tile, over four rows of the tile.
-#define MULTIPLY_ADD(sums, quad_of_rows, quad)                                               \
-  {                                                                                          \
-    vec4 factors[ROWS];                                                                      \
-    UNROLL                                                                                   \
-    for (int i = 0; i < ROWS; ++i) factors[i] = lines[(i * kTeams + team) * kLanes + (quad_of_rows)]; \
-    UNROLL                                                                                   \
-    for (int k = 0; k < 4; ++k) {                                                            \
-      vec4 row = tile[tile_index(quad_of_rows, k, quad)];                                    \
-      UNROLL                                                                                 \
-      for (int i = 0; i < ROWS; ++i) (sums)[i] = (sums)[i] + row * factors[i][k];            \
-    }                                                                                        \
+#define MULTIPLY_ADD(sums, quad_of_rows, quad)                                    \
+  {                                                                               \
+    vec4 factors[ROWS];                                                           \
+    UNROLL                                                                        \
+    for (int i = 0; i < ROWS; ++i)                                                \
+      factors[i] = lines[(i * kTeams + team) * kLanes + (quad_of_rows)];          \
+    UNROLL                                                                        \
+    for (int k = 0; k < 4; ++k) {                                                 \
+      vec4 row = tile[tile_index(quad_of_rows, k, quad)];                         \
+      UNROLL                                                                      \
+      for (int i = 0; i < ROWS; ++i) (sums)[i] = (sums)[i] + row * factors[i][k]; \
+    }                                                                             \
   }
 
 vec4 scores[ROWS];
@@ -80,7 +82,8 @@ DEVICE void share_keys() {
   for (int i = 0; i < ROWS; ++i) lines[i * kThreads + thread_index()] = fetched_queries[i];
   UNROLL
   for (int k = 0; k < 4; ++k) {
-    tile[tile_index(lane, k, team)] = vec4(fetched[0][k], fetched[1][k], fetched[2][k], fetched[3][k]);
+    tile[tile_index(lane, k, team)] =
+        vec4(fetched[0][k], fetched[1][k], fetched[2][k], fetched[3][k]);
   }
   barrier();
 }
@@ -118,7 +121,8 @@ DEVICE vec4 masked(vec4 products, int query, int key, uint flags) {
   }
   int seen = (p.is_causal != 0 ? min(query + 1, p.keys) : p.keys) - key;
   UNROLL
-  for (int j = 0; j < 4; ++j) x[j] = j < seen && (flags & (0xffU << (8 * j))) != 0U ? x[j] : -infinity();
+  for (int j = 0; j < 4; ++j)
+    x[j] = j < seen && (flags & (0xffU << (8 * j))) != 0U ? x[j] : -infinity();
   return x;
 }
 
@@ -177,7 +181,8 @@ DEVICE void store_results(int column) {
     if (query_at(i) >= p.queries || column >= p.width) continue;
     int place = head.at[kOutput] + query_at(i) * p.row_strides[kOutput];
     store_run(kOutput, place + column * p.column_strides[kOutput], p.column_strides[kOutput],
-              p.width - column, floatBitsToUint(total) == 0U ? vec4(0.0F) : results[i] * (1.0F / total));
+              p.width - column,
+              floatBitsToUint(total) == 0U ? vec4(0.0F) : results[i] * (1.0F / total));
   }
 }
 
@@ -219,7 +224,8 @@ DEVICE void run() {
       if (key < end_key) add_scores(p.depth - depth);
     }
     UNROLL
-    for (int i = 0; i < ROWS; ++i) scores[i] = weigh(i, masked(scores[i], query_at(i), key, flags[i]));
+    for (int i = 0; i < ROWS; ++i)
+      scores[i] = weigh(i, masked(scores[i], query_at(i), key, flags[i]));
     share_values();
     fetch_keys(first_key + kAttentionTile, 0);
     add_values(end_key - first_key);

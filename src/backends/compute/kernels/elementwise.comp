@@ -68,9 +68,8 @@ DEVICE float apply_own(Function function, float a, float b, float c) {
     case kOpLogSigmoid: return minimum(a, 0.0F) - log1p(exp(-abs(a)));
     case kOpElu: return a > 0.0F ? a : function.first * expm1(a * function.second);
     default:
-      return a * function.first > function.second
-                 ? a
-                 : log1p(exp(a * function.first)) / function.first;
+      return a * function.first > function.second ? a
+                                                  : log1p(exp(a * function.first)) / function.first;
   }
 }
 

@@ -27,7 +27,9 @@ DEVICE vec4 load_values(int slot, int position, float padding) {
 }
 
 DEVICE void store_values(int position, vec4 values) { store_four(position, values); }
-DEVICE bool is_in_row(int position, int i) { return position + i * p.teams.lanes < p.teams.row_length; }
+DEVICE bool is_in_row(int position, int i) {
+  return position + i * p.teams.lanes < p.teams.row_length;
+}
 
 #endif
 

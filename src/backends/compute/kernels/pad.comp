@@ -17,7 +17,8 @@ DEVICE void run() {
   UNROLL
   for (int i = 0; i < kMostPaddedDims; ++i) {
     if (i >= p.dims) continue;
-    int position = source_of(offsets.at[kFirstCoordinate + i] - p.padded[i].before, p.padded[i].size);
+    int position =
+        source_of(offsets.at[kFirstCoordinate + i] - p.padded[i].before, p.padded[i].size);
     is_inside = is_inside && position >= 0 && position < p.padded[i].size;
     if (is_inside) offset += position * p.padded[i].stride;
   }

@@ -2,7 +2,8 @@
 //
 // A group computes TILE_ROWS x TILE_COLUMNS results, and a thread THREAD_ROWS x THREAD_COLUMNS of
 // them. Where that leaves threads over, slices of the group share the depth. With VECTOR, both
-// operands are float32, and four channels lie side by side in each. With PLAIN too, there is no window.
+// operands are float32, and four channels lie side by side in each. With PLAIN too, there is no
+// window.
 #define PARAMETERS ProductParameters
 #define TAKES_TURN_ITSELF
 #include "common.inc"
@@ -20,7 +21,8 @@ CONSTANT int kColumnQuads = THREAD_COLUMNS / 4;
 CONSTANT int kSums = THREAD_ROWS * kColumnQuads;
 
 // A line is a row of the input or a column of the weight. A stage holds [depth, line], so that a
-// thread reads four lines at once. A gap after each quad of the depth spreads writes over the banks.
+// thread reads four lines at once. A gap after each quad of the depth spreads writes over the
+// banks.
 CONSTANT int kLinesAtOnce = kThreads / kDepthQuads;
 CONSTANT int kRowLoads = TILE_ROWS / kLinesAtOnce;
 CONSTANT int kColumnLoads = TILE_COLUMNS / kLinesAtOnce;

@@ -11,7 +11,8 @@ CONSTANT int kAtOnce = 4;
 DEVICE Number term(Number value, Number center, int position) {
   if (p.fold == kFoldSquares) return times(minus(value, center), minus(value, center));
   if (p.fold != kFoldLocate) return value;
-  bool is_found = are_equal(value, center) || !(are_equal(value, value) || are_equal(center, center));
+  bool is_found =
+      are_equal(value, center) || !(are_equal(value, value) || are_equal(center, center));
   return is_found ? Number(position) : fold_identity();
 }
 

@@ -23,7 +23,8 @@ DEVICE float resampled(int line, float index) {
   if (p.method == kLinear) source = max(source, 0.0F);
   int left = source < 0.0F ? -1 : floor_inside(source);
   float fraction = min(source - float(left), 1.0F);
-  if (p.method == kLinear) return tap(line, left) * (1.0F - fraction) + tap(line, left + 1) * fraction;
+  if (p.method == kLinear)
+    return tap(line, left) * (1.0F - fraction) + tap(line, left + 1) * fraction;
   float sum = 0.0F;
   UNROLL
   for (int i = -1; i <= 2; ++i) sum += tap(line, left + i) * cubic_weight(abs(float(i) - fraction));

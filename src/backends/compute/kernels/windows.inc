@@ -31,7 +31,8 @@ DEVICE Tap tap_at(int window_row, int window_column, int channel) {
   tap.offset = tap.y * p.vertical.input_stride + tap.x * p.horizontal.input_stride +
                channel * p.channel_stride;
   tap.weight_offset = window_row * p.vertical.weight_stride +
-                      window_column * p.horizontal.weight_stride + channel * p.weight_channel_stride;
+                      window_column * p.horizontal.weight_stride +
+                      channel * p.weight_channel_stride;
   return tap;
 }
 
