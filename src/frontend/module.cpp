@@ -120,7 +120,7 @@ void Module::setattr(const std::string& name, IValue value) const {
   check_is_scripted(model(), "have an attribute replaced");
   ivalue::Object& object = *object_.toObject();
   const size_t index = object.type->index_of(name);
-  if constexpr (kHasAccelerators) value = placed_on(device(), value);
+  if (kHasAccelerators) value = placed_on(device(), value);
   hand_out(value, model());
   object.elements[index] = std::move(value);
   ++object.changes[index].count;
