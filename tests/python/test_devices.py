@@ -191,6 +191,13 @@ def test_state_moves_with_its_model(device, form):
         assert_same(fetched(place, ours.named_buffers()[0][1]), theirs.total)
 
 
+def test_a_model_moves_after_its_weights_were_packed(device):
+    model, pixels = small_cnn()
+    ours = exported(model, pixels)
+    for place in ("cpu", device, "cpu"):
+        assert_calls(place, ours.to(place), model, (pixels,))
+
+
 def test_float16_weights(device):
     # Small whole numbers, so that float16 rounds nothing.
     model = nn.Sequential(nn.Conv2d(2, 3, 3), nn.ReLU(), nn.Flatten(), nn.Linear(27, 5))
@@ -450,6 +457,17 @@ def test_a_build_without_its_driver(name, missing, monkeypatch, tmp_path):
     doctor = harness.taper("doctor")
     assert doctor.returncode == 1 and name in doctor.stderr
     assert re.search(f"wrong: {name}: .+\n  fix: install .+TAPER_{name.upper()}=OFF", doctor.stdout)
+
+
+@pytest.mark.parametrize(
+    ("op", "stand_in"), [("neg", "abs"), ("neg", "neg_"), ("clone", "alias"), ("clone", "cpu")]
+)
+def test_the_judge_notices_differences(device, monkeypatch, op, stand_in):
+    def swapped(name, *rest):
+        return call(f"aten::{stand_in}" if name == f"aten::{op}" else name, *rest)
+
+    monkeypatch.setattr(taper.ops, "call", swapped)
+    assert judge(Call(getattr(torch.ops.aten, op).default, (X,), {}), device)[0] == Verdict.WRONG
 
 
 def test_a_part_of_the_conformance_samples(device):
