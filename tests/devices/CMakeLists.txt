@@ -37,5 +37,5 @@ if(TAPER_VULKAN)
   set_tests_properties(
     devices_vulkan PROPERTIES ENVIRONMENT "${environment}"
     PASS_REGULAR_EXPRESSION "Validation Layer Active.*Enables: [^\n]*SYNCHRONIZATION_VALIDATION.* PASSED "
-    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)|msgNum.*msgNum| FAILED |Sanitizer")
+    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)|msgNum.*msgNum|: Failure|Sanitizer")
 endif()
