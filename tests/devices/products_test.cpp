@@ -150,6 +150,13 @@ bool has_blas() {
   return !test_device().is_cpu() && compute::Gpu::of(test_device()).driver().has_blas();
 }
 
+bool has_cudnn() {
+  if (!test_device().is_cuda() || !backend_info(kCUDA).built) return false;
+  return std::ranges::any_of(backend_info(kCUDA).libraries, [](const LibraryInfo& library) {
+    return library.name == "cuDNN" && !library.path.empty();
+  });
+}
+
 TEST(Linear, JustPastEveryTile) {
   EXPECT_EQ(check_layer({{131, 68}, {132, 68}}, kEverything, {{kPadded}}), has_blas());
   check_layer({{67, 37}, {65, 37}}, kEverything, {{kShifted}});
@@ -205,6 +212,22 @@ TEST(Convolution, WindowsStridesAndDilations) {
   check_layer({{1, 3, 13, 13}, {8, 3, 7, 7}, {2, 3}, {2, 3}}, {}, {{kChannelsLast}});
   check_layer({{2, 12, 5, 7}, {7, 12, 1, 1}, {2}, {2}}, {true, false, Epilogue::kInPlace});
   check_layer({{1, 4, 1, 1}, {4, 4, 3, 3}, {1, 1}, {1, 1}}, {}, {{kChannelsLast}});
+}
+
+// The library's handle serves both, so the second shows whether it keeps the setting of the first.
+TEST(Convolution, RoundsToTf32OnlyWhileAllowed) {
+  const Layer linear{{32, 64}, {32, 64}};
+  const Layer window{{1, 16, 9, 8}, {16, 16, 3, 2}, {1, 1, 2}, {2}};
+  for (const auto& [layer, has_library] : {std::pair(linear, has_blas()), {window, has_cudnn()}}) {
+    const Call call = call_of(layer, {});
+    const Expected exact = expected_of(call);
+    const bool before = allow_tf32();
+    set_allow_tf32(true);
+    check_schedules(call, {exact.values, convolved(call, magnitude) * 0x1p-9}, {{kChannelsLast}});
+    set_allow_tf32(false);
+    EXPECT_EQ(check_schedules(call, exact, {{kChannelsLast}}), has_library);
+    set_allow_tf32(before);
+  }
 }
 
 TEST(Convolution, GroupsAndHalves) {

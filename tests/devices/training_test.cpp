@@ -38,7 +38,8 @@ class Classifier {
 };
 
 TEST(Training, LearnsWhatFloat64DoesOnTheCpu) {
-  const Tensor targets = (arange(kBatch).remainder(kClasses).unsqueeze(1) == arange(kClasses)).to(kFloat);
+  const Tensor targets =
+      (arange(kBatch).remainder(kClasses).unsqueeze(1) == arange(kClasses)).to(kFloat);
   const Tensor images = sample({kBatch, kClasses, 6, 5}) + targets.unsqueeze(2).unsqueeze(3);
   const Tensor filters = sample({8, kClasses, 3, 3}) * 0.2;
   const Tensor weight = sample({kClasses, 8}) * 0.2;
@@ -50,7 +51,8 @@ TEST(Training, LearnsWhatFloat64DoesOnTheCpu) {
   std::vector<double> losses;
   for (int i = 0; i < kSteps; ++i) {
     losses.push_back(model.step(batch[0], batch[1]).item<double>());
-    EXPECT_NEAR(losses.back(), reference.step(widened(images), widened(targets)).item<double>(), 1e-5);
+    EXPECT_NEAR(losses.back(), reference.step(widened(images), widened(targets)).item<double>(),
+                1e-5);
   }
   EXPECT_EQ(fallbacks(), before);
   EXPECT_LT(losses.back(), losses.front() / 10);

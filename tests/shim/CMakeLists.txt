@@ -15,8 +15,11 @@ if(NOT TAPER_HAS_SANITIZERS OR NOT Boost_FOUND)
   return()
 endif()
 
+# Kernels are written in what GLSL allows, which clang-tidy should not judge. It wants one check.
+file(CONFIGURE OUTPUT kernels/.clang-tidy CONTENT "Checks: -*,misc-unused-alias-decls\n")
+
 function(taper_kernel name source)
-  set(file ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}.cpp)
   file(CONFIGURE OUTPUT ${file} CONTENT "#include \"kernel.inc\"\n")
   set(macros TAPER_KERNEL=${name} TAPER_SOURCE=${source}.comp ${ARGN})
   set_source_files_properties(${file} PROPERTIES COMPILE_DEFINITIONS "${macros}"
