@@ -105,6 +105,8 @@ Status set_workspace(Context* /*context*/, void* address, size_t /*bytes*/) {
 }
 Status set_math_mode(Context* /*context*/, int mode) { return succeed_if(mode == 0 || mode == 3); }
 
+Status set_atomics_mode(Context* /*context*/, int mode) { return succeed_if(mode == 0); }
+
 Status multiply(Context* context, int operation_a, int operation_b, int m, int n, int k,
                 const float* alpha, const float* a, int lda, long long stride_a, const float* b,
                 int ldb, long long stride_b, const float* beta, float* c, int ldc,
@@ -218,6 +220,7 @@ TAPER_EXPORT(create_hipblas, hipblasCreate);
 TAPER_EXPORT_BOTH(set_stream, cublasSetStream_v2, hipblasSetStream);
 TAPER_EXPORT_BOTH(set_workspace, cublasSetWorkspace_v2, hipblasSetWorkspace);
 TAPER_EXPORT(set_math_mode, cublasSetMathMode);
+TAPER_EXPORT(set_atomics_mode, hipblasSetAtomicsMode);
 TAPER_EXPORT_BOTH(multiply, cublasSgemmStridedBatched, hipblasSgemmStridedBatched);
 
 TAPER_EXPORT(get_property, curandGetProperty);

@@ -30,6 +30,7 @@ Blas::Blas(Vendor vendor) : vendor_(vendor) {
   library.bind(multiply_, "cublasSgemmStridedBatched", "hipblasSgemmStridedBatched");
   info.path = library.path();
   if (vendor == Vendor::kAmd) {
+    library.bind(set_atomics_mode_, nullptr, "hipblasSetAtomicsMode");
     library.bind_optional(set_workspace_, "hipblasSetWorkspace");
     return;
   }
@@ -40,7 +41,10 @@ Blas::Blas(Vendor vendor) : vendor_(vendor) {
 
 Handle Blas::create() const {
   Handle handle = nullptr;
-  return create_(&handle) == 0 ? handle : nullptr;
+  if (create_(&handle) != 0) return nullptr;
+  // hipBLAS may otherwise add in an order that varies from run to run.
+  if (set_atomics_mode_ != nullptr) check(set_atomics_mode_(handle, kNoAtomics), kNames, vendor_);
+  return handle;
 }
 
 // The library's matrices are column-major, so it computes the transpose: right^T * left^T.

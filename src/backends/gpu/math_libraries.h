@@ -21,6 +21,8 @@ class Blas {
   // By vendor.
   static constexpr std::array kAsItIs{0, 111};
   static constexpr std::array kTransposed{1, 112};
+  // hipBLAS's alone.
+  static constexpr int kNoAtomics = 0;
   // cuBLAS's alone.
   static constexpr int kDefaultMath = 0;
   static constexpr int kTf32Math = 3;
@@ -41,6 +43,7 @@ class Blas {
                       long long stride_c, int batch);
   Status (*set_workspace_)(Handle handle, void* address, size_t bytes) = nullptr;
   Status (*set_math_mode_)(Handle handle, int mode) = nullptr;
+  Status (*set_atomics_mode_)(Handle handle, int mode) = nullptr;
 };
 
 // cuRAND or hipRAND.
