@@ -1,6 +1,11 @@
 # The shim: a stand-in for NVIDIA's and AMD's libraries that runs the GPU kernels' source on the
 # host, under sanitizers. It is one library, with a link to it under each of their names.
 
+# The thread sanitizer cannot share a process with these.
+if(TAPER_SANITIZE MATCHES thread)
+  return()
+endif()
+
 include(CheckCXXSourceCompiles)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(CMAKE_REQUIRED_LINK_OPTIONS ${sanitizers})

@@ -136,7 +136,8 @@ void run_grid(const Kernel& kernel, const Grid& grid, const std::vector<char>& a
 }
 
 void reveal_slots(void* const* slots) {
-  std::memcpy(const_cast<void**>(slots), current_slots.data(), current_slots.size());
+  std::memcpy(static_cast<void*>(const_cast<void**>(slots)), current_slots.data(),
+              current_slots.size());
 }
 
 void wait_for_group() { pause(kAtBarrier); }
