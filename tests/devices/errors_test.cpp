@@ -104,7 +104,7 @@ TEST_F(Fallback, ServesWhatHasNoKernel) {
 }
 
 TEST_F(Fallback, KeepsTheGapsOfAnOutput) {
-  check(sample({5, 7}, kDouble), [](Tensor x) { return x.mul_(3); });
+  check(sample({5, 7}, kDouble), [](const Tensor& x) { return x.mul_(3); });
   check(sample({5, 7}), [](const Tensor& x) {
     return x.index_add_(0, ones({3}, x.options().dtype(kLong)), x.new_ones({3, 7}));
   });

@@ -121,8 +121,8 @@ Tensor convolved(const Call& call, Tensor (*prepare)(const Tensor&)) {
 Tensor magnitude(const Tensor& tensor) { return widened(tensor).abs(); }
 
 Expected expected_of(const Call& call) {
-  const Expected sums = as_sums(convolved(call, widened), convolved(call, magnitude),
-                                call.inputs[Convolution::kWeight][0].numel());
+  Expected sums = as_sums(convolved(call, widened), convolved(call, magnitude),
+                          call.inputs[Convolution::kWeight][0].numel());
   const auto& [kernel, parameters] = call.primitive->as<Convolution>()->activation;
   if (kernel == nullptr) return sums;
   launch(Elementwise{{kDouble, {}, {{kernel, {}, parameters}}}}, sums.values, sums.values);
