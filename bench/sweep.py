@@ -80,7 +80,7 @@ def relative_error(actual: torch.Tensor, expected: torch.Tensor) -> float:
     return float(difference / expected.double().norm()) if difference != 0 else 0
 
 
-def check(path: Path) -> tuple[str, bool]:
+def check(path: Path, device: str) -> tuple[str, bool]:
     """Gives a cell of the table, and whether it is good."""
     import taper
 
@@ -88,12 +88,22 @@ def check(path: Path) -> tuple[str, bool]:
         return "-", True
     inputs, expected = torch.load(path.parent / REFERENCE)
     try:
-        actual = tensors_of(taper.load(path)(*inputs))
+        model = taper.load(path, device=device)
+        inputs = pytree.tree_map_only(
+            torch.Tensor, lambda x: taper.from_dlpack(x).to(device), inputs
+        )
+        # The first call also computes what depends on the weights alone.
+        for _ in range(1 if device == "cpu" else 2):
+            fallbacks = -taper.device_statistics(device).cpu_fallbacks
+            results = model(*inputs)
+        fallbacks += taper.device_statistics(device).cpu_fallbacks
+        actual = tensors_of(pytree.tree_map_only(taper.Tensor, taper.Tensor.cpu, results))
         errors = [relative_error(*pair) for pair in zip(actual, expected, strict=True)]
     except (taper.Error, ValueError) as error:
         print(f"{path.parent.name}, {path.name}: {error}", file=sys.stderr)
         return "fails", False
-    return f"{max(errors):.0e}", all(error <= TOLERANCE for error in errors)
+    note = f" ({fallbacks} on the CPU)" if fallbacks else ""
+    return f"{max(errors):.0e}{note}", all(error <= TOLERANCE for error in errors)
 
 
 def main() -> None:
@@ -101,6 +111,7 @@ def main() -> None:
     parser.add_argument("pattern", nargs="?", default="", help="take the models that match this")
     parser.add_argument("--cache", type=Path, default=default_cache().parent / "sweep")
     parser.add_argument("--save-only", action="store_true", help="write the files, and stop")
+    parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
 
@@ -112,7 +123,9 @@ def main() -> None:
         create(build, options.cache / name)
         if options.save_only:
             continue
-        cells, good = zip(*(check(options.cache / name / file) for file in WRITERS), strict=True)
+        cells, good = zip(
+            *(check(options.cache / name / file, options.device) for file in WRITERS), strict=True
+        )
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
         failed += [] if all(good) else [name]
     if failed:
