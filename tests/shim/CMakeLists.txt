@@ -1,6 +1,11 @@
 # The shim: a stand-in for NVIDIA's and AMD's libraries that runs the GPU kernels' source on the
 # host, under sanitizers. It is one library, with a link to it under each of their names.
 
+# The thread sanitizer cannot share a process with these.
+if(TAPER_SANITIZE MATCHES thread)
+  return()
+endif()
+
 include(CheckCXXSourceCompiles)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(CMAKE_REQUIRED_LINK_OPTIONS ${sanitizers})
@@ -15,8 +20,11 @@ if(NOT TAPER_HAS_SANITIZERS OR NOT Boost_FOUND)
   return()
 endif()
 
+# Kernels are written in what GLSL allows, which clang-tidy should not judge. It wants one check.
+file(CONFIGURE OUTPUT kernels/.clang-tidy CONTENT "Checks: -*,misc-unused-alias-decls\n")
+
 function(taper_kernel name source)
-  set(file ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}.cpp)
   file(CONFIGURE OUTPUT ${file} CONTENT "#include \"kernel.inc\"\n")
   set(macros TAPER_KERNEL=${name} TAPER_SOURCE=${source}.comp ${ARGN})
   set_source_files_properties(${file} PROPERTIES COMPILE_DEFINITIONS "${macros}"
