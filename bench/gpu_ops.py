@@ -64,7 +64,9 @@ def compare(op: str, arguments: tuple[Any, ...], device: str) -> tuple[float, fl
     theirs = pytree.tree_map_only(torch.Tensor, torch.Tensor.cuda, arguments)
     function = getattr(getattr(torch.ops.aten, name), overload)
     return (
-        microseconds(partial(taper.ops.call, f"aten::{op}", *ours), partial(taper.synchronize, device)),
+        microseconds(
+            partial(taper.ops.call, f"aten::{op}", *ours), partial(taper.synchronize, device)
+        ),
         microseconds(partial(function, *theirs), torch.cuda.synchronize),
     )
 
@@ -81,7 +83,9 @@ def main() -> None:
         ratios.append([theirs / ours for ours, theirs in times])
         print(f"| {pair[0][0]} |" + "".join(f" {a:.1f} | {b:.1f} |" for a, b in times))
     small, large = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print(f"\nMicroseconds. Geometric means: {small:.2f}x PyTorch when small, {large:.2f}x when large")
+    print(
+        f"\nMicroseconds. Geometric means: {small:.2f}x PyTorch when small, {large:.2f}x when large"
+    )
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ MOST_SECONDS_FOR_A_SOURCE = 600
 def serve(pipe: Connection, settings: Settings) -> None:
     faulthandler.enable(sys.__stderr__ or sys.stderr)
     torch.set_num_threads(1)
+    # Some samples would otherwise start CUDA, which a forked process cannot.
+    torch.cuda.is_available = lambda: False
     while True:
         name = pipe.recv()
         signal.alarm(MOST_SECONDS_FOR_A_SOURCE)

@@ -15,8 +15,11 @@ void write(Commands& commands, CopyParameters parameters, const Operand& input,
   launch.bind(kOutput, output);
   launch.bind(kInput, input);
   parameters.count = launch.add_nest(output.sizes, {output.strides, input.strides}, output.strides);
-  if (launch.has_vectors(kOutput) &&
-      (parameters.source == kFromConstant || launch.has_vectors(kInput))) {
+  // Within one narrow dtype, a way through float32 would change the bits of a NaN.
+  const bool converts = parameters.source == kFromTensor && input.dtype != output.dtype;
+  if (converts ? launch.is_packed(kOutput) && launch.is_packed(kInput)
+               : launch.has_vectors(kOutput) &&
+                     (parameters.source == kFromConstant || launch.has_vectors(kInput))) {
     launch.set_vector(kOutput);
     launch.step_by_quads();
     parameters.count /= 4;

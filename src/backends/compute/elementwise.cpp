@@ -60,9 +60,9 @@ ChainParameters compile(const Chain& chain, size_t inputs) {
 
 bool can_step_by_quads(const Launch& launch, int inputs) {
   for (int slot = kInput; slot < kInput + inputs; ++slot) {
-    if (!launch.has_vectors(slot) && launch.innermost().strides[slot] != 0) return false;
+    if (!launch.is_packed(slot) && launch.innermost().strides[slot] != 0) return false;
   }
-  return launch.has_vectors(kOutput);
+  return launch.is_packed(kOutput);
 }
 
 // The operands are in the order of their slots.
@@ -82,7 +82,7 @@ void run_program(Commands& commands, ChainParameters program, bool of_integers, 
   const Kernel* kernel = of_integers ? &kernels::kChainIntegers : &kernels::kChainReals;
   if (!of_integers && can_step_by_quads(launch, program.inputs)) {
     for (int slot = 0; slot < std::ssize(operands); ++slot) {
-      launch.set_vector(slot, launch.has_vectors(slot));
+      launch.set_vector(slot, launch.is_packed(slot));
     }
     launch.step_by_quads();
     program.count /= 4;

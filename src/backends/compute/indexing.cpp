@@ -8,6 +8,15 @@
 namespace taper::compute {
 namespace {
 
+// Whether four neighbours in the list are always aligned neighbours in the table.
+bool moves_quads(const Launch& launch, const IndexParameters& parameters) {
+  for (int i = 0; i < parameters.indices; ++i) {
+    if (launch.innermost().strides[kFirstIndex + i] != 0 || parameters.indexed[i].stride % 4 != 0)
+      return false;
+  }
+  return launch.has_vectors(kOutput) && launch.has_vectors(kTable);
+}
+
 void move_elements(Commands& commands, const cpu::IndexMap& map, Operands indices,
                    const Operand& table, const Operand& list, bool scatters) {
   const int64_t table_extent = narrow(extent(table.sizes, table.strides));
@@ -32,6 +41,12 @@ void move_elements(Commands& commands, const cpu::IndexMap& map, Operands indice
   // A table too large for one binding is visited a window at a time.
   const auto window = int64_t(
       std::min<size_t>(commands.limits().binding_bytes / elementSize(table.dtype), table_extent));
+  launch.bind(kTable, {table.data, table.dtype, {window}, {1}});
+  if (window % 4 == 0 && moves_quads(launch, parameters)) {
+    launch.set_vector(kTable);
+    launch.step_by_quads();
+    parameters.count /= 4;
+  }
   for (int64_t start = 0; start < table_extent; start += window) {
     const int64_t length = std::min(window, table_extent - start);
     parameters.window_start = int(start);

@@ -18,8 +18,8 @@ namespace kernels {
 
 extern const Kernel kCopy, kPad, kIndex, kCheck;
 extern const Kernel kChainVectors, kChainReals, kChainIntegers;
-extern const Kernel kReduceReals, kReduceIntegers, kScanReals, kScanIntegers;
-extern const Kernel kSoftmax, kNorm, kNormVectors, kPool, kResample;
+extern const Kernel kReduceReals, kReduceVectors, kReduceIntegers, kScanReals, kScanIntegers;
+extern const Kernel kSoftmax, kSoftmaxVectors, kNorm, kNormVectors, kPool, kResample;
 extern const Kernel kAttentionStrided, kAttention16, kAttention32, kAttention64;
 extern const Kernel kDepthwise, kDepthwise3, kDepthwise5, kStrips3, kStrips3By2, kStrips5, kStrips7;
 extern const Kernel kProductThin, kProductFinish;

@@ -14,7 +14,9 @@ constexpr int64_t kMostCount = INT32_MAX - (1 << 20);
 // HIP counts the threads of a launch in 32 bits.
 constexpr int64_t kMostGroups = UINT32_MAX / kThreads;
 
-bool is_quad_aligned(const void* address) { return reinterpret_cast<uintptr_t>(address) % 16 == 0; }
+bool is_quad_aligned(const void* address, ScalarType dtype) {
+  return reinterpret_cast<uintptr_t>(address) % (4 * elementSize(dtype)) == 0;
+}
 
 }  // namespace
 
@@ -46,7 +48,7 @@ bool fits(const Operand& operand, const Limits& limits) {
 }
 
 bool has_vectors_along(const Operand& operand, int64_t dim) {
-  if (!operand.present() || operand.dtype != kFloat || !is_quad_aligned(operand.data) ||
+  if (!operand.present() || operand.dtype != kFloat || !is_quad_aligned(operand.data, kFloat) ||
       operand.stride(dim) != 1 || operand.size(dim) % 4 != 0) {
     return false;
   }
@@ -136,12 +138,18 @@ int Launch::add_nest(IntArrayRef sizes, const Strides& strides, IntArrayRef orde
 }
 
 bool Launch::has_vectors(int slot) const {
+  return dispatch_.header.dtypes[slot] == kTypeFloat && is_packed(slot);
+}
+
+bool Launch::is_packed(int slot) const {
   const Header& header = dispatch_.header;
   for (int i = 0; i < header.all_loops; ++i) {
     if (i != nest_start_ && header.loops[i].strides[slot] % 4 != 0) return false;
   }
-  return header.dtypes[slot] == kTypeFloat && is_quad_aligned(dispatch_.slots[slot].address) &&
-         innermost().strides[slot] == 1 && innermost().size.value % 4 == 0;
+  const auto dtype = ScalarType(header.dtypes[slot]);
+  return (is_real(dtype) || dtype == kBool) &&
+         is_quad_aligned(dispatch_.slots[slot].address, dtype) && innermost().strides[slot] == 1 &&
+         innermost().size.value % 4 == 0;
 }
 
 void Launch::step_by_quads() {

@@ -55,9 +55,12 @@ class Launch {
   // The innermost loop of the latest nest, and whether that nest has no other.
   const Loop& innermost() const { return dispatch_.header.loops[nest_start_]; }
   bool is_flat() const { return dispatch_.header.all_loops == nest_start_ + 1; }
+  bool is_bound(int slot) const { return dispatch_.slots[slot].address != nullptr; }
   const Header& header() const { return dispatch_.header; }
   // Whether the slot is float32 in aligned runs of four along the innermost loop.
   bool has_vectors(int slot) const;
+  // The same for any dtype that `load_packed` takes.
+  bool is_packed(int slot) const;
   // Makes the innermost loop take four steps at a time.
   void step_by_quads();
 

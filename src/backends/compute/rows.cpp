@@ -11,12 +11,15 @@ namespace {
 
 // What each thread loads at once.
 constexpr int kRun = 4;
+constexpr int kWarp = 32;
 // Enough groups for each processor to hide the latency of memory.
 constexpr int kGroupsPerProcessor = 4;
 
 int lanes_for(int64_t steps) {
   return int(std::bit_ceil(uint64_t(std::min<int64_t>(steps, kThreads))));
 }
+
+int64_t groups_of(const Teams& teams) { return ceil_div(teams.rows, kThreads / teams.lanes); }
 
 // The rows run along `dims` of the input. Other operands have its rank, and `strides` theirs.
 Teams form_teams(Launch& launch, const Limits& limits, const Operand& input, IntArrayRef dims,
@@ -40,11 +43,23 @@ Teams form_teams(Launch& launch, const Limits& limits, const Operand& input, Int
     }
     teams.lanes = kThreads / side_by_side;
     teams.lane_step = side_by_side;
+    return teams;
+  }
+  // With rows to spare, smaller teams spend less of their time on meeting.
+  while (teams.lanes > kWarp && teams.row_length < 16 * kRun * teams.lanes / 2 &&
+         groups_of(teams) >= 2 * kGroupsPerProcessor * limits.processors) {
+    teams.lanes /= 2;
   }
   return teams;
 }
 
-int64_t groups_of(const Teams& teams) { return ceil_div(teams.rows, kThreads / teams.lanes); }
+// Makes the positions count quads, if the rows are vectors in each of these slots that is bound.
+bool take_quads(Teams& teams, const Launch& launch, std::initializer_list<int> slots) {
+  const auto suits = [&](int slot) { return !launch.is_bound(slot) || launch.has_vectors(slot); };
+  if (!launch.is_flat() || !std::ranges::all_of(slots, suits)) return false;
+  teams.row_length /= 4;
+  return true;
+}
 
 bool computes_integers(const Commands& commands, ScalarType compute, const Operand& input) {
   require(input.dtype != kDouble && compute != kDouble);
@@ -79,16 +94,17 @@ void fold_rows(Commands& commands, Folding folding, IntArrayRef dims, const Oper
                       {result_strides, input.strides, center.strides});
   };
   Launch whole(commands);
-  const Teams teams = prepare(whole, output.strides);
+  Teams teams = prepare(whole, output.strides);
+  const Kernel* kernel = of_integers ? &kernels::kReduceIntegers : &kernels::kReduceReals;
+  if (!of_integers && take_quads(teams, whole, {kInput})) kernel = &kernels::kReduceVectors;
   const int part_length = int(ceil_div(teams.row_length, parts_for(teams, commands.limits())));
   const int parts = int(ceil_div(teams.row_length, part_length));
   const ReduceParameters parameters{
       teams, folding.fold, int{center.present()}, parts == 1 ? folding.divisor : 1,
       parts, part_length};
-  const Kernel& kernel = of_integers ? kernels::kReduceIntegers : kernels::kReduceReals;
   if (parts == 1) {
     whole.bind(kOutput, output);
-    return whole.run_groups(kernel, groups_of(teams), parameters);
+    return whole.run_groups(*kernel, groups_of(teams), parameters);
   }
 
   Dims sizes = output.sizes;
@@ -99,7 +115,7 @@ void fold_rows(Commands& commands, Folding folding, IntArrayRef dims, const Oper
   Launch partial(commands);
   prepare(partial, IntArrayRef(strides).slice(1));
   partial.bind(kOutput, partials);
-  partial.run_groups(kernel, groups_of(teams) * parts, parameters);
+  partial.run_groups(*kernel, groups_of(teams) * parts, parameters);
 
   Dims output_sizes = output.sizes;
   Dims output_strides = output.strides;
@@ -148,9 +164,11 @@ void softmax(Commands& commands, cpu::SoftmaxKind kind, int64_t dim, const Opera
   Launch launch(commands);
   launch.bind(kOutput, output);
   launch.bind(kInput, input);
-  const Teams teams =
+  Teams teams =
       form_teams(launch, commands.limits(), input, {dim}, {output.strides, input.strides});
-  launch.run_groups(kernels::kSoftmax, groups_of(teams), SoftmaxParameters{teams, int(kind)});
+  const bool has_vectors = take_quads(teams, launch, {kOutput, kInput});
+  launch.run_groups(has_vectors ? kernels::kSoftmaxVectors : kernels::kSoftmax, groups_of(teams),
+                    SoftmaxParameters{teams, int(kind)});
 }
 
 void normalize_rows(Commands& commands, const cpu::RowNorm& norm, const Operand& input,
@@ -169,10 +187,7 @@ void normalize_rows(Commands& commands, const cpu::RowNorm& norm, const Operand&
   Dims dims;
   for (int64_t dim = input.dim() - norm.dims; dim < input.dim(); ++dim) dims.push_back(dim);
   Teams teams = form_teams(launch, commands.limits(), input, dims, strides);
-  const bool has_vectors = launch.is_flat() && std::ranges::all_of(slots, [&](const auto& slot) {
-                             return !slot.second.present() || launch.has_vectors(slot.first);
-                           });
-  if (has_vectors) teams.row_length /= 4;
+  const bool has_vectors = take_quads(teams, launch, {kOutput, kInput, kWeight, kBias});
   launch.run_groups(has_vectors ? kernels::kNormVectors : kernels::kNorm, groups_of(teams),
                     NormParameters{teams, int{norm.centered}, norm.epsilon, int{weight.present()},
                                    int{bias.present()}});

@@ -67,6 +67,7 @@ DEVICE uint min(uint a, uint b) { return a < b ? a : b; }
 DEVICE float abs(float x) { return fabsf(x); }
 DEVICE float min(float a, float b) { return fminf(a, b); }
 DEVICE float max(float a, float b) { return fmaxf(a, b); }
+DEVICE float divided(float a, float b) { return a / b; }
 DEVICE float fma(float a, float b, float c) { return fmaf(a, b, c); }
 DEVICE float floor(float x) { return floorf(x); }
 DEVICE float ceil(float x) { return ceilf(x); }

@@ -3,6 +3,22 @@
 float not_a_number() { return uintBitsToFloat(0x7fc00000U); }
 bool is_finite(float x) { return (floatBitsToUint(x) & 0x7f800000U) != 0x7f800000U; }
 
+// The leading 12 bits. Products of such halves are exact.
+float upper_half(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000U); }
+
+// GLSL's quotient may be off by 2.5 units in the last place, so that even 6 / 3 need not be 2. The
+// exact remainder corrects it.
+float divided(float a, float b) {
+  float quotient = a / b;
+  precise float quotient_rest = quotient - upper_half(quotient);
+  precise float b_rest = b - upper_half(b);
+  precise float remainder = a - upper_half(quotient) * upper_half(b) -
+                            upper_half(quotient) * b_rest - quotient_rest * upper_half(b) -
+                            quotient_rest * b_rest;
+  precise float corrected = quotient + remainder / b;
+  return is_finite(corrected) && abs(a) > 1e-30F && quotient != 0.0F ? corrected : quotient;
+}
+
 // log((1 + s) / (1 - s)), for |s| < 0.21.
 float log_of_ratio(float s) {
   float t = s * s;

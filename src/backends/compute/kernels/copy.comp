@@ -7,8 +7,8 @@ DEVICE void run() {
   Offsets offsets = outer_offsets(global_index());
   if (is_vector(kOutput)) {
     vec4 quad = vec4(uintBitsToFloat(p.constant.low));
-    if (p.source == kFromTensor) quad = load_quad(kInput, offsets.at[kInput]);
-    store_quad(kOutput, offsets.at[kOutput], quad);
+    if (p.source == kFromTensor) quad = load_packed(kInput, offsets.at[kInput]);
+    store_packed(kOutput, offsets.at[kOutput], quad);
     return;
   }
   int dtype = header.dtypes[kOutput];

@@ -130,6 +130,43 @@ DEVICE void store_floating(int slot, int index, float value) {
 
 DEVICE bool is_vector(int slot) { return ((header.vector_slots >> slot) & 1) != 0; }
 
+// Four aligned elements of float32, float16, bfloat16 or bool, in one access.
+DEVICE vec4 load_packed(int slot, int index) {
+  int dtype = header.dtypes[slot];
+  if (dtype == kTypeFloat) return load_quad(slot, index);
+  if (dtype == kTypeBool) {
+    uint flags = load_bytes(slot, index / 4, 4).x;
+    return vec4(float(flags & 1U), float((flags >> 8) & 1U), float((flags >> 16) & 1U),
+                float(flags >> 24));
+  }
+  uvec2 bits = load_bytes(slot, index / 4, 8);
+  if (dtype == kTypeHalf) {
+    return vec4(from_half(bits.x), from_half(bits.x >> 16), from_half(bits.y),
+                from_half(bits.y >> 16));
+  }
+  return vec4(uintBitsToFloat(bits.x << 16), uintBitsToFloat(bits.x & 0xffff0000U),
+              uintBitsToFloat(bits.y << 16), uintBitsToFloat(bits.y & 0xffff0000U));
+}
+
+DEVICE void store_packed(int slot, int index, vec4 x) {
+  int dtype = header.dtypes[slot];
+  if (dtype == kTypeFloat) {
+    store_quad(slot, index, x);
+  } else if (dtype == kTypeBool) {
+    uint flags = 0U;
+    UNROLL
+    for (int i = 0; i < 4; ++i) flags |= from_real(x[i], kTypeBool).x << (8 * i);
+    store_bytes(slot, index / 4, 4, uvec2(flags, 0U));
+  } else if (dtype == kTypeHalf) {
+    store_bytes(slot, index / 4, 8,
+                uvec2(to_half(x.x) | to_half(x.y) << 16, to_half(x.z) | to_half(x.w) << 16));
+  } else {
+    store_bytes(slot, index / 4, 8,
+                uvec2(to_bfloat16(x.x) | to_bfloat16(x.y) << 16, to_bfloat16(x.z) | to_bfloat16(x.w)
+                                                                                        << 16));
+  }
+}
+
 // Four floating-point numbers, of which those from `count` on are zero. There is at least one.
 DEVICE vec4 load_run(int slot, int index, int stride, int count) {
   if (is_vector(slot)) return load_quad(slot, index);

@@ -1,5 +1,5 @@
 // Runs a chain of elementwise functions. A thread takes one element, or with VECTOR four that lie
-// side by side: an input is then float32 with stride 1 along them, or any dtype with stride 0.
+// side by side: an input then suits `load_packed`, or has stride 0 along them.
 #define PARAMETERS ChainParameters
 #include "common.inc"
 #include "number.inc"
@@ -45,14 +45,14 @@ DEVICE float apply_own(Function function, float a, float b, float c) {
   switch (function.op) {
     case kOpAbs: return abs(a);
     case kOpNegate: return -a;
-    case kOpDivide: return a / b;
+    case kOpDivide: return divided(a, b);
     case kOpFloor: return floor(a);
     case kOpCeil: return ceil(a);
     case kOpRound: return roundEven(a);
     case kOpTrunc: return trunc(a);
     case kOpPower: return power(a, b);
     case kOpLerp: return abs(c) < 0.5F ? a + c * (b - a) : b - (1.0F - c) * (b - a);
-    case kOpReciprocal: return 1.0F / a;
+    case kOpReciprocal: return divided(1.0F, a);
     case kOpSqrt: return sqrt(a);
     case kOpRsqrt: return inversesqrt(a);
     case kOpErf: return erf(a);
@@ -75,21 +75,22 @@ DEVICE float apply_own(Function function, float a, float b, float c) {
 
 #endif
 
+// The ops from kOpMaximum to kOpWhere.
+DEVICE Number compare(int op, Number a, Number b, Number c) {
+  if (op == kOpWhere) return is_true(a) ? b : c;
+  if (op <= kOpMinimum) return op == kOpMaximum ? maximum(a, b) : minimum(a, b);
+  if (op <= kOpNotEqual) return truth(are_equal(a, b) == (op == kOpEqual));
+  if (op <= kOpLessEqual) return truth(op == kOpLess ? a < b : a <= b);
+  if (op == kOpLogicalXor) return truth(is_true(a) != is_true(b));
+  return truth(op == kOpLogicalAnd ? is_true(a) && is_true(b) : is_true(a) || is_true(b));
+}
+
 DEVICE Number apply(Function function, Number a, Number b, Number c) {
+  if (function.op >= kOpMaximum && function.op <= kOpWhere) return compare(function.op, a, b, c);
   switch (function.op) {
     case kOpAdd: return plus(a, b);
     case kOpSubtract: return minus(a, b);
     case kOpMultiply: return times(a, b);
-    case kOpMaximum: return maximum(a, b);
-    case kOpMinimum: return minimum(a, b);
-    case kOpEqual: return truth(are_equal(a, b));
-    case kOpNotEqual: return truth(!are_equal(a, b));
-    case kOpLess: return truth(a < b);
-    case kOpLessEqual: return truth(a <= b);
-    case kOpLogicalAnd: return truth(is_true(a) && is_true(b));
-    case kOpLogicalOr: return truth(is_true(a) || is_true(b));
-    case kOpLogicalXor: return truth(is_true(a) != is_true(b));
-    case kOpWhere: return is_true(a) ? b : c;
     case kOpSign: return truth(a > Number(0)) - truth(a < Number(0));
     default: return apply_own(function, a, b, c);
   }
@@ -99,17 +100,23 @@ DEVICE Number apply(Function function, Number a, Number b, Number c) {
 #define Value vec4
 
 DEVICE Value load_value(int slot, int index) {
-  if (is_vector(slot)) return load_quad(slot, index);
+  if (is_vector(slot)) return load_packed(slot, index);
   return vec4(load_real(slot, index));
 }
 
-DEVICE void store_value(int index, Value value) { store_quad(kOutput, index, value); }
+DEVICE void store_value(int index, Value value) { store_packed(kOutput, index, value); }
 
 DEVICE Value rotated(Value value, float last) { return vec4(value.y, value.z, value.w, last); }
 
 DEVICE Value compute(Function function, Value a, Value b, Value c) {
   if (function.op == kOpAdd) return a + b;
   if (function.op == kOpMultiply) return a * b;
+  if (function.op == kOpSubtract) return a - b;
+  if (function.op >= kOpMaximum && function.op <= kOpWhere) {
+    UNROLL
+    for (int i = 0; i < 4; ++i) a[i] = compare(function.op, a[i], b[i], c[i]);
+    return a;
+  }
   if (function.op <= kLastActivation) return activate(function, a);
   // A loop keeps the rarer functions in the binary once.
   ROLLED
@@ -141,9 +148,10 @@ Value registers[kRegisters];
 
 DEVICE Value read_place(int place) {
   if (place >= kRegisters) return Value(number_from_bits(bits_of(p.constants[place - kRegisters])));
-  Value value = registers[0];
+  if (place < 2) return place == 0 ? registers[0] : registers[1];
+  Value value = registers[2];
   UNROLL
-  for (int i = 1; i < kRegisters; ++i) value = i == place ? registers[i] : value;
+  for (int i = 3; i < kRegisters; ++i) value = i == place ? registers[i] : value;
   return value;
 }
 
@@ -162,6 +170,7 @@ DEVICE void run() {
     int places = int(p.chain[number].places);
     result = compute(p.chain[number].function, read_place(places & 255),
                      read_place((places >> 8) & 255), read_place((places >> 16) & 255));
+    if (number + 1 == p.steps) break;
     UNROLL
     for (int i = 0; i < kRegisters; ++i) registers[i] = i == places >> 24 ? result : registers[i];
   }

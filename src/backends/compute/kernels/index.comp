@@ -19,7 +19,11 @@ DEVICE void run() {
     place += (index < 0 ? index + p.indexed[i].size : index) * p.indexed[i].stride;
   }
   if (place < p.window_start || place >= p.window_end) return;
-  if (p.scatters != 0) {
+  if (is_vector(kTable) && p.scatters != 0) {
+    store_quad(kTable, place - p.window_start, load_quad(kOutput, offsets.at[kOutput]));
+  } else if (is_vector(kTable)) {
+    store_quad(kOutput, offsets.at[kOutput], load_quad(kTable, place - p.window_start));
+  } else if (p.scatters != 0) {
     store_bits(kTable, place - p.window_start, load_bits(kOutput, offsets.at[kOutput]));
   } else {
     store_bits(kOutput, offsets.at[kOutput], load_bits(kTable, place - p.window_start));

@@ -1,37 +1,8 @@
-// Layer norm and RMS norm. With VECTOR, a thread takes four elements that lie side by side in each
-// operand, and the inner nest counts such quads.
+// Layer norm and RMS norm.
 #define PARAMETERS NormParameters
 #include "common.inc"
 
 #include "teams.inc"
-
-#if VECTOR
-CONSTANT int kPositionsAtOnce = 1;
-
-DEVICE vec4 load_values(int slot, int position, float padding) {
-  if (position >= p.teams.row_length) return vec4(padding);
-  return load_quad(slot, row.at[slot] + 4 * position);
-}
-
-DEVICE void store_values(int position, vec4 values) {
-  if (has_row) store_quad(kOutput, row.at[kOutput] + 4 * position, values);
-}
-
-DEVICE bool is_in_row(int position, int i) { return position < p.teams.row_length; }
-
-#else
-CONSTANT int kPositionsAtOnce = 4;
-
-DEVICE vec4 load_values(int slot, int position, float padding) {
-  return load_four(slot, position, padding);
-}
-
-DEVICE void store_values(int position, vec4 values) { store_four(position, values); }
-DEVICE bool is_in_row(int position, int i) {
-  return position + i * p.teams.lanes < p.teams.row_length;
-}
-
-#endif
 
 DEVICE vec4 load_or(int is_given, int slot, int position, float absent) {
   if (is_given == 0) return vec4(absent);
@@ -59,7 +30,7 @@ DEVICE void run() {
     for (int position = lane + stride; position < p.teams.row_length; position += stride) {
       sums = sums + load_values(kInput, position, 0.0F);
     }
-    mean = row_sum(sums) / count;
+    mean = divided(row_sum(sums), count);
   }
   vec4 sums = squares(x, mean, lane);
   for (int position = lane + stride; position < p.teams.row_length; position += stride) {

@@ -46,7 +46,7 @@ const int kMostLoops = 8;
 
 struct Header {
   int dtypes[kSlots];
-  // Bit `slot` is set if the kernel may move four aligned float32 elements of it at once.
+  // Bit `slot` is set if the kernel may move four aligned elements of it at once.
   int vector_slots;
   // Two nests, each with its innermost loop first.
   int outer_loops;

@@ -43,8 +43,9 @@ DEVICE void pool_quad(Offsets offsets, Window planes, Window rows, Window column
       }
     }
   }
-  if (p.takes_max == 0)
-    result = vec4(result.x / divisor, result.y / divisor, result.z / divisor, result.w / divisor);
+  UNROLL
+  for (int i = 0; i < 4; ++i)
+    result[i] = p.takes_max != 0 ? result[i] : divided(result[i], divisor);
   store_quad(kOutput, offsets.at[kOutput], result);
 }
 
@@ -77,7 +78,7 @@ DEVICE void run() {
       }
     }
   }
-  store_floating(kOutput, offsets.at[kOutput], p.takes_max != 0 ? best : sum / divisor);
+  store_floating(kOutput, offsets.at[kOutput], p.takes_max != 0 ? best : divided(sum, divisor));
   if (p.has_positions != 0) {
     store_bits(kPositions, offsets.at[kPositions], sign_extended(best_position));
   }
