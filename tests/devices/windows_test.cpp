@@ -7,18 +7,25 @@ namespace {
 using WithPositions = std::function<std::tuple<Tensor, Tensor>(const Tensor&)>;
 using Op = std::function<Tensor(const Tensor&)>;
 
+// Plans keep images with their channels last, which kernels may take four at a time.
+Arrangements image_arrangements() {
+  Arrangements arrangements = some_arrangements();
+  arrangements.push_back({kPaddedChannels});
+  return arrangements;
+}
+
 void check_max(const Tensor& x, const WithPositions& op) {
   const auto [values, positions] = op(widened(x));
   expect_conforms(observe("pool", [&] { op(x); }), {exactly(values), exactly(positions)},
-                  some_arrangements());
+                  image_arrangements());
 }
 
 void check(std::string_view name, const Tensor& x, const Op& op) {
-  expect_conforms(observe(name, [&] { op(x); }), {nearly(op(widened(x)))}, some_arrangements());
+  expect_conforms(observe(name, [&] { op(x); }), {nearly(op(widened(x)))}, image_arrangements());
 }
 
 Tensors images() {
-  Tensor special = sample({1, 2, 11, 7});
+  Tensor special = sample({1, 4, 11, 7});
   put(special, 9, kNan);
   put(special, 40, kInfinity);
   special[0][1].fill_(-kInfinity);
