@@ -3,6 +3,7 @@
 // follows that chain but does not join it, so that the plans of several threads run side by side.
 #include "backends/gpu/driver.h"
 
+#include <atomic>
 #include <deque>
 #include <map>
 #include <unordered_map>
