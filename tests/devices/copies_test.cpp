@@ -36,6 +36,13 @@ TEST(Copy, BetweenAllDtypes) {
   }
 }
 
+TEST(Copy, BetweenVectorsOfNarrowDtypes) {
+  for (const ScalarType dtype : {kHalf, kBFloat16, kBool}) {
+    check_copy(sample({3, 20}).relu(), dtype, {{kDense}, {kPadded}});
+    check_copy(sample({3, 20}, dtype), kFloat, {{kDense}, {kPadded}});
+  }
+}
+
 TEST(Copy, RoundsAsTheCpuDoes) {
   const Tensor reals =
       tensor_of({0, -0.0, kNan, kInfinity, -kInfinity, 65504, 65519, 65520, 0x1p-24, 0x1p-25,

@@ -128,6 +128,23 @@ TEST(Elementwise, EveryDtype) {
   }
 }
 
+TEST(Elementwise, VectorsOfNarrowDtypes) {
+  for (const ScalarType dtype : kReals) {
+    const Tensors inputs{sample({3, 92}, kBool), sample({3, 92}, dtype), sample({3, 92}, dtype)};
+    const Arrangements aligned{{kDense}, {kPadded}};
+    check_chain(chain_of(kWhere, kFloat), inputs, empty({3, 92}, dtype), aligned);
+    check_chain(chain_of(kLess, kFloat), {inputs[1], inputs[2]}, empty({3, 92}, kBool), aligned);
+  }
+}
+
+TEST(Elementwise, WholeQuotientsAreExact) {
+  const Tensor divisors = arange(1, 257, kFloat).expand({64, 256});
+  const Tensor quotients = arange(64, kFloat).unsqueeze(1).expand({64, 256});
+  const Tensor dividends = quotients * divisors;
+  expect_conforms(observe("elementwise", [&] { div(dividends, divisors); }), {exactly(quotients)},
+                  {{kDense}});
+}
+
 TEST(Elementwise, AwkwardSizesAndBroadcasts) {
   for (const Dims& sizes :
        {Dims{}, Dims{1}, Dims{257}, Dims{1028}, Dims{3, 4, 5, 4}, Dims{2, 3, 2, 3, 2, 3, 2}}) {

@@ -32,6 +32,17 @@ TEST(Gather, SeveralIndicesThatWrapAndBroadcast) {
   check("gather", [&] { return table.index_select(3, last); });
 }
 
+TEST(Gather, AndScatterOfVectors) {
+  const Tensor table = sample({41, 12});
+  const Tensor values = sample({29, 12});
+  const Tensor indices = distinct_indices(29, 41);
+  for (const size_t bytes : {1600, 1604, 4000}) {
+    const LimitsScope scope = with_binding_bytes(bytes);
+    check("gather", [&] { return table.index_select(0, indices); }, {{kDense}});
+    check("scatter", [&] { return table.index_copy(0, indices, values); }, {{kDense}});
+  }
+}
+
 TEST(Scatter, EveryDtype) {
   for (const ScalarType dtype : kDtypes) {
     const Tensor table = sample({3, 41, 3}, dtype);

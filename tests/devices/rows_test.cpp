@@ -84,6 +84,28 @@ TEST(Reduce, LongRowsInParts) {
   }
 }
 
+// On one processor, these have rows to spare, and so get the smallest teams.
+TEST(Rows, OfVectors) {
+  for (const int processors : {1, 132}) {
+    const LimitsScope scope = with_processors(processors);
+    for (const Dims& sizes : {Dims{3, 4}, Dims{67, 1028}, Dims{2, 70'004}}) {
+      const Tensor x = sample(sizes);
+      check_sum(x, {1}, {{kDense}, {kPadded}});
+      const Tensor ties = sample_integers(sizes, -20, -1, kFloat);
+      put(ties, 6, kNan);
+      expect_conforms(observe("locate", [&] { ties.argmax(1, true); }),
+                      {exactly(ties.argmax(1, true))}, {{kDense}});
+      expect_conforms(observe("reduce", [&] { ties.amin(1, true); }), {exactly(ties.amin(1, true))},
+                      {{kDense}});
+      const Tensor variance = widened(x).var(IntArrayRef(1), false);
+      expect_conforms(observe("reduce", [&] { x.var(IntArrayRef(1), false); }),
+                      {as_sums(variance, variance, sizes[1])}, {{kDense}});
+      expect_conforms(observe("softmax", [&] { log_softmax(x, 1); }),
+                      {nearly(log_softmax(widened(x), 1))}, {{kPadded}});
+    }
+  }
+}
+
 TEST(Reduce, ColumnsOnOneProcessor) {
   const LimitsScope narrow = with_processors(1);
   check_sum(sample({70, 1031}), {0}, {{kDense}});

@@ -18,5 +18,5 @@ set_tests_properties(link_runs PROPERTIES PASS_REGULAR_EXPRESSION "^class 1\n$")
 
 add_test(NAME link_drops_kernels
          COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DFULL=$<TARGET_FILE:taper_cli>
-                 -DFEW=$<TARGET_FILE:few_ops> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
+                 -DFEW=$<TARGET_FILE:few_ops> -DHAS_GPUS=$<BOOL:${TAPER_BACKENDS}> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
 set_tests_properties(link_runs link_drops_kernels PROPERTIES FIXTURES_REQUIRED few_ops)
