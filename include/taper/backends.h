@@ -43,7 +43,7 @@ TAPER_API void synchronize(Device device);
 TAPER_API void empty_cache(Device device);
 
 // Lets cuBLAS and cuDNN round float32 operands to 10 bits of mantissa. It is off unless
-// TAPER_ALLOW_TF32 is 1. A model keeps the setting under which it first ran at a shape.
+// TAPER_ALLOW_TF32 is 1.
 TAPER_API void set_allow_tf32(bool allow);
 TAPER_API bool allow_tf32();
 

@@ -7,6 +7,7 @@
 #include "backends/gpu/backend.h"
 #include "backends/vulkan/backend.h"
 #include "core/check.h"
+#include "core/platform.h"
 
 namespace taper {
 namespace {
@@ -26,6 +27,9 @@ struct Entry {
 };
 
 constinit std::mutex opening_mutex;
+constinit std::atomic<bool> is_forked{false};
+constexpr const char* kForked =
+    "this process was forked after taper had started a GPU; start child processes with spawn";
 constinit Entry vulkan_entry{kVulkan, "Vulkan", "TAPER_VULKAN", vulkan::kMakeBackend};
 constinit Entry cuda_entry{kCUDA, "CUDA", "TAPER_CUDA", gpu::kMakeCuda};
 constinit Entry hip_entry{kHIP, "HIP", "TAPER_HIP", gpu::kMakeHip};
@@ -46,11 +50,17 @@ Entry& entry_behind(DeviceType type) {
 
 // Null if the back end cannot be used. The caller holds the lock.
 Backend* backend_of(Entry& entry) {
+  if (is_forked && entry.make != nullptr) {
+    static const std::string problem = kForked;
+    entry.problem = &problem;
+    return nullptr;
+  }
   if (entry.backend != nullptr || entry.problem != nullptr) return entry.backend;
   try {
     TAPER_CHECK(entry.make != nullptr, "this build of taper has no ", entry.name,
                 " back end; rebuild it with -D", entry.option, "=ON");
     entry.backend = entry.make().release();
+    platform::call_in_forked_child([] { is_forked = true; });
   } catch (const Error& error) {
     entry.problem = new std::string(error.what());
   }
@@ -71,7 +81,8 @@ std::atomic<bool>& tf32_setting() {
 Accelerator& Accelerator::of(Device device) {
   Entry& entry = entry_behind(device.type());
   const DeviceIndex index = std::max<DeviceIndex>(device.index(), 0);
-  if (Accelerator* open = entry.devices[index].load(std::memory_order_acquire)) return *open;
+  Accelerator* open = entry.devices[index].load(std::memory_order_acquire);
+  if (open != nullptr && !is_forked) return *open;
   const std::lock_guard lock(opening_mutex);
   Backend* backend = backend_of(entry);
   TAPER_CHECK(backend != nullptr, "cannot use ", device, ": ", *entry.problem);
@@ -86,6 +97,8 @@ Accelerator& Accelerator::of(Device device) {
   }
   return *entry.devices[index];
 }
+
+bool compute::is_cut_off_by_fork() { return is_forked; }
 
 BackendInfo backend_info(DeviceType type) {
   Entry& entry = entry_of(type);
@@ -110,7 +123,7 @@ void synchronize(Device device) {
 }
 
 void empty_cache(Device device) {
-  if (!device.is_cpu()) Accelerator::of(device).empty_cache();
+  if (!device.is_cpu() && !is_forked) Accelerator::of(device).empty_cache();
 }
 
 void set_allow_tf32(bool allow) { tf32_setting() = allow; }

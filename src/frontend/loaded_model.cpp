@@ -42,6 +42,8 @@ Placed find_placed(formats::Model& model) {
 }  // namespace
 
 void LoadedModel::move_to(Device target) {
+  // The plans go first, which makes room for the weights that gave up their memory.
+  executor = std::make_unique<plan::Executor>();
   const auto [tensors, devices] = find_placed(*this);
   // Whole storages move, so that ties and views stay. Nothing changes until all have moved.
   std::unordered_map<StoragePtr, StoragePtr> moved;
@@ -57,7 +59,6 @@ void LoadedModel::move_to(Device target) {
   }
   moved.clear();
   for (IValue* named : devices) *named = target;
-  executor = std::make_unique<plan::Executor>();
   empty_cache(std::exchange(device, target));
 }
 

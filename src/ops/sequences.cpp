@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/accelerator.h"
 #include "core/check.h"
 #include "ops/row.h"
 #include "ops/values.h"
@@ -40,7 +41,7 @@ std::tuple<Tensor, Tensor> _pack_padded_sequence(const Tensor& input, const Tens
   TAPER_CHECK(std::ssize(each) == steps.size(1) && each[0] <= steps.size(0), "expected ",
               steps.size(1), " lengths of at most ", steps.size(0), ", got ", each);
   const Tensor present = arange(each[0], lengths.options()).unsqueeze(1) < lengths;
-  return {steps.narrow(0, 0, each[0]).index({present}).contiguous(), present.sum(1)};
+  return {steps.narrow(0, 0, each[0]).index({present}).contiguous(), present.sum(1).cpu()};
 }
 
 std::tuple<Tensor, Tensor> _pad_packed_sequence(const Tensor& data, const Tensor& batch_sizes,
@@ -56,7 +57,8 @@ std::tuple<Tensor, Tensor> _pad_packed_sequence(const Tensor& data, const Tensor
   const Tensor padded = data.new_full(sizes, padding_value);
   const Tensor present = arange(batches[0], batch_sizes.options()) < batch_sizes.unsqueeze(1);
   padded.narrow(0, 0, longest).index_put_({present}, data);
-  return {batch_first ? padded.transpose(0, 1) : padded, present.sum(0)};
+  // A model takes "cpu" for its own device.
+  return {batch_first ? padded.transpose(0, 1) : padded, present.sum(0).to(default_device())};
 }
 
 namespace {

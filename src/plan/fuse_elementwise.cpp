@@ -1,6 +1,7 @@
 // Elementwise fusion: a producer's chain goes in front of its only consumer's.
 #include <algorithm>
 
+#include "backends/compute/kernels/parameters.h"
 #include "ops/primitives.h"
 #include "plan/fusion.h"
 #include "plan/passes.h"
@@ -14,6 +15,7 @@ using cpu::Chain;
 // Each of these takes a tile, and together they must fit in the first-level cache.
 constexpr size_t kMostSteps = 16;
 constexpr size_t kMostInputs = 6;
+static_assert(kMostSteps <= compute::kMostChainSteps && kMostInputs <= compute::kMostChainInputs);
 
 class ChainBuilder {
  public:
@@ -82,7 +84,7 @@ std::optional<Node> join(const Node& producer, const Node& consumer, const View&
 bool absorb_one_producer(Graph& graph, NodeId id) {
   for (const View& input : graph.node(id).inputs) {
     const std::optional<NodeId> producer = private_producer(graph, id, input);
-    if (!producer || graph.node(*producer).as<Elementwise>() == nullptr) continue;
+    if (!producer || !is_fusible_chain(graph, *producer)) continue;
     if (std::optional<Node> joined = join(graph.node(*producer), graph.node(id), input)) {
       graph.remove(*producer);
       graph.replace(id, std::move(*joined));
@@ -96,7 +98,7 @@ bool absorb_one_producer(Graph& graph, NodeId id) {
 
 void fuse_elementwise(Graph& graph) {
   for (NodeId id = 0; id < graph.node_count(); ++id) {
-    bool may_grow = graph.node(id).as<Elementwise>() != nullptr;
+    bool may_grow = is_fusible_chain(graph, id);
     while (may_grow) may_grow = absorb_one_producer(graph, id);
   }
 }

@@ -155,7 +155,7 @@ void try_to_fuse(Graph& graph, NodeId id) {
 
 void fuse_epilogues(Graph& graph) {
   for (NodeId id = 0; id < graph.node_count(); ++id) {
-    if (graph.node(id).as<Elementwise>() != nullptr) try_to_fuse(graph, id);
+    if (is_fusible_chain(graph, id)) try_to_fuse(graph, id);
   }
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "backends/compute/functions.h"
+#include "ops/primitives.h"
+
 namespace taper::plan {
 
 std::optional<NodeId> private_producer(const Graph& graph, NodeId consumer, const View& input) {
@@ -21,6 +24,19 @@ std::optional<NodeId> private_producer(const Graph& graph, NodeId consumer, cons
   const auto changes = [&](const View& view) { return graph.changes_between(view, id, consumer); };
   if (std::ranges::any_of(producer.inputs, changes)) return std::nullopt;
   return id;
+}
+
+bool is_fusible_chain(const Graph& graph, NodeId id) {
+  const auto* elementwise = graph.node(id).as<Elementwise>();
+  if (elementwise == nullptr) return false;
+  if constexpr (kHasAccelerators) {
+    const cpu::Chain& chain = elementwise->chain;
+    return graph.device().is_cpu() ||
+           std::ranges::all_of(chain.steps, [&](const cpu::Chain::Step& step) {
+             return compute::has_function(*step.kernel, chain.compute);
+           });
+  }
+  return true;
 }
 
 }  // namespace taper::plan

@@ -35,14 +35,14 @@ Plan::Plan(Graph graph) : device_(graph.device()), slots_(1) {
   std::vector<size_t> slot_of(graph.buffer_count(), kArenaSlot);
   for (BufferId id = 0; id < graph.buffer_count(); ++id) {
     const Buffer& buffer = graph.buffer(id);
-    const bool is_used = buffer.is_result || !buffer.readers.empty() || !buffer.writers.empty();
-    if (buffer.storage && is_used) constants_.push_back(buffer.storage->pin());
+    const bool is_touched = !buffer.readers.empty() || !buffer.writers.empty();
+    if (buffer.storage && (is_touched || buffer.is_result))
+      constants_.push_back(buffer.storage->pin());
     if (buffer.kind == Buffer::kInput || buffer.kind == Buffer::kState || buffer.is_result) {
       slot_of[id] = slots_.size();
       slots_.push_back(
           {buffer.kind, buffer.bytes, buffer.input, buffer.storage, !buffer.writers.empty()});
-      const bool is_touched = !buffer.readers.empty() || !buffer.writers.empty();
-      if (!device_.is_cpu() && is_touched && buffer.kind != Buffer::kState && buffer.bytes > 0) {
+      if (!device_.is_cpu() && is_touched && !buffer.storage && buffer.bytes > 0) {
         slots_.back().staged_at = arena_bytes_;
         arena_bytes_ += round_up(int64_t(buffer.bytes), kAlignment);
       }

@@ -59,6 +59,7 @@ class Plan {
   // The commands for the addresses of one arena.
   struct Replayable {
     std::weak_ptr<std::byte> arena;
+    bool allows_tf32;
     std::shared_ptr<const compute::Sequence> sequence;
   };
 

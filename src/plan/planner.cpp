@@ -114,9 +114,12 @@ std::optional<std::vector<IValue>> Planner::try_run(const std::vector<IValue>& i
 
   Workspace::Arena arena =
       workspace_.take_arena(cached->plan->arena_bytes(), cached->plan->device());
-  const std::vector<Tensor> tensors = cached->plan->run(*values, arena.memory, profiler);
-  workspace_.return_arena(std::move(arena));
-  return follow(cached->results, *values, tensors);
+  // Also after an error, since a GPU's recordings go with their arena.
+  const auto give_back = [&](Workspace::Arena* taken) {
+    workspace_.return_arena(std::move(*taken));
+  };
+  const std::unique_ptr<Workspace::Arena, decltype(give_back)> loan(&arena, give_back);
+  return follow(cached->results, *values, cached->plan->run(*values, arena.memory, profiler));
 }
 
 }  // namespace taper::plan

@@ -1,6 +1,7 @@
 #include "program/users_ops.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/containers.h"
 #include "core/primitive.h"
@@ -27,9 +28,12 @@ class HostCopies {
 
   void write_back() {
     for (const auto& [original, copy, writes] : storages_) {
+      if (copy->writes() == writes) continue;
       // Kernels call data_ptr() to read too, and a write to a weight would cost its plans.
-      const bool is_constant = original->belongs_to_model() && !original->is_exposed();
-      if (copy->writes() == writes || is_constant) continue;
+      if (original->belongs_to_model() &&
+          std::memcmp(transfer(*original, kCPU)->read(), copy->read(), copy->bytes()) == 0) {
+        continue;
+      }
       copy_bytes({kCPU, copy->write()}, {device_, original->write()}, copy->bytes());
     }
     for (const auto& [original, copy] : tensors_) {

@@ -43,6 +43,15 @@ TEST(Gather, AndScatterOfVectors) {
   }
 }
 
+TEST(Scatter, OfRepeatedIndicesWritesOneOfTheValues) {
+  for (const ScalarType dtype : {kByte, kHalf}) {
+    const Tensor values = tensor_of({1, 2, 4}, {3}, dtype).repeat({300});
+    const Tensor table = on_device(zeros({2}, dtype));
+    const Tensor result = table.index_put({zeros({900}, kLong)}, on_device(values));
+    EXPECT_THAT(values_of(result.cpu()), testing::ElementsAre(testing::AnyOf(1, 2, 4), 0));
+  }
+}
+
 TEST(Scatter, EveryDtype) {
   for (const ScalarType dtype : kDtypes) {
     const Tensor table = sample({3, 41, 3}, dtype);

@@ -42,6 +42,46 @@ TEST(Plan, ReplaysAConvolutionalNetwork) {
       [] { return sample({2, 3, 9, 7}); });
 }
 
+TEST(Plan, ReportsItsFirstFaultAndThenChangesNothing) {
+  const Tensor table = on_device(ones({4, 3}));
+  const Tensor total = on_device(zeros({3}));
+  for (const bool has_state : {false, true}) {
+    Planned model([&](const Tensor& indices) {
+      Tensor rows = embedding(table, indices);
+      rows = rows + embedding(table, indices * 2);
+      if (has_state) total.add_(rows.sum(0));
+      indices.add_(1);
+      return rows;
+    });
+    const Tensor bad = on_device(full({1}, 9, kLong));
+    EXPECT_THAT([&] { model(bad); }, fails_with("index 9 "));
+    EXPECT_EQ(bad.item<int64_t>(), 9);
+    const Tensor good = on_device(ones({1}, kLong));
+    model(good);
+    EXPECT_EQ(good.item<int64_t>(), 2);
+  }
+  EXPECT_TRUE(matches(total, exactly(full({3}, 2.0))));
+}
+
+TEST(Plan, FusesNothingWithAStepThatHasNoKernel) {
+  const Tensor weight = sample({4, 8});
+  const Tensor there = on_device(weight);
+  plan::Workspace workspace;
+  plan::Planner planner(
+      [&](const std::vector<IValue>& in) {
+        return std::vector<IValue>{atan(linear(in[0].toTensor(), there)) + 1};
+      },
+      workspace);
+  Profile profile;
+  plan::Profiler profiler(profile);
+  ASSERT_TRUE(planner.try_run({on_device(sample({5, 8}))}, &profiler));
+  std::vector<std::string> on_cpu;
+  for (const StepTiming& step : profile) {
+    if (step.fell_back) on_cpu.push_back(step.name);
+  }
+  EXPECT_EQ(on_cpu, std::vector<std::string>(test_device().is_cpu() ? 0 : 1, "atan"));
+}
+
 TEST(Plan, ReplaysATransformer) {
   const Network network = [](const Tensor& tokens, const Tensors& w) {
     const Tensor x = embedding(w[0], tokens);

@@ -315,6 +315,14 @@ TEST(BatchedProduct, EachOperandTransposedOrNot) {
   }
 }
 
+TEST(BatchedProduct, InSeveralBindings) {
+  const LimitsScope small = with_binding_bytes(1000);
+  const Tensor left = sample({3, 29, 4});
+  const Tensor right = sample({3, 4, 31});
+  expect_conforms(observe("batched product", [&] { matmul(left, right); }),
+                  {nearly(matmul(widened(left), widened(right)))}, {{kDense}});
+}
+
 TEST(BatchedProduct, AwkwardSizesAndBroadcasts) {
   check_batches(sample({2, 1, 1}), sample({2, 1, 1}), {{kDense}});
   check_batches(sample({2, 33, 37}), sample({2, 37, 35}), {{kTransposed, kDense}, {kScattered}});

@@ -476,3 +476,41 @@ def test_a_part_of_the_conformance_samples(device):
         [*command, "--share", "0.02"], capture_output=True, text=True, check=False
     )
     assert process.returncode == 0, process.stdout + process.stderr
+
+
+class Packed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(4, 3, batch_first=True)
+
+    def forward(self, x, lengths):
+        packed = nn.utils.rnn.pack_padded_sequence(x, lengths.cpu(), True, enforce_sorted=False)
+        return nn.utils.rnn.pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+
+
+def test_packed_sequences(device, tmp_path):
+    model = Packed().eval()
+    torch.jit.script(model).save(tmp_path / "model.pt")
+    loaded = taper.load(tmp_path / "model.pt", device=device)
+    assert_calls(device, loaded, model, (torch.randn(2, 3, 4), torch.tensor([2, 3])))
+
+
+FORKING = """
+import os, sys, numpy, taper
+model = taper.load(sys.argv[1], device=sys.argv[2])
+result = model(taper.from_dlpack(numpy.zeros((1, 1, 28, 28), "f")).to(sys.argv[2]))
+if os.fork() == 0:
+    try:
+        result.cpu()
+    except taper.Error as error:
+        print(error, flush=True)
+    del model, result
+    os._exit(0)
+sys.exit(os.wait()[1] or result.cpu().shape != (1, 10))
+"""
+
+
+def test_a_forked_child_is_told_that_it_has_no_gpu(device):
+    command = [sys.executable, "-c", FORKING, DEMO, device]
+    process = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    assert "was forked after" in process.stdout

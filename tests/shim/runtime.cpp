@@ -96,11 +96,12 @@ Status cuda_error_text(Status status, const char** text) {
 }
 
 Status retain_context(void** context, int /*device*/) { return give<void*>(context, &blocks); }
-Status push_context(void* context) {
-  return context == &blocks ? give(&context_depth, context_depth + 1) : kInvalidContext;
+Status set_context(void* context) {
+  if (context != nullptr && context != &blocks) return kInvalidContext;
+  return give(&context_depth, context == nullptr ? 0 : 1);
 }
-Status pop_context(void** /*context*/) {
-  return give_in_context(&context_depth, context_depth - 1);
+Status get_context(void** context) {
+  return give<void*>(context, context_depth == 0 ? nullptr : &blocks);
 }
 
 Status allocate(void** address, size_t bytes) {
@@ -226,8 +227,8 @@ TAPER_EXPORT_BOTH(device_name, cuDeviceGetName, hipDeviceGetName);
 TAPER_EXPORT(cuda_attribute, cuDeviceGetAttribute);
 TAPER_EXPORT(hip_attribute, hipDeviceGetAttribute);
 TAPER_EXPORT_BOTH(retain_context, cuDevicePrimaryCtxRetain, hipDevicePrimaryCtxRetain);
-TAPER_EXPORT_BOTH(push_context, cuCtxPushCurrent_v2, hipCtxPushCurrent);
-TAPER_EXPORT_BOTH(pop_context, cuCtxPopCurrent_v2, hipCtxPopCurrent);
+TAPER_EXPORT_BOTH(set_context, cuCtxSetCurrent, hipCtxSetCurrent);
+TAPER_EXPORT_BOTH(get_context, cuCtxGetCurrent, hipCtxGetCurrent);
 TAPER_EXPORT_BOTH(allocate, cuMemAlloc_v2, hipMalloc);
 TAPER_EXPORT_BOTH(release, cuMemFree_v2, hipFree);
 TAPER_EXPORT_BOTH(allocate_host, cuMemHostAlloc, hipHostMalloc);

@@ -41,8 +41,7 @@ void attend(Commands& commands, const cpu::AttentionCall& call) {
   const int64_t leading = call.output.dim() - 2;
   const std::array operands{call.output, call.query, call.key, call.value, call.mask};
   if (!std::ranges::all_of(operands, [&](const Operand& each) { return fits(each, limits); })) {
-    const auto* several = std::ranges::find_if(call.output.sizes, [](int64_t n) { return n > 1; });
-    const int64_t dim = several - call.output.sizes.begin();
+    const int64_t dim = outermost_of_several(call.output);
     require(dim < leading);
     return in_halves(operands, Dims(operands.size(), dim), [&](Operands half) {
       attend(commands, {half[kQuery], half[kKey], half[kValue], half[kMask], half[kOutput],

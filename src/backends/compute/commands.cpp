@@ -35,8 +35,8 @@ bool Commands::try_to_add(const Primitive& primitive, Operands inputs, Operands 
 }
 
 void Commands::submit() {
-  if (checks_.empty()) return gpu_.driver().enqueue(commands_);
-  gpu_.driver().execute(commands_);
+  Driver& driver = gpu_.driver();
+  gpu_.with_room([&] { has_checks() ? driver.execute(commands_) : driver.enqueue(commands_); });
   raise_fault();
 }
 

@@ -37,6 +37,7 @@ class Commands {
   void submit();
   // After the commands have run: throws if a check failed.
   void raise_fault() const;
+  bool has_checks() const { return !checks_.empty(); }
   std::span<const Command> list() const { return commands_; }
 
   // The rest is for the encoders.

@@ -12,6 +12,7 @@
 #include "backends/compute/kernels.h"
 #include "backends/compute/kernels/parameters.h"
 #include "taper/backends.h"
+#include "taper/error.h"
 
 namespace taper::compute {
 
@@ -97,6 +98,15 @@ struct Mapping {
   void* address = nullptr;
   std::byte* host = nullptr;
 };
+
+// A driver found no memory for its own needs, and has done nothing.
+class NoRoom : public Error {
+ public:
+  using Error::Error;
+};
+
+// Whether this process was forked after a driver had started, whose threads it then lacks.
+bool is_cut_off_by_fork();
 
 // Any number of threads may use a driver at once. Each call takes effect after all that have
 // returned before it, and every failure is an Error.

@@ -39,13 +39,21 @@ constexpr Row kRows[]{
 };
 // clang-format on
 
+int op_for(const cpu::ElementKernel& kernel, ScalarType compute) {
+  const Row* row = std::ranges::find(kRows, kernel.name, &Row::name);
+  if (row == std::end(kRows)) return kNone;
+  return compute == kFloat ? row->of_reals : row->of_integers;
+}
+
 }  // namespace
+
+bool has_function(const cpu::ElementKernel& kernel, ScalarType compute) {
+  return op_for(kernel, compute) != kNone;
+}
 
 Function function_for(const cpu::ElementKernel& kernel, const std::array<double, 2>& parameters,
                       ScalarType compute) {
-  const Row* row = std::ranges::find(kRows, kernel.name, &Row::name);
-  require(row != std::end(kRows));
-  const int op = compute == kFloat ? row->of_reals : row->of_integers;
+  const int op = op_for(kernel, compute);
   require(op != kNone);
   return {op, float(parameters[0]), float(parameters[1])};
 }

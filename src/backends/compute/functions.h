@@ -6,6 +6,8 @@
 
 namespace taper::compute {
 
+bool has_function(const cpu::ElementKernel& kernel, ScalarType compute);
+
 // The counterpart of a CPU kernel, for kFloat or kLong. Throws NoKernel if there is none.
 Function function_for(const cpu::ElementKernel& kernel, const std::array<double, 2>& parameters,
                       ScalarType compute);

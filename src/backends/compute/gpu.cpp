@@ -14,8 +14,12 @@ Memory Gpu::allocate(size_t bytes) {
   return {address, [this](std::byte* block) { allocator_.release(block); }};
 }
 
-void Gpu::upload(const void* from, void* to, size_t bytes) { driver_->upload(from, to, bytes); }
-void Gpu::download(const void* from, void* to, size_t bytes) { driver_->download(from, to, bytes); }
+void Gpu::upload(const void* from, void* to, size_t bytes) {
+  with_room([&] { driver_->upload(from, to, bytes); });
+}
+void Gpu::download(const void* from, void* to, size_t bytes) {
+  with_room([&] { driver_->download(from, to, bytes); });
+}
 
 DeviceStatistics Gpu::statistics() {
   DeviceStatistics statistics = allocator_.statistics();
@@ -59,7 +63,7 @@ std::shared_ptr<const Mapping> Gpu::take_fault_record() {
   constexpr size_t kPageBytes = size_t{64} << 10;
   std::unique_lock lock(mutex_);
   if (free_fault_records_.empty()) {
-    const Mapping page = driver_->allocate_mapped(kPageBytes);
+    const Mapping page = with_room([&] { return driver_->allocate_mapped(kPageBytes); });
     for (size_t at = 0; at < kPageBytes; at += kRecordBytes) {
       free_fault_records_.push_back({static_cast<std::byte*>(page.address) + at, page.host + at});
     }

@@ -27,6 +27,17 @@ class Gpu final : public Accelerator {
   DeviceStatistics statistics() override;
 
   Driver& driver() { return *driver_; }
+  // Calls the driver, and if that lacks memory, calls it again with the cache given back.
+  template <class Call>
+  auto with_room(const Call& call) {
+    try {
+      return call();
+    } catch (const NoRoom&) {
+      allocator_.trim();
+      return call();
+    }
+  }
+
   // A zeroed place where kernels report a fault.
   std::shared_ptr<const Mapping> take_fault_record();
   // Where the next `count` random numbers start in their stream, which each seeding starts anew.

@@ -64,6 +64,11 @@ Dims counting_strides(int64_t rank, int64_t dim, int64_t step) {
   return strides;
 }
 
+int64_t outermost_of_several(const Operand& operand) {
+  return std::ranges::find_if(operand.sizes, [](int64_t size) { return size > 1; }) -
+         operand.sizes.begin();
+}
+
 void in_halves(Operands operands, IntArrayRef dims, const std::function<void(Operands)>& encode) {
   const int64_t size = operands[0].size(dims[0]);
   require(size > 1);

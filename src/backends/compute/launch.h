@@ -26,6 +26,9 @@ bool has_vectors_along(const Operand& operand, int64_t dim);
 // Strides that give the coordinate along `dim`, times `step`.
 Dims counting_strides(int64_t rank, int64_t dim, int64_t step = 1);
 
+// The first dimension with more than one element, or else the rank.
+int64_t outermost_of_several(const Operand& operand);
+
 // Calls `encode` for each half of the operands, cut along the given dimension of each. An operand
 // that is absent, or whose dimension is kUncut, stays whole. The first is cut.
 inline constexpr int64_t kUncut = -1;

@@ -254,7 +254,15 @@ void convolve_depthwise(Commands& commands, const cpu::ConvolutionCall& call) {
 
 void multiply_batches(Commands& commands, const Operand& left, const Operand& right,
                       const Operand& output) {
-  Product(commands, left, right, output).encode_best();
+  const auto can_bind = [&](const Operand& operand) { return fits(operand, commands.limits()); };
+  const std::array operands{output, left, right};
+  if (std::ranges::all_of(operands, can_bind))
+    return Product(commands, left, right, output).encode_best();
+  const int64_t dim = outermost_of_several(output);
+  const bool cuts_rows = dim == output.dim() - 2;
+  require(dim < output.dim() - 1);
+  in_halves(operands, {dim, dim, cuts_rows ? kUncut : dim},
+            [&](Operands half) { multiply_batches(commands, half[1], half[2], half[0]); });
 }
 
 }  // namespace taper::compute

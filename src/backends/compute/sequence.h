@@ -13,18 +13,28 @@ struct Step {
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
   std::string_view origin;  // for error messages
+  bool writes_state;        // so it must not run after a check has failed
 };
 
 // What the steps refer to must outlive the sequence. One thread at a time may run it.
 class Sequence {
  public:
   Sequence(Gpu& gpu, const std::vector<Step>& steps);
+  ~Sequence();
+  Sequence(const Sequence&) = delete;
+  Sequence& operator=(const Sequence&) = delete;
 
-  // Makes some moves, runs the steps, makes more moves, and waits for all.
-  void run(std::span<const Move> before, std::span<const Move> after) const;
+  struct Moves {
+    std::vector<Move> inputs;
+    std::vector<Move> results;
+    std::vector<Move> updates;  // of inputs, which are made only if all checks pass
+  };
+
+  // It waits for all.
+  void run(const Moves& moves) const;
 
  private:
-  // The steps up to the next one that cannot be recorded.
+  // The steps up to the next one that cannot be recorded, or must wait for their checks.
   struct Segment {
     explicit Segment(Gpu& gpu) : commands(gpu, /*will_be_replayed=*/true) {}
 
@@ -32,6 +42,8 @@ class Sequence {
     std::unique_ptr<Recording> recording;
     std::optional<Step> unrecorded;
   };
+
+  void execute(std::vector<Command>& commands) const;
 
   Gpu& gpu_;
   std::deque<Segment> segments_;

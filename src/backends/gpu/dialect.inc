@@ -85,4 +85,20 @@ DEVICE float sine(float x) { return sinf(x); }
 DEVICE float cosine(float x) { return cosf(x); }
 DEVICE float hyperbolic_tangent(float x) { return tanhf(x); }
 DEVICE float erf(float x) { return erff(x); }
-DEVICE float erfc(float x) { return erfcf(x); }
+DEVICE float normal_distribution(float x) { return 0.5F + 0.5F * erff(0.70710678F * x); }
+
+#if defined(__CUDA_ARCH__)
+#define HAS_HALF_CONVERSIONS
+
+DEVICE float from_half(uint bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(uint16_t(bits)));
+  return value;
+}
+
+DEVICE uint to_half(float value) {
+  uint16_t bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+#endif

@@ -26,6 +26,22 @@ struct Context {
   std::atomic<bool> is_taken{true};
 };
 
+struct GiveBack {
+  void operator()(Context* context) const { context->is_taken = false; }
+};
+using TakenContexts = std::map<const Driver*, std::unique_ptr<Context, GiveBack>>;
+
+// A static's destructor runs after those of its thread's objects, and then gets a new table.
+TakenContexts& contexts_of_thread() {
+  constinit thread_local TakenContexts* taken = nullptr;
+  struct Owner {
+    ~Owner() { delete std::exchange(taken, nullptr); }
+  };
+  thread_local const Owner owner;
+  if (taken == nullptr) taken = new TakenContexts;
+  return *taken;
+}
+
 struct LoadedKernel {
   Handle function = nullptr;
   bool overlaps = false;  // it waits for the kernel before it by itself
@@ -119,7 +135,10 @@ class GpuDriver final : public Driver {
     }
     runtime_.check(end_capture(), "capture a graph");
     auto graph = std::make_unique<Graph>(*this);
-    runtime_.check(runtime_.instantiate(&graph->executable, captured, 0), "instantiate a graph");
+    const Status status = runtime_.instantiate(&graph->executable, captured, 0);
+    if (status == Runtime::kOutOfMemory)
+      throw NoRoom("out of memory: could not instantiate a graph");
+    runtime_.check(status, "instantiate a graph");
     return graph;
   }
 
@@ -138,18 +157,20 @@ class GpuDriver final : public Driver {
   // that follows.
   class Current {
    public:
-    explicit Current(const GpuDriver& driver)
-        : runtime_(driver.runtime_), is_pushed_(runtime_.push_context(driver.primary_) == 0) {}
+    explicit Current(const GpuDriver& driver) : runtime_(driver.runtime_) {
+      runtime_.get_context(&previous_);
+      is_changed_ = previous_ != driver.primary_ && runtime_.set_context(driver.primary_) == 0;
+    }
     ~Current() {
-      Handle popped = nullptr;
-      if (is_pushed_) runtime_.pop_context(&popped);
+      if (is_changed_) runtime_.set_context(previous_);
     }
     Current(const Current&) = delete;
     Current& operator=(const Current&) = delete;
 
    private:
     const Runtime& runtime_;
-    bool is_pushed_;
+    Handle previous_ = nullptr;
+    bool is_changed_ = false;
   };
 
   struct Graph final : Recording {
@@ -181,11 +202,7 @@ class GpuDriver final : public Driver {
   }
 
   Context& own_context() {
-    struct GiveBack {
-      void operator()(Context* context) const { context->is_taken = false; }
-    };
-    thread_local std::map<const GpuDriver*, std::unique_ptr<Context, GiveBack>> taken;
-    auto& context = taken[this];
+    auto& context = contexts_of_thread()[this];
     if (!context) context.reset(&take_context());
     return *context;
   }
@@ -218,7 +235,13 @@ class GpuDriver final : public Driver {
     follow_chain(context);
     const uint64_t length = chain_length_;
     lock.unlock();
-    work(context);
+    try {
+      work(context);
+    } catch (...) {
+      // What was issued uses memory that the caller is about to free.
+      runtime_.wait_for_stream(context.stream);
+      throw;
+    }
     runtime_.check(runtime_.wait_for_stream(context.stream), "finish the work on the device");
     lock.lock();
     if (chain_length_ == length) chain_end_ = nullptr;

@@ -25,8 +25,8 @@ Runtime::Runtime(Vendor whose) : vendor(whose) {
   library.bind(device_name, "cuDeviceGetName", "hipDeviceGetName");
   library.bind(device_attribute, "cuDeviceGetAttribute", "hipDeviceGetAttribute");
   library.bind(retain_context, "cuDevicePrimaryCtxRetain", "hipDevicePrimaryCtxRetain");
-  library.bind(push_context, "cuCtxPushCurrent_v2", "hipCtxPushCurrent");
-  library.bind(pop_context, "cuCtxPopCurrent_v2", "hipCtxPopCurrent");
+  library.bind(set_context, "cuCtxSetCurrent", "hipCtxSetCurrent");
+  library.bind(get_context, "cuCtxGetCurrent", "hipCtxGetCurrent");
   library.bind(allocate, "cuMemAlloc_v2", "hipMalloc");
   library.bind(release, "cuMemFree_v2", "hipFree");
   library.bind(allocate_host, "cuMemHostAlloc", "hipHostMalloc");

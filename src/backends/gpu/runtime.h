@@ -56,8 +56,8 @@ struct Runtime {
   Status (*device_name)(char* name, int room, int device);
   Status (*device_attribute)(int* value, int attribute, int device);
   Status (*retain_context)(Handle* context, int device);
-  Status (*push_context)(Handle context);
-  Status (*pop_context)(Handle* context);
+  Status (*set_context)(Handle context);
+  Status (*get_context)(Handle* context);
 
   Status (*allocate)(void** address, size_t bytes);
   Status (*release)(void* address);

@@ -152,8 +152,8 @@ compute::Mapping LogicalDevice::allocate(size_t bytes, Use use) {
 
 compute::Mapping LogicalDevice::allocate_or_fail(size_t bytes, Use use) {
   const compute::Mapping mapping = allocate(bytes, use);
-  check(mapping.address != nullptr ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY,
-        "allocate a buffer");
+  if (mapping.address == nullptr)
+    throw compute::NoRoom("out of memory: could not allocate a buffer for Vulkan's commands");
   return mapping;
 }
 

@@ -43,7 +43,7 @@ FOR_EACH_SLOT(DECLARE_SLOT)
 #define STORE_WORD(n) if (slot == n) words##n[at] = word;
 #define STORE_PAIR(n) if (slot == n) pairs##n[at] = pair;
 #define STORE_QUAD(n) if (slot == n) quads##n[at] = quad;
-#define STORE_FIELD(n) if (slot == n) { atomicAnd(words##n[at], ~mask); atomicOr(words##n[at], word); }
+#define SWAP_WORD(n) if (slot == n) found = atomicCompSwap(words##n[at], expected, word);
 
 uint load_word(int slot, uint at) { uint word; FOR_EACH_SLOT(LOAD_WORD) return word; }
 uvec2 load_pair(int slot, uint at) { uvec2 pair; FOR_EACH_SLOT(LOAD_PAIR) return pair; }
@@ -51,12 +51,20 @@ uvec4 load_words(int slot, uint at) { uvec4 quad; FOR_EACH_SLOT(LOAD_QUAD) retur
 void store_word(int slot, uint at, uint word) { FOR_EACH_SLOT(STORE_WORD) }
 void store_pair(int slot, uint at, uvec2 pair) { FOR_EACH_SLOT(STORE_PAIR) }
 void store_words(int slot, uint at, uvec4 quad) { FOR_EACH_SLOT(STORE_QUAD) }
-// Other threads write the rest of the word.
-void store_field(int slot, uint at, uint mask, uint word) { FOR_EACH_SLOT(STORE_FIELD) }  // clang-format on
+uint swap_word(int slot, uint at, uint expected, uint word) { uint found; FOR_EACH_SLOT(SWAP_WORD) return found; }
+// clang-format on
 
-uint word_index(int slot, int index) {
-  return starts[slot] / 4U + uint(index);
+// Other threads write the rest of the word, and in a scatter this field too.
+void store_field(int slot, uint at, uint mask, uint field) {
+  uint found = load_word(slot, at);
+  uint expected;
+  do {
+    expected = found;
+    found = swap_word(slot, at, expected, (expected & ~mask) | field);
+  } while (found != expected);
 }
+
+uint word_index(int slot, int index) { return starts[slot] / 4U + uint(index); }
 
 float load_float(int slot, int index) {
   return uintBitsToFloat(load_word(slot, word_index(slot, index)));

@@ -63,6 +63,8 @@ float erfc(float x) {
   return x < 0.0F ? 2.0F - tail : tail;
 }
 
+float normal_distribution(float x) { return 0.5F * erfc(-0.70710678F * x); }
+
 float erf(float x) {
   float series = 0.0F;
   [[unroll]] for (int n = 7; n >= 0; --n) {

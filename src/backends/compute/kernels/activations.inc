@@ -7,7 +7,7 @@ DEVICE float clamped(float x, float low, float high) {
 
 DEVICE float logistic(float x) { return 1.0F / (1.0F + exp(-x)); }
 DEVICE float hard_logistic(float x) { return clamped(x + 3.0F, 0.0F, 6.0F) * (1.0F / 6.0F); }
-DEVICE float gelu(float x) { return 0.5F * x * erfc(-0.70710678F * x); }
+DEVICE float gelu(float x) { return x * normal_distribution(x); }
 DEVICE float gelu_tanh(float x) { return x * logistic(1.59576912F * (x + 0.044715F * x * x * x)); }
 
 #define FOR_EACH_OF_FOUR(expression) \

@@ -47,8 +47,10 @@ DEVICE Offsets inner_offsets(int index) {
 
 #include "elements.inc"
 
-// The host turns the number of the check, and the value, into an error.
+// The host turns the number of the check, and the value, into an error. The first fault stays,
+// since later kernels run on what it left.
 DEVICE void report_fault(int check, uvec2 value) {
+  if (load_float(kFault, 0) != 0.0F) return;
   store_quad(kFault, 0,
              vec4(float(check), uintBitsToFloat(value.x), uintBitsToFloat(value.y), 0.0F));
 }

@@ -21,6 +21,7 @@ DEVICE void store_bits(int slot, int index, uvec2 bits) {
   store_bytes(slot, index, element_bytes(header.dtypes[slot]), bits);
 }
 
+#if !defined(HAS_HALF_CONVERSIONS)
 DEVICE float from_half(uint bits) {
   uint size = bits & 0x7fffU;
   uint rebiased = (size << 13) + (size >= 0x7c00U ? 0x70000000U : 0x38000000U);
@@ -35,6 +36,7 @@ DEVICE uint to_half(float value) {
   if (size < 0x38800000U) bits = uint(roundEven(uintBitsToFloat(size) * 16777216.0F));
   return (is_nan(value) ? 0x7e00U : bits) | ((floatBitsToUint(value) >> 16) & 0x8000U);
 }
+#endif
 
 DEVICE uint to_bfloat16(float value) {
   uint bits = floatBitsToUint(value);
