@@ -311,8 +311,6 @@ WIDE = SQUARE.repeat(3, 1), VECTOR.repeat(3)
         ("_weight_norm_interface.default", [X, X[:, 1:2].contiguous()], {}),
         ("_embedding_bag.default", [X, ROWS, ROWS.flip(0)], {}),
         ("_native_batch_norm_legit_no_training.default", [IMAGE, None, None, *SQUARE, 0.1, 1], {}),
-        ("_pack_padded_sequence.default", [X, STEPS, False], {}),
-        ("_pad_packed_sequence.default", [IMAGE[0, 0], STEPS, False, 0, 4], {}),
         (
             "rnn_tanh.data",
             [IMAGE[0, 0, :, :2], STEPS, SQUARE[None], [SQUARE] * 2, False, 1, 0.0, False, False],
@@ -486,6 +484,17 @@ class Packed(nn.Module):
     def forward(self, x, lengths):
         packed = nn.utils.rnn.pack_padded_sequence(x, lengths.cpu(), True, enforce_sorted=False)
         return nn.utils.rnn.pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+
+
+def test_the_counts_of_packed_sequences_are_on_the_cpu(device):
+    """As in PyTorch."""
+    data, sizes = call("aten::_pack_padded_sequence", *on(device, (X, STEPS)), False)
+    padded, lengths = call("aten::_pad_packed_sequence", data, sizes, False, 0, 0)
+    expected = nn.utils.rnn.pack_padded_sequence(X, STEPS)
+    assert_same(
+        (fetched(device, (data, padded)), fetched("cpu", (sizes, lengths))),
+        ((expected.data, nn.utils.rnn.pad_packed_sequence(expected)[0]), (expected[1], STEPS)),
+    )
 
 
 def test_packed_sequences(device, tmp_path):
