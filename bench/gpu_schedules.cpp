@@ -35,7 +35,7 @@ class Timer {
     output_ = image({layer.batch, layer.outputs, side, side});
     bias_ = rand({layer.outputs}, device);
     const Tensor weight = image({layer.outputs, layer.channels, layer.window, layer.window});
-    const double work = double(output_.numel()) * double(weight.numel() / layer.outputs);
+    const double work = double(output_.numel()) * double(weight[0].numel());
     // As in a model, each launch has a weight of its own, which is seldom in cache.
     weights_.resize(work > 4e9 ? 4 : 24);
     for (Tensor& each : weights_) each = weight.clone();

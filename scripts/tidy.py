@@ -19,7 +19,8 @@ def main() -> None:
     first_for_each_file = {
         command["file"]: command
         for command in reversed(commands)
-        if "/nanobind/" not in command["file"]
+        # The embedded kernels are only bytes, and are not generated here.
+        if "/nanobind/" not in command["file"] and Path(command["file"]).exists()
     }
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "compile_commands.json")

@@ -18,10 +18,14 @@ struct Arguments {
 };
 
 constexpr size_t kArgumentsBytes = round_up(sizeof(Arguments), kBindingAlignment);
-constexpr VkPipelineStageFlags kStages =
-    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
-constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+constexpr Batch::Work kShaders{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT,
+                               VK_ACCESS_SHADER_WRITE_BIT};
+constexpr Batch::Work kTransfers{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT,
+                                 VK_ACCESS_TRANSFER_WRITE_BIT};
+constexpr Batch::Work kBoth{kShaders.stages | kTransfers.stages, kShaders.reads | kTransfers.reads,
+                            kShaders.writes | kTransfers.writes};
+constexpr Batch::Work kHost{VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT,
+                            VK_ACCESS_HOST_WRITE_BIT};
 
 }  // namespace
 
@@ -56,10 +60,11 @@ Batch::~Batch() {
   if (arguments_.address != nullptr) device_.release(arguments_.address);
 }
 
-void Batch::add_barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) const {
-  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, kWrites, accesses};
-  device_.vk.vkCmdPipelineBarrier(commands_, kStages, stages, 0, 1, &barrier, 0, nullptr, 0,
-                                  nullptr);
+void Batch::add_barrier(const Work& before, const Work& after) const {
+  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.writes,
+                                after.reads | after.writes};
+  device_.vk.vkCmdPipelineBarrier(commands_, before.stages, after.stages, 0, 1, &barrier, 0,
+                                  nullptr, 0, nullptr);
 }
 
 VkDescriptorSet Batch::bind(const Dispatch& dispatch, size_t number) const {
@@ -117,15 +122,20 @@ void Batch::record(std::span<const compute::Command> commands) {
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   check(device_.vk.vkBeginCommandBuffer(commands_, &begin), "begin a command buffer");
   size_t dispatches = 0;
+  bool follows_dispatch = false;
   for (const compute::Command& command : commands) {
-    add_barrier(kStages, kReads | kWrites);
-    if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
+    const auto* dispatch = std::get_if<Dispatch>(&command);
+    // Barriers between shaders alone cost less.
+    const Work& work = follows_dispatch && dispatch != nullptr ? kShaders : kBoth;
+    add_barrier(work, work);
+    follows_dispatch = dispatch != nullptr;
+    if (dispatch != nullptr) {
       add(*dispatch, dispatches++);
     } else {
       add(std::get<compute::Move>(command));
     }
   }
-  add_barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+  add_barrier(kBoth, kHost);
   check(device_.vk.vkEndCommandBuffer(commands_), "end a command buffer");
 }
 

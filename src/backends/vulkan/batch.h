@@ -7,6 +7,11 @@ namespace taper::vulkan {
 
 class Batch final : public compute::Recording {
  public:
+  struct Work {
+    VkPipelineStageFlags stages;
+    VkAccessFlags reads, writes;
+  };
+
   // With room for this many dispatches.
   Batch(LogicalDevice& device, size_t capacity);
   ~Batch() override;
@@ -20,7 +25,7 @@ class Batch final : public compute::Recording {
 
  private:
   explicit Batch(LogicalDevice& device) : device_(device) {}
-  void add_barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) const;
+  void add_barrier(const Work& before, const Work& after) const;
   VkDescriptorSet bind(const compute::Dispatch& dispatch, size_t number) const;
   void add(const compute::Dispatch& dispatch, size_t number) const;
   void add(const compute::Move& move) const;
