@@ -25,7 +25,7 @@ MOST_SECONDS_FOR_A_SOURCE = 600
 def serve(pipe: Connection, settings: Settings) -> None:
     faulthandler.enable(sys.__stderr__ or sys.stderr)
     torch.set_num_threads(1)
-    # Some samples would otherwise start CUDA, which a forked process cannot.
+    # Some samples would otherwise put their tensors on a GPU.
     torch.cuda.is_available = lambda: False
     while True:
         name = pipe.recv()
@@ -37,7 +37,8 @@ class Worker:
     """A process of its own, so that a crash names its OpInfo and hides no other result."""
 
     def __init__(self, settings: Settings) -> None:
-        context = multiprocessing.get_context("fork")
+        # Importing the samples starts CUDA, where there is any, and a fork could then not use it.
+        context = multiprocessing.get_context("spawn" if torch.cuda.is_available() else "fork")
         self.pipe, far_end = context.Pipe()
         self.process = context.Process(target=serve, args=(far_end, settings), daemon=True)
         self.process.start()
