@@ -15,6 +15,7 @@ class Difference:
     names: str  # a pattern for the whole of the op's name
     message: str = ""  # a pattern for a part of the error
     condition: Callable[[Call], bool] = lambda call: True
+    only_on_gpus: bool = False
 
 
 def has_infinity(call: Call) -> bool:
@@ -29,7 +30,22 @@ def is_not_finite(call: Call) -> bool:
     return has_infinity(call) or has_nan(call)
 
 
+def unpools_rival_values(call: Call) -> bool:
+    """Whether the order of the writes decides the result."""
+    values, indices = (tensor.flatten(-int(call.name[-2])) for tensor in call.tensors)
+    blank = values.new_zeros(*values.shape[:-1], int(indices.max()) + 1)
+    forwards = blank.scatter(-1, indices, values).gather(-1, indices)
+    return not forwards.allclose(values, rtol=0, atol=0, equal_nan=True)
+
+
 DIFFERENCES = [
+    Difference(
+        "On a GPU, any of the values with one index may win, as in PyTorch there.",
+        Verdict.WRONG,
+        r"max_unpool[23]d",
+        condition=unpools_rival_values,
+        only_on_gpus=True,
+    ),
     Difference(
         "Where a signal holds NaN or infinity, it may spread to other numbers of the transform "
         "than in PyTorch, because the libraries skip different products with 0.",
@@ -96,10 +112,11 @@ DIFFERENCES = [
 ]
 
 
-def reason_for(call: Call, verdict: Verdict, detail: str) -> str | None:
+def reason_for(call: Call, verdict: Verdict, detail: str, device: str) -> str | None:
     for difference in DIFFERENCES:
         if (
             difference.verdict == verdict
+            and not (difference.only_on_gpus and device == "cpu")
             and re.fullmatch(difference.names, call.name)
             and re.search(difference.message, detail)
             and difference.condition(call)

@@ -125,7 +125,7 @@ class Watcher(TorchDispatchMode):
         verdict, detail = judge(call, self.device)
         if verdict != Verdict.PASSED:
             text = f"{call} [{self.source}, {self.sample.form}]: {detail}"
-            reason = reason_for(call, verdict, detail)
+            reason = reason_for(call, verdict, detail, self.device)
             self.tally.failures.append(Failure(row, dtype, verdict, reason, text))
 
 
