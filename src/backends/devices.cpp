@@ -3,9 +3,10 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "backends/compute/gpu.h"
+#include "backends/compute/driver.h"
 #include "backends/gpu/backend.h"
 #include "backends/vulkan/backend.h"
+#include "core/accelerator.h"
 #include "core/check.h"
 #include "core/platform.h"
 
@@ -92,7 +93,8 @@ Accelerator& Accelerator::of(Device device) {
   if constexpr (kHasAccelerators) {
     const DeviceType type = kCudaMeansHip && entry.type == kHIP ? kCUDA : entry.type;
     if (entry.devices[index] == nullptr) {
-      entry.devices[index] = new compute::Gpu({type, index}, backend->open(index));
+      entry.devices[index] =
+          compute::make_accelerator({type, index}, backend->open(index)).release();
     }
   }
   return *entry.devices[index];

@@ -14,6 +14,10 @@
 #include "taper/backends.h"
 #include "taper/error.h"
 
+namespace taper {
+class Accelerator;
+}
+
 namespace taper::compute {
 
 // Only its driver can follow an address, but offsets within one allocation may be added to it.
@@ -140,6 +144,9 @@ class Driver {
     return std::nullopt;
   }
 };
+
+// Only a build with a GPU back end defines this.
+std::unique_ptr<Accelerator> make_accelerator(Device device, std::unique_ptr<Driver> driver);
 
 // One of Vulkan, CUDA and HIP. Making one throws if it cannot be used, saying what is missing.
 class Backend {

@@ -7,6 +7,10 @@
 
 namespace taper::compute {
 
+std::unique_ptr<Accelerator> make_accelerator(Device device, std::unique_ptr<Driver> driver) {
+  return std::make_unique<Gpu>(device, std::move(driver));
+}
+
 Memory Gpu::allocate(size_t bytes) {
   std::byte* address = allocator_.allocate(bytes);
   TAPER_CHECK(address != nullptr, "out of memory on ", device_, ": could not allocate ", bytes,
