@@ -60,6 +60,8 @@ Backend* backend_of(Entry& entry) {
   try {
     TAPER_CHECK(entry.make != nullptr, "this build of taper has no ", entry.name,
                 " back end; rebuild it with -D", entry.option, "=ON");
+    TAPER_CHECK(!platform::is_fully_static(),
+                "a fully static program cannot load a GPU's driver; link it without -static");
     entry.backend = entry.make().release();
     platform::call_in_forked_child([] { is_forked = true; });
   } catch (const Error& error) {

@@ -1,6 +1,6 @@
 #include "core/platform.h"
 
-#include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -102,17 +102,15 @@ int64_t l2_cache_bytes() {
 
 void call_in_forked_child(void (*function)()) { pthread_atfork(nullptr, nullptr, function); }
 
-void* open_library(const std::string& path, std::string& problem) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) problem = dlerror();
-  return library;
-}
-
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
-
-std::string library_path(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 ? info.dli_fname : "";
+bool is_fully_static() {
+  // The program itself comes first.
+  const auto examine = [](dl_phdr_info* program, size_t /*size*/, void* /*unused*/) {
+    const auto names_loader = [](const auto& header) { return header.p_type == PT_INTERP; };
+    return std::any_of(program->dlpi_phdr, program->dlpi_phdr + program->dlpi_phnum, names_loader)
+               ? 1
+               : 2;
+  };
+  return dl_iterate_phdr(examine, nullptr) == 2;
 }
 
 }  // namespace taper::platform

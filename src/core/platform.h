@@ -21,6 +21,9 @@ int64_t l2_cache_bytes();
 
 void call_in_forked_child(void (*function)());
 
+// Such a program must open no library, which would bring a second C library with it.
+bool is_fully_static();
+
 // Null, with the reason in `problem`, if it cannot be loaded. A library is never unloaded.
 void* open_library(const std::string& path, std::string& problem);
 // Null if there is none.
