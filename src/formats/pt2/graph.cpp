@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "formats/pt2/autocast.h"
 #include "formats/pt2/guards.h"
@@ -41,6 +42,34 @@ const Json& argument_at(const Json& node, size_t index) {
   const Nodes inputs = node["inputs"].elements();
   if (index >= inputs.size()) fail_damaged("a node lacks an argument");
   return inputs[index]["arg"];
+}
+
+const Json& take_first(Nodes& nodes) {
+  if (nodes.empty()) fail_damaged("a vmap has no end");
+  return std::exchange(nodes, nodes.subspan(1)).front();
+}
+
+// The nodes that give the results of the vmap whose start comes just before `rest`.
+std::vector<const Json*> results_of_vmap(Nodes rest) {
+  // Translating takes stack for each level.
+  constexpr int kDeepest = 64;
+  std::vector<const Json*> results;
+  for (int depth = 1; depth > 0;) {
+    const Json& node = take_first(rest);
+    const VmapStep step = vmap_step_of(op_name_of(node));
+    if (step == VmapStep::kResult && depth == 1) results.push_back(&node);
+    depth += int{step == VmapStep::kStart} - int{step == VmapStep::kEnd};
+    TAPER_CHECK(depth <= kDeepest, "expected vmaps nested at most ", kDeepest, " deep");
+  }
+  return results;
+}
+
+// Takes a tensor, a dimension and an index.
+IValue element_or_zeros(ArrayRef<IValue> arguments) {
+  const Tensor& batch = arguments[0].toTensor();
+  const int64_t dim = arguments[1].toInt();
+  return batch.size(dim) == 0 ? batch.sum(dim, false, batch.dtype())
+                              : batch.select(dim, arguments[2].toInt());
 }
 
 class Translator {
@@ -135,27 +164,45 @@ class Translator {
 
   void translate_nodes(const Json& graph, Scope& scope) {
     const TensorTable tensors(graph);
-    for (const Json& node : graph["nodes"].elements()) {
-      const std::string name = op_name_of(node);
-      if (name == kCond) {
-        translate_cond(node, scope);
-      } else if (name == kWhileLoop) {
-        translate_while_loop(node, scope);
-      } else if (name == kMap || name == kScan) {
-        translate_scan(node, name == kScan, scope);
-      } else if (name == kGradModeWrapper || name == kAutocastWrapper) {
-        inline_wrapper(node, name == kAutocastWrapper, scope);
-      } else {
-        translate_call(node, name, tensors, scope);
-      }
+    for (Nodes rest = graph["nodes"].elements(); !rest.empty();)
+      translate_next(rest, tensors, scope);
+  }
+
+  // Takes a node, or a whole vmap, from the front of `rest`.
+  void translate_next(Nodes& rest, const TensorTable& tensors, Scope& scope) {
+    const Json& node = take_first(rest);
+    const std::string name = op_name_of(node);
+    if (name == kCond) {
+      translate_cond(node, scope);
+    } else if (name == kWhileLoop) {
+      translate_while_loop(node, scope);
+    } else if (name == kMap || name == kScan) {
+      translate_scan(node, name == kScan, scope);
+    } else if (name == kGradModeWrapper || name == kAutocastWrapper) {
+      inline_wrapper(node, name == kAutocastWrapper, scope);
+    } else if (name == kSubgraph) {
+      // The arguments are (body, its name, operands...).
+      name_values(inline_graph(argument_at(node, 0), arguments_from(node, 2, scope)),
+                  node["outputs"].elements(), scope);
+    } else if (vmap_step_of(name) == VmapStep::kStart) {
+      translate_vmap(node, rest, tensors, scope);
+    } else if (vmap_step_of(name) != VmapStep::kPrepare) {
+      translate_call(node, name, tensors, scope);
     }
+  }
+
+  Values arguments_from(const Json& node, size_t first, const Scope& scope) {
+    Values values;
+    for (size_t i = first; i < node["inputs"].elements().size(); ++i)
+      values.push_back(value_of(read_argument(argument_at(node, i)), scope));
+    return values;
   }
 
   Slot call_op(std::string_view name, std::string origin, const Values& arguments,
                ArrayRef<std::string_view> keywords = {}) {
-    const Op* op = find_op(name);
-    TAPER_CHECK(op != nullptr, "this build of taper lacks the op ", name);
-    Callee callee({op}, arguments.size() - keywords.size(), keywords);
+    const std::vector<const Op*> ops = ops_for(name);
+    TAPER_CHECK(!ops.empty(), "this build of taper lacks the op ", name);
+    Callee callee(ops, arguments.size() - keywords.size(), keywords);
     std::vector<IValue> examples(arguments.size());
     std::ranges::transform(arguments, examples.begin(), &Value::example);
     callee.check(examples);
@@ -246,10 +293,7 @@ class Translator {
   // ...).
   void inline_wrapper(const Json& node, bool is_autocast, Scope& scope) {
     const size_t body = is_autocast ? 4 : 1;
-    Values operands;
-    for (size_t i = body + 1; i < node["inputs"].elements().size(); ++i) {
-      operands.push_back(value_of(read_argument(argument_at(node, i)), scope));
-    }
+    const Values operands = arguments_from(node, body + 1, scope);
     const bool was_autocast = is_autocast_;
     if (is_autocast) is_autocast_ = argument_at(node, 2)["as_bool"].boolean();
     name_values(inline_graph(argument_at(node, body), operands), node["outputs"].elements(), scope);
@@ -332,6 +376,46 @@ class Translator {
     for (const Slot list : lists)
       carried.push_back({builder_.call("aten::stack", {list}, origin_of("stack", node))});
     name_values(carried, outputs, scope);
+  }
+
+  // A loop over the batch. The arguments are (size, randomness) at the start, (tensor, dimension,
+  // level) for an input, and (tensor, level, size, dimension) for a result.
+  void translate_vmap(const Json& start, Nodes& rest, const TensorTable& tensors, Scope& scope) {
+    TAPER_CHECK(
+        argument_at(start, 1)["as_string"].string() != "same",
+        "a vmap with randomness=\"same\" is not supported; export it after run_decompositions()");
+    const auto slot_at = [&](const Json& node, size_t index) {
+      return value_of(read_argument(argument_at(node, index)), scope).slot;
+    };
+    std::map<const Json*, Slot> lists;
+    for (const Json* result : results_of_vmap(rest))
+      lists[result] = builder_.call("prim::ListConstruct", {});
+    // An empty batch takes one turn, which finds the shapes of its results.
+    const Slot size = slot_at(start, 0);
+    builder_.repeat(builder_.call("prim::max", {size, builder_.constant(1)}), [&](Slot index) {
+      for (VmapStep step{}; (step = vmap_step_of(op_name_of(rest.front()))) != VmapStep::kEnd;) {
+        if (step == VmapStep::kInput) {
+          const Json& node = take_first(rest);
+          define_outputs(node["outputs"].elements(),
+                         builder_.call(Callee(element_or_zeros), "vmap",
+                                       {slot_at(node, 0), slot_at(node, 1), index}),
+                         scope);
+        } else if (step == VmapStep::kResult) {
+          const Json& node = take_first(rest);
+          builder_.call("aten::append", {lists.at(&node), slot_at(node, 0)});
+        } else {
+          translate_next(rest, tensors, scope);
+        }
+      }
+    });
+    take_first(rest);
+    for (const auto& [node, list] : lists) {
+      const Slot dim = slot_at(*node, 3);
+      const Slot stacked = builder_.call("aten::stack", {list, dim}, origin_of("vmap", *node));
+      define_outputs((*node)["outputs"].elements(),
+                     builder_.call("aten::narrow", {stacked, dim, builder_.constant(0), size}),
+                     scope);
+    }
   }
 
   std::vector<Slot> translate_outputs(const Scope& scope) {

@@ -1,7 +1,6 @@
 #include "formats/pt2/targets.h"
 
 #include "formats/file.h"
-#include "ops/op.h"
 
 namespace taper::formats::pt2 {
 namespace {
@@ -9,7 +8,7 @@ namespace {
 void count_ops_in(const Json& graph, std::map<std::string, int64_t>& counts) {
   for (const Json& node : graph["nodes"].elements()) {
     const std::string name = op_name_of(node);
-    if (name != kGradModeWrapper && name != kAutocastWrapper) ++counts[name];
+    if (name != kGradModeWrapper && name != kAutocastWrapper && name != kSubgraph) ++counts[name];
     for (const Json& input : node["inputs"].elements()) {
       if (const Json* body = input["arg"].find("as_graph")) count_ops_in((*body)["graph"], counts);
     }
@@ -75,9 +74,32 @@ std::string_view builtin_for(std::string_view name) {
   return {};
 }
 
+std::vector<const Op*> ops_for(std::string_view name) {
+  if (const Op* op = find_op(name)) return {op};
+  const size_t dot = name.find('.');
+  if (name.find("out", dot) == std::string_view::npos) return {};
+  return find_overloads(name.substr(0, dot));
+}
+
+VmapStep vmap_step_of(std::string_view name) {
+  using enum VmapStep;
+  constexpr std::string_view kModule = "torch._functorch.predispatch.";
+  constexpr std::pair<std::string_view, VmapStep> kSteps[]{{"lazy_load_decompositions", kPrepare},
+                                                           {"_vmap_increment_nesting", kStart},
+                                                           {"_add_batch_dim", kInput},
+                                                           {"_remove_batch_dim", kResult},
+                                                           {"_vmap_decrement_nesting", kEnd}};
+  if (!name.starts_with(kModule)) return kNone;
+  for (const auto& [function, step] : kSteps) {
+    if (function == name.substr(kModule.size())) return step;
+  }
+  return kNone;
+}
+
 bool is_supported(std::string_view name) {
   return name == kCond || name == kWhileLoop || name == kMap || name == kScan ||
-         !builtin_for(name).empty() || find_op(name) != nullptr;
+         vmap_step_of(name) != VmapStep::kNone || !builtin_for(name).empty() ||
+         !ops_for(name).empty();
 }
 
 const char* mutation_target_key(const Json& spec) {

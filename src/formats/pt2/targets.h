@@ -3,8 +3,10 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "formats/json.h"
+#include "ops/op.h"
 
 namespace taper::formats::pt2 {
 
@@ -13,6 +15,9 @@ std::string op_name_of(const Json& node);
 
 // The builtin behind an op name or a Python function on numbers, or nothing.
 std::string_view builtin_for(std::string_view name);
+
+// The ops that may serve a name. An `out=` overload that has no row is served by the others.
+std::vector<const Op*> ops_for(std::string_view name);
 
 bool is_supported(std::string_view name);
 
@@ -30,5 +35,11 @@ inline constexpr std::string_view kMap = "higher_order::map_impl";
 inline constexpr std::string_view kScan = "higher_order::scan";
 inline constexpr std::string_view kGradModeWrapper = "higher_order::wrap_with_set_grad_enabled";
 inline constexpr std::string_view kAutocastWrapper = "higher_order::wrap_with_autocast";
+inline constexpr std::string_view kSubgraph = "higher_order::invoke_subgraph";
+
+// A vmap is a run of nodes from its start to its end. Within it, tensors lose and regain a
+// dimension.
+enum class VmapStep : uint8_t { kNone, kPrepare, kStart, kInput, kResult, kEnd };
+VmapStep vmap_step_of(std::string_view name);
 
 }  // namespace taper::formats::pt2
