@@ -3,9 +3,15 @@
 
 #include "ops/forms.h"
 #include "ops/scalars.h"
+#include "taper/ops/random.h"
 
 namespace taper {
 namespace {
+
+Tensor random_slopes(const Tensor& x, const Scalar& lower, const Scalar& upper) {
+  Tensor slopes = empty_like(x);
+  return uniform_(slopes, lower.toDouble(), upper.toDouble()).masked_fill_(x > 0, 1);
+}
 
 namespace formulas {
 
@@ -36,6 +42,14 @@ Formula relu6(const Tensor& x) { return formulas::hardtanh(x, 0, 6); }
 
 Formula leaky_relu(const Tensor& x, const Scalar& slope) {
   return {kLeakyRelu, kCommon, {x}, {slope.toDouble()}};
+}
+
+Formula rrelu(const Tensor& x, const Scalar& lower, const Scalar& upper, bool training,
+              const std::optional<IValue>& /*generator*/) {
+  if (training) return {kMultiply, kCommon, {x, random_slopes(x, lower, upper)}};
+  TAPER_CHECK(lower.toDouble() <= upper.toDouble(), "expected a lower bound of at most ", upper,
+              ", got ", lower);
+  return formulas::leaky_relu(x, (lower.toDouble() + upper.toDouble()) / 2);
 }
 
 Formula prelu(const Tensor& x, const Tensor& weight) {
@@ -120,6 +134,17 @@ Formula softshrink(const Tensor& x, const Scalar& limit) {
 
 }  // namespace formulas
 
+std::tuple<Tensor, Tensor> rrelu_and_slopes(const Tensor& self, const Tensor& noise,
+                                            const Scalar& lower, const Scalar& upper, bool training,
+                                            const std::optional<IValue>& generator) {
+  if (!training)
+    return {formulas::rrelu(self, lower, upper, false, generator).evaluate(), noise.clone()};
+  const Tensor slopes = random_slopes(self, lower, upper);
+  return {self * slopes, slopes};
+}
+
+#define RRELU_NAMES ", lower=0.125, upper=0.3333333333333333, training=False, generator=None"
+
 // clang-format off
 constexpr std::array kRows{
     TAPER_PLAIN_ACTIVATIONS(TAPER_UNARY_ROWS)
@@ -135,6 +160,8 @@ constexpr std::array kRows{
     op<glu>("aten::glu", "self, dim=-1"),
     op<hardshrink>("aten::hardshrink", "self, lambd=0.5"),
     op<softshrink>("aten::softshrink", "self, lambd=0.5"),
+    TAPER_ROWS(rrelu, "", RRELU_NAMES, rrelu)
+    op<rrelu_and_slopes>("aten::rrelu_with_noise_functional", "self, noise" RRELU_NAMES),
 };
 // clang-format on
 

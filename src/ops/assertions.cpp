@@ -45,6 +45,11 @@ constexpr std::array kRows{
     op<assert_tensor_metadata>(
         "aten::_assert_tensor_metadata",
         "a, size=None, stride=None, dtype=None, *, device=None, layout=None"),
+    op("aten::_assert_async", "self",
+       [](const Tensor& self) { assert_async(self, "an assertion of the model failed"); }),
+    op("aten::_is_all_true", "self", [](const Tensor& self) { return self.all(); }),
+    op("aten::_is_any_true", "self", [](const Tensor& self) { return self.any(); }),
+    op("aten::is_nonzero", "self", [](const Tensor& self) { return self.ne(0).item<bool>(); }),
 };
 
 }  // namespace

@@ -91,6 +91,12 @@ Tensor resolve_neg(const Tensor& self) { return self; }
 
 namespace {
 
+Tensor sgn(const Tensor& self) {
+  return self.is_complex() ? where(self == 0, self, self / self.abs()) : self.sign();
+}
+
+Tensor adjoint(const Tensor& self) { return conj(self.mT()); }
+
 constexpr std::array kRows{
     op<view_as_real>("aten::view_as_real", "self"),
     op<view_as_complex>("aten::view_as_complex", "self"),
@@ -106,6 +112,11 @@ constexpr std::array kRows{
     op("aten::_neg_view", "self", [](const Tensor& self) { return -self; }),
     op<resolve_conj>("aten::resolve_conj", "self"),
     op<resolve_neg>("aten::resolve_neg", "self"),
+    op<adjoint>("aten::adjoint", "self"),
+    op<adjoint>("aten::mH", "self"),
+    op("aten::matrix_H", "self", [](const Tensor& self) { return conj(self.t()); }),
+    op<sgn>("aten::sgn", "self"),
+    op("aten::sgn_", "self!", [](const Tensor& self) { return self.copy_(sgn(self)); }),
 };
 
 }  // namespace

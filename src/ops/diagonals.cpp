@@ -48,11 +48,28 @@ Tensor trace(const Tensor& self) {
 
 namespace {
 
+// With `wrap`, the diagonal of a tall matrix starts again one row after each end.
+Tensor fill_diagonal(const Tensor& self, const Scalar& fill_value, bool wrap) {
+  TAPER_CHECK(self.dim() == 2 ||
+                  (self.dim() > 2 && std::ranges::count(self.sizes(), self.size(0)) == self.dim()),
+              "expected a matrix, or more dimensions of one size, got ", self);
+  Tensor line = self;
+  while (line.dim() > 1) line = line.diagonal();
+  line.fill_(fill_value);
+  const int64_t period = self.size(1) + 1;
+  for (int64_t row = period; wrap && period > 1 && row < self.size(0); row += period)
+    self.diagonal(-row).fill_(fill_value);
+  return self;
+}
+
 constexpr std::array kRows{
     op<diag>("aten::diag", "self, diagonal=0"),
     op<diag_embed>("aten::diag_embed", "self, offset=0, dim1=-2, dim2=-1"),
     op<diagonal_scatter>("aten::diagonal_scatter", "self, src, offset=0, dim1=0, dim2=1"),
     op<trace>("aten::trace", "self"),
+    op<fill_diagonal>("aten::fill_diagonal_", "self!, fill_value, wrap=False"),
+    op("aten::diagflat", "self, offset=0",
+       [](const Tensor& self, int64_t offset) { return diag_embed(self.flatten(), offset); }),
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/check.h"
 #include "core/shape.h"
+#include "ops/geometry.h"
 #include "ops/row.h"
 
 namespace taper {
@@ -200,7 +201,30 @@ Tensor einsum(std::string_view equation, TensorList tensors, std::optional<IntAr
 
 namespace {
 
-constexpr std::array kRows{op<einsum>("aten::einsum", "equation, tensors, *, path=None")};
+// What nn.Bilinear decomposes to. Each operand lacks the dimensions that its `expand` lists.
+Tensor trilinear(const Tensor& i1, const Tensor& i2, const Tensor& i3, IntArrayRef expand1,
+                 IntArrayRef expand2, IntArrayRef expand3, IntArrayRef sumdim,
+                 int64_t /*unroll_dim*/) {
+  const int64_t rank = i1.dim() + std::ssize(expand1);
+  TAPER_CHECK(rank <= 'z' - 'a', "expected at most ", 'z' - 'a', " dimensions, got ", rank);
+  const auto all_but = [&](IntArrayRef dims) {
+    const Dims absent = distinct_dims(dims, rank);
+    std::string labels;
+    for (int64_t dim = 0; dim < rank; ++dim) {
+      if (std::ranges::count(absent, dim) == 0) labels += static_cast<char>('a' + dim);
+    }
+    return labels;
+  };
+  return einsum(
+      str(all_but(expand1), ",", all_but(expand2), ",", all_but(expand3), "->", all_but(sumdim)),
+      {i1, i2, i3});
+}
+
+constexpr std::array kRows{
+    op<einsum>("aten::einsum", "equation, tensors, *, path=None"),
+    op<trilinear>("aten::_trilinear",
+                  "i1, i2, i3, expand1, expand2, expand3, sumdim, unroll_dim=1"),
+};
 
 }  // namespace
 

@@ -2,8 +2,10 @@
 #include "taper/ops/embedding.h"
 
 #include "core/check.h"
+#include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "ops/embedding_primitive.h"
+#include "ops/geometry.h"
 #include "ops/row.h"
 
 namespace taper {
@@ -24,9 +26,31 @@ Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t /*padding_
 
 namespace {
 
+// Shortens each slice along `dim` whose norm exceeds `maxnorm`.
+Tensor renorm(const Tensor& self, const Scalar& p, int64_t dim, const Scalar& maxnorm) {
+  TAPER_CHECK(self.dim() >= 2 && p.toDouble() > 0 && maxnorm.toDouble() >= 0,
+              "expected at least 2 dimensions, a positive p and a maxnorm of at least 0, got ",
+              self, ", ", p, " and ", maxnorm);
+  Dims others = all_dims(self);
+  others.erase_at(wrap_dim(dim, self.dim()));
+  const Tensor norms = self.norm(p, others, /*keepdim=*/true);
+  return self * where(norms > maxnorm, maxnorm / (norms + 1e-7), 1);
+}
+
+Tensor limit_rows(const Tensor& self, const Tensor& indices, double max_norm, double norm_type) {
+  const Tensor rows = indices.flatten();
+  return self.index_put_({rows}, renorm(self.index({rows}), norm_type, 0, max_norm));
+}
+
 constexpr std::array kRows{
     op<embedding>("aten::embedding",
                   "weight, indices, padding_idx=-1, scale_grad_by_freq=False, sparse=False"),
+    op<renorm>("aten::renorm", "self, p, dim, maxnorm"),
+    op<limit_rows>("aten::embedding_renorm_", "self!, indices, max_norm, norm_type"),
+    op("aten::embedding_renorm", "self, indices, max_norm, norm_type",
+       [](const Tensor& self, const Tensor& indices, double max_norm, double norm_type) {
+         return limit_rows(self.clone(), indices, max_norm, norm_type);
+       }),
 };
 
 }  // namespace

@@ -52,6 +52,10 @@ double range_length(const Scalar& start, const Scalar& end, const Scalar& step) 
   return double(whole_steps) + (distance % step.toLong() != 0 ? 1 : 0);
 }
 
+double bound_in(ScalarType dtype, const Scalar& bound) {
+  return isIntegralType(dtype, /*include_bool=*/true) ? double(bound.toLong()) : bound.toDouble();
+}
+
 }  // namespace
 
 Tensor empty(IntArrayRef size, TensorOptions options, Format memory_format) {
@@ -136,11 +140,8 @@ Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, Tensor
 
 Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options) {
   TAPER_CHECK(options.dtype() != kBool, "expected a numeric dtype, got bool");
-  const auto as_element = [&](const Scalar& bound) {
-    return isFloatingType(options.dtype()) ? bound.toDouble() : double(bound.toLong());
-  };
   Tensor result = empty(steps, options);
-  launch(Linspace{as_element(start), as_element(end)}, {}, result);
+  launch(Linspace{bound_in(options.dtype(), start), bound_in(options.dtype(), end)}, {}, result);
   return result;
 }
 
@@ -201,6 +202,34 @@ Tensor empty_permuted(IntArrayRef size, IntArrayRef physical_layout, TensorOptio
       size, ordered_strides(size, distinct_dims(physical_layout, std::ssize(size))), options);
 }
 
+// In float64, since the power magnifies the exponent's rounding.
+Tensor logspace(Number start, Number end, int64_t steps, double base, TensorOptions options) {
+  const Tensor exponents = linspace(bound_in(options.dtype(), start),
+                                    bound_in(options.dtype(), end), steps, options.dtype(kDouble));
+  return pow(base, exponents).to(options.dtype());
+}
+
+Scalar bound_of(const Scalar& number) { return number; }
+
+Scalar bound_of(const Tensor& tensor) {
+  TAPER_CHECK(tensor.dim() == 0, "expected a 0-d tensor as a bound, got ", tensor);
+  return tensor.item();
+}
+
+template <class Start, class End>
+Tensor linspace_between(const Start& start, const End& end, int64_t steps, TensorOptions options) {
+  return linspace(bound_of(start), bound_of(end), steps, options);
+}
+
+Tensor dim_arange(const Tensor& like, int64_t dim) {
+  return arange(like.size(dim), like.options().dtype(kLong));
+}
+
+Tensor new_empty_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
+                         TensorOptions options) {
+  return empty_strided(size, stride, merged(options, self.options()));
+}
+
 constexpr std::array kRows{
     op<empty_permuted>("aten::empty_permuted", "size, physical_layout, *, options"),
     op<empty>("aten::empty.memory_format", "size, *, options, memory_format=None"),
@@ -224,6 +253,15 @@ constexpr std::array kRows{
     op<linspace>("aten::linspace", "start, end, steps, *, options"),
     op<Factory<int64_t>, eye>("aten::eye", "n, *, options"),
     op<Factory<int64_t, int64_t>, eye>("aten::eye.m", "n, m, *, options"),
+    op<linspace_between<Tensor, Tensor>>("aten::linspace.Tensor_Tensor",
+                                         "start, end, steps, *, options"),
+    op<linspace_between<Tensor, Scalar>>("aten::linspace.Tensor_Scalar",
+                                         "start, end, steps, *, options"),
+    op<linspace_between<Scalar, Tensor>>("aten::linspace.Scalar_Tensor",
+                                         "start, end, steps, *, options"),
+    op<logspace>("aten::logspace", "start, end, steps, base=10., *, options"),
+    op<dim_arange>("aten::_dim_arange", "like, dim"),
+    op<new_empty_strided>("aten::new_empty_strided", "self, size, stride, *, options"),
 };
 
 }  // namespace

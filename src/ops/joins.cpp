@@ -9,6 +9,7 @@
 #include "core/primitive.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
+#include "taper/ops/padding.h"
 
 namespace taper {
 namespace {
@@ -43,6 +44,10 @@ Dims joined_sizes(TensorList parts, int64_t dim) {
   }
   sizes[dim] = total;
   return sizes;
+}
+
+Tensor as_rows(const Tensor& part) {
+  return part.dim() > 1 ? part : at_least_1d(part).unsqueeze(0);
 }
 
 template <class Function>
@@ -99,11 +104,7 @@ Tensor hstack(TensorList tensors) {
   return cat(transformed(tensors, at_least_1d), tensors[0].dim() > 1 ? 1 : 0);
 }
 
-Tensor vstack(TensorList tensors) {
-  return cat(transformed(tensors, [](const Tensor& part) {
-    return part.dim() > 1 ? part : at_least_1d(part).unsqueeze(0);
-  }));
-}
+Tensor vstack(TensorList tensors) { return cat(transformed(tensors, as_rows)); }
 
 Tensor diff(const Tensor& self, int64_t n, int64_t dim, const std::optional<Tensor>& prepend,
             const std::optional<Tensor>& append) {
@@ -125,6 +126,38 @@ Tensor diff(const Tensor& self, int64_t n, int64_t dim, const std::optional<Tens
 
 namespace {
 
+Tensor dstack(TensorList tensors) {
+  const auto with_depth = [](const Tensor& part) {
+    return part.dim() > 2 ? part : as_rows(part).unsqueeze(2);
+  };
+  return cat(transformed(tensors, with_depth), 2);
+}
+
+Tensor column_stack(TensorList tensors) {
+  const auto as_columns = [](const Tensor& part) {
+    return part.dim() > 1 ? part : as_rows(part).t();
+  };
+  return cat(transformed(tensors, as_columns), 1);
+}
+
+Tensor block_diag(TensorList tensors) {
+  if (tensors.empty()) return empty({1, 0});
+  std::vector<Tensor> blocks = transformed(tensors, as_rows);
+  int64_t before = 0;
+  int64_t after = 0;
+  for (const Tensor& block : blocks) {
+    TAPER_CHECK(block.dim() == 2, "expected at most 2 dimensions, got ", block);
+    TAPER_CHECK(!__builtin_add_overflow(after, block.size(1), &after), "the result is too large");
+  }
+  for (Tensor& block : blocks) {
+    const int64_t width = block.size(1);
+    after -= width;
+    block = constant_pad_nd(block, {before, after});
+    before += width;
+  }
+  return cat(blocks);
+}
+
 constexpr std::array kRows{
     op<cat>("aten::cat", "tensors, dim=0"),
     op<concat>("aten::concat", "tensors, dim=0"),
@@ -133,6 +166,10 @@ constexpr std::array kRows{
     op<hstack>("aten::hstack", "tensors"),
     op<vstack>("aten::vstack", "tensors"),
     op<diff>("aten::diff", "self, n=1, dim=-1, prepend=None, append=None"),
+    op<vstack>("aten::row_stack", "tensors"),
+    op<dstack>("aten::dstack", "tensors"),
+    op<column_stack>("aten::column_stack", "tensors"),
+    op<block_diag>("aten::block_diag", "tensors"),
 };
 
 }  // namespace

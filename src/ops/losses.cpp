@@ -3,7 +3,10 @@
 
 #include "core/check.h"
 #include "ops/assertions.h"
+#include "ops/reductions.h"
 #include "ops/row.h"
+#include "taper/ops/distances.h"
+#include "taper/ops/special.h"
 
 namespace taper {
 namespace {
@@ -156,6 +159,50 @@ Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, Optional wei
 
 namespace {
 
+Tensor kl_div(const Tensor& self, const Tensor& target, int64_t reduction, bool log_target) {
+  expect_floating(self);
+  expect_floating(target);
+  return reduce(log_target ? target.exp() * (target - self) : xlogy(target, target) - target * self,
+                reduction);
+}
+
+Tensor soft_margin_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
+  return reduce((-self * target).exp().log1p(), reduction);
+}
+
+Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Tensor& target,
+                           double margin, int64_t reduction) {
+  TAPER_CHECK(input1.dim() == target.dim() && input2.dim() == target.dim(),
+              "expected operands of one rank, got ", input1, ", ", input2, " and ", target);
+  return reduce((margin - target * (input1 - input2)).relu(), reduction);
+}
+
+Tensor hinge_embedding_loss(const Tensor& self, const Tensor& target, double margin,
+                            int64_t reduction) {
+  return reduce(where(target != 1, (margin - self).relu(), 0) + where(target != -1, self, 0),
+                reduction);
+}
+
+Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const Tensor& negative,
+                           double margin, double p, double eps, bool swap, int64_t reduction) {
+  TAPER_CHECK(positive.dim() == anchor.dim() && negative.dim() == anchor.dim(),
+              "expected operands of one rank, got ", anchor, ", ", positive, " and ", negative);
+  Tensor apart = pairwise_distance(anchor, negative, p, eps);
+  if (swap) apart = minimum(apart, pairwise_distance(positive, negative, p, eps));
+  return reduce((margin + pairwise_distance(anchor, positive, p, eps) - apart).relu(), reduction);
+}
+
+Tensor cosine_embedding_loss(const Tensor& input1, const Tensor& input2, const Tensor& target,
+                             double margin, int64_t reduction) {
+  TAPER_CHECK(target.dim() <= 1 && input1.dim() == target.dim() + 1 && input2.dim() == input1.dim(),
+              "expected two vectors for each target, got ", input1, " and ", input2, " for ",
+              target);
+  const auto energy = [](const Tensor& x) { return x.square().sum(-1) + 1e-12; };
+  const Tensor cosine = (input1 * input2).sum(-1) / (energy(input1) * energy(input2)).sqrt();
+  return reduce(where(target == 1, 1 - cosine, where(target == -1, (cosine - margin).relu(), 0)),
+                reduction);
+}
+
 #define NLL_NAMES "self, target, weight=None, reduction=1, ignore_index=-100"
 
 constexpr std::array kRows{
@@ -171,6 +218,16 @@ constexpr std::array kRows{
     op<nll_loss_nd>("aten::nll_loss2d", NLL_NAMES),
     op<nll_loss_nd>("aten::nll_loss_nd", NLL_NAMES),
     op<cross_entropy_loss>("aten::cross_entropy_loss", NLL_NAMES ", label_smoothing=0."),
+    op<kl_div>("aten::kl_div", "self, target, reduction=1, *, log_target=False"),
+    op<soft_margin_loss>("aten::soft_margin_loss", "self, target, reduction=1"),
+    op<margin_ranking_loss>("aten::margin_ranking_loss",
+                            "input1, input2, target, margin=0., reduction=1"),
+    op<hinge_embedding_loss>("aten::hinge_embedding_loss", "self, target, margin=1., reduction=1"),
+    op<triplet_margin_loss>(
+        "aten::triplet_margin_loss",
+        "anchor, positive, negative, margin=1., p=2., eps=1e-06, swap=False, reduction=1"),
+    op<cosine_embedding_loss>("aten::cosine_embedding_loss",
+                              "input1, input2, target, margin=0., reduction=1"),
 };
 
 }  // namespace

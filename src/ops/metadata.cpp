@@ -5,6 +5,7 @@
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "ops/row.h"
+#include "taper/ops/literals.h"
 
 namespace taper {
 namespace {
@@ -63,6 +64,8 @@ int64_t sym_storage_offset(const Tensor& self) {
   return self.storage_offset();
 }
 
+Tensor shape_as_tensor(const Tensor& self) { return tensor(self.sizes()); }
+
 constexpr std::array kRows{
     op<resize_>("aten::resize_", "self!, size, *, memory_format=None"),
     op<unsqueeze_>("aten::unsqueeze_", "self!, dim"),
@@ -76,6 +79,19 @@ constexpr std::array kRows{
        [](const Tensor& self, int64_t dim) { return self.stride(dim); }),
     op("aten::sym_is_contiguous", "self, memory_format=contiguous_format",
        [](const Tensor& self, MemoryFormat format) { return self.is_contiguous(format); }),
+    op<shape_as_tensor>("aten::_shape_as_tensor", "self"),
+    op<transpose_>("aten::swapdims_", "self!, dim0, dim1"),
+    op<transpose_>("aten::swapaxes_", "self!, axis0, axis1"),
+    op("aten::resize_as_", "self!, the_template, *, memory_format=None",
+       [](const Tensor& self, const Tensor& other, std::optional<MemoryFormat> format) {
+         return Tensor(resize_(self, other.sizes(), format));
+       }),
+    op("aten::as_strided_", "self!, size, stride, storage_offset=None",
+       [](Tensor& self, IntArrayRef size, IntArrayRef stride, std::optional<int64_t> offset) {
+         return take_view(self, self.as_strided(size, stride, offset));
+       }),
+    op("aten::promote_types", "type1, type2",
+       [](ScalarType first, ScalarType second) { return promoteTypes(first, second); }),
 };
 
 }  // namespace

@@ -82,6 +82,23 @@ Pair aminmax(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
 
 namespace {
 
+Pair nanmedian(const Tensor& self, int64_t dim, bool keepdim) {
+  TAPER_CHECK(length_along(self, dim) > 0, "expected elements along dimension ", dim, ", got ",
+              self);
+  const auto [values, indices] = at_least_1d(self).movedim(dim, -1).contiguous().sort();
+  // NaN sorts last.
+  const Tensor rank = ((values == values).sum(-1, true) - 1).clamp_min(0).floor_divide(2);
+  const auto pick = [&](const Tensor& sorted) {
+    const Tensor picked = sorted.gather(-1, rank).movedim(-1, dim);
+    return keepdim && self.dim() > 0 ? picked : picked.squeeze(dim);
+  };
+  return {pick(values), pick(indices)};
+}
+
+Tensor nanmedian_of_all(const Tensor& self) {
+  return self.numel() == 0 ? median(self) : std::get<0>(nanmedian(self.flatten(), 0, false));
+}
+
 constexpr std::array kRows{
     op<cummax>("aten::cummax", "self, dim"),
     op<cummin>("aten::cummin", "self, dim"),
@@ -90,6 +107,9 @@ constexpr std::array kRows{
     op<Tensor(const Tensor&), median>("aten::median", "self"),
     op<Pair(const Tensor&, int64_t, bool), median>("aten::median.dim", "self, dim, keepdim=False"),
     op<aminmax>("aten::aminmax", "self, *, dim=None, keepdim=False"),
+    op("aten::msort", "self", [](const Tensor& self) { return std::get<0>(self.sort(0)); }),
+    op<nanmedian_of_all>("aten::nanmedian", "self"),
+    op<nanmedian>("aten::nanmedian.dim", "self, dim, keepdim=False"),
 };
 
 }  // namespace

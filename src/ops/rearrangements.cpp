@@ -181,6 +181,21 @@ Tensor as_strided_scatter(const Tensor& self, const Tensor& src, IntArrayRef siz
   return result;
 }
 
+Tensor rot90(const Tensor& self, int64_t k, IntArrayRef dims) {
+  TAPER_CHECK(self.dim() >= 2 && distinct_dims(dims, self.dim()).size() == 2,
+              "expected two dimensions of ", self, ", got ", dims);
+  const int64_t turns = (k % 4 + 4) % 4;
+  if (turns == 0) return self.clone(MemoryFormat::Contiguous);
+  if (turns == 2) return self.flip(dims);
+  return self.flip(dims[turns == 1 ? 1 : 0]).transpose(dims[0], dims[1]);
+}
+
+template <int64_t Dim>
+Tensor flip_along(const Tensor& self) {
+  TAPER_CHECK(self.dim() > Dim, "expected at least ", Dim + 1, " dimensions, got ", self);
+  return self.flip(Dim);
+}
+
 constexpr std::array kRows{
     op<as_strided_scatter>("aten::as_strided_scatter",
                            "self, src, size, stride, storage_offset=None"),
@@ -196,6 +211,10 @@ constexpr std::array kRows{
     op<triu>("aten::triu", "self, diagonal=0"),
     op<slice_scatter>("aten::slice_scatter", "self, src, dim=0, start=None, end=None, step=1"),
     op<select_scatter>("aten::select_scatter", "self, src, dim, index"),
+    op<channel_shuffle>("aten::native_channel_shuffle", "self, groups"),
+    op<rot90>("aten::rot90", "self, k=1, dims=[0, 1]"),
+    op<flip_along<0>>("aten::flipud", "self"),
+    op<flip_along<1>>("aten::fliplr", "self"),
 };
 
 }  // namespace

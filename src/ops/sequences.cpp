@@ -63,10 +63,32 @@ std::tuple<Tensor, Tensor> _pad_packed_sequence(const Tensor& data, const Tensor
 
 namespace {
 
+Tensor pad_sequence(TensorList sequences, bool batch_first, double padding_value,
+                    std::string_view padding_side) {
+  TAPER_CHECK(!sequences.empty(), "expected at least one sequence, got none");
+  TAPER_CHECK(padding_side == "left" || padding_side == "right",
+              "expected the padding side left or right, got ", padding_side);
+  Dims sizes = sequences[0].sizes();
+  int64_t longest = 0;
+  for (const Tensor& sequence : sequences) longest = std::max(longest, sequence.size(0));
+  sizes[0] = longest;
+  const int64_t batch_dim = batch_first ? 0 : 1;
+  sizes.insert_at(batch_dim, std::ssize(sequences));
+  Tensor padded = sequences[0].new_full(sizes, padding_value);
+  for (int64_t i = 0; i < std::ssize(sequences); ++i) {
+    const int64_t length = sequences[i].size(0);
+    const int64_t start = padding_side == "left" ? longest - length : 0;
+    padded.select(batch_dim, i).narrow(0, start, length).copy_(sequences[i]);
+  }
+  return padded;
+}
+
 constexpr std::array kRows{
     op<_pack_padded_sequence>("aten::_pack_padded_sequence", "input, lengths, batch_first"),
     op<_pad_packed_sequence>("aten::_pad_packed_sequence",
                              "data, batch_sizes, batch_first, padding_value, total_length"),
+    op<pad_sequence>("aten::pad_sequence",
+                     "sequences, batch_first=False, padding_value=0., padding_side='right'"),
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "ops/row.h"
+#include "ops/values.h"
 
 namespace taper {
 namespace {
@@ -148,6 +149,33 @@ std::vector<Tensor> unbind(const Tensor& self, int64_t dim) {
 
 namespace {
 
+Tensor narrow_from(const Tensor& self, int64_t dim, const Tensor& start, int64_t length) {
+  TAPER_CHECK(start.dim() == 0 && isIntegralType(start.dtype(), /*include_bool=*/false),
+              "expected a 0-d tensor of integers as the start, got ", start);
+  return self.narrow(dim, start.item<int64_t>(), length);
+}
+
+std::vector<Tensor> split_by_tensor(const Tensor& self, const Tensor& cuts, int64_t dim) {
+  TAPER_CHECK(cuts.dim() <= 1 && cuts.dtype() == kLong,
+              "expected a number of sections or a vector of indices, in int64, got ", cuts);
+  const std::vector<int64_t> values = read_integers(cuts);
+  return cuts.dim() == 0 ? self.tensor_split(values[0], dim) : self.tensor_split(values, dim);
+}
+
+// vsplit, hsplit and dsplit. The second cuts a vector along its only dimension.
+template <int64_t Dim, class Cuts>
+std::vector<Tensor> split_along(const Tensor& self, Cuts cuts) {
+  constexpr std::array kLeastRanks{2, 1, 3};
+  TAPER_CHECK(self.dim() >= kLeastRanks[Dim], "expected at least ", kLeastRanks[Dim],
+              " dimensions, got ", self);
+  const int64_t dim = std::min(Dim, self.dim() - 1);
+  if constexpr (std::is_integral_v<Cuts>) {
+    TAPER_CHECK(cuts > 0 && self.size(dim) % cuts == 0, "expected sections that divide ",
+                self.size(dim), ", got ", cuts);
+  }
+  return self.tensor_split(cuts, dim);
+}
+
 using SplitByNumber = std::vector<Tensor>(const Tensor&, int64_t, int64_t);
 using SplitByList = std::vector<Tensor>(const Tensor&, IntArrayRef, int64_t);
 
@@ -167,6 +195,16 @@ constexpr std::array kRows{
     op<SplitByNumber, tensor_split>("aten::tensor_split.sections", "self, sections, dim=0"),
     op<SplitByList, tensor_split>("aten::tensor_split.indices", "self, indices, dim=0"),
     op<unbind>("aten::unbind.int", "self, dim=0"),
+    op<narrow_from>("aten::narrow.Tensor", "self, dim, start, length"),
+    op<diagonal>("aten::linalg_diagonal", "A, *, offset=0, dim1=-2, dim2=-1"),
+    op<split_by_tensor>("aten::tensor_split.tensor_indices_or_sections",
+                        "self, tensor_indices_or_sections, dim=0"),
+    op<split_along<0, int64_t>>("aten::vsplit.int", "self, sections"),
+    op<split_along<0, IntArrayRef>>("aten::vsplit.array", "self, indices"),
+    op<split_along<1, int64_t>>("aten::hsplit.int", "self, sections"),
+    op<split_along<1, IntArrayRef>>("aten::hsplit.array", "self, indices"),
+    op<split_along<2, int64_t>>("aten::dsplit.int", "self, sections"),
+    op<split_along<2, IntArrayRef>>("aten::dsplit.array", "self, indices"),
 };
 
 }  // namespace

@@ -1,7 +1,11 @@
 // The less common elementwise functions, and comparisons of whole tensors.
 #include "taper/ops/special.h"
 
+#include <cmath>
+#include <numbers>
+
 #include "ops/forms.h"
+#include "taper/ops/complex.h"
 #include "taper/ops/metadata.h"
 
 namespace taper {
@@ -32,10 +36,62 @@ Formula logit(const Tensor& x, std::optional<double> eps) {
   return formula;
 }
 
-Formula xlogy(const Term& x, const Term& y) {
+Formula times_logarithm(const cpu::ElementKernel& logarithm, const Term& x, const Term& y) {
   Formula formula(kFloating, {x, y});
   const auto vanishes = formula.apply(kWhere, {x, 0, formula.apply(kEqual, {y, y})});
-  formula.apply(kWhere, {vanishes, 0, formula.apply(kMultiply, {x, formula.apply(kLog, {y})})});
+  formula.apply(kWhere,
+                {vanishes, 0, formula.apply(kMultiply, {x, formula.apply(logarithm, {y})})});
+  return formula;
+}
+
+Formula xlogy(const Term& x, const Term& y) { return times_logarithm(kLog, x, y); }
+Formula xlog1py(const Term& x, const Term& y) { return times_logarithm(kLog1p, x, y); }
+
+Formula sinc(const Tensor& x) {
+  Formula formula(kFloating, {x});
+  formula.keep_scalar_precision();
+  const auto angle = formula.apply(kMultiply, {x, std::numbers::pi});
+  formula.apply(kWhere, {x, formula.apply(kDivide, {formula.apply(kSin, {angle}), angle}), 1});
+  return formula;
+}
+
+Formula scaled(const Tensor& x, double factor) {
+  TAPER_CHECK(!x.is_complex(), "expected real numbers, got ", x);
+  Formula formula(kMultiply, kFloating, {x, factor});
+  formula.keep_scalar_precision();
+  return formula;
+}
+
+Formula deg2rad(const Tensor& x) { return scaled(x, std::numbers::pi / 180); }
+Formula rad2deg(const Tensor& x) { return scaled(x, 180 / std::numbers::pi); }
+
+Formula heaviside(const Tensor& x, const Tensor& values) {
+  TAPER_CHECK(x.dtype() == values.dtype(), "expected operands of one dtype, got ", x, " and ",
+              values);
+  Formula formula(kCommon, {x, values});
+  formula.apply(kWhere, {x, formula.apply(kLess, {0, x}), values});
+  return formula;
+}
+
+Formula ldexp(const Tensor& x, const Tensor& exponent) {
+  Formula formula(kFloating, {x, exponent});
+  formula.apply(kMultiply, {x, formula.apply(kPower, {2, exponent})});
+  return formula;
+}
+
+Formula float_power(const Term& base, const Term& exponent) {
+  Formula formula(promoteTypes(result_type({base, exponent}), kDouble), {base, exponent});
+  formula.apply(kPower, {base, exponent});
+  return formula;
+}
+
+Formula logaddexp2(const Tensor& a, const Tensor& b) {
+  Formula formula(kCommon, {a, b});
+  formula.keep_scalar_precision();
+  const auto natural = [&](const Tensor& x) {
+    return formula.apply(kMultiply, {x, std::numbers::ln2});
+  };
+  formula.apply(kDivide, {formula.apply(kLogAddExp, {natural(a), natural(b)}), std::numbers::ln2});
   return formula;
 }
 
@@ -63,6 +119,16 @@ Tensor number_first(const Scalar& self, const Tensor& other) {
   return Describe(self, other).evaluate();
 }
 
+template <int Sign>
+Tensor is_infinity(const Tensor& self) {
+  TAPER_CHECK(!self.is_complex(), "expected real numbers, got ", self);
+  return self == Sign * HUGE_VAL;
+}
+
+Tensor isreal(const Tensor& self) {
+  return self.is_complex() ? imag(self) == 0 : ones_like(self, kBool);
+}
+
 Tensor atan2_out(const Tensor& self, const Tensor& other, const Tensor& out) {
   const Tensor result = atan2(self, other);
   TAPER_CHECK(canCast(result.dtype(), out.dtype()), "expected a result that ", out,
@@ -79,6 +145,12 @@ Tensor atan2_out(const Tensor& self, const Tensor& other, const Tensor& out) {
   op<Forms<formulas::name, Scalar>::functional>("aten::__" symbol "__.Scalar", "self, other"),    \
   op<Forms<formulas::name>::in_place>("aten::__i" symbol "__.Tensor", "self!, other"),            \
   op<Forms<formulas::name, Scalar>::in_place>("aten::__i" symbol "__.Scalar", "self!, other"),
+
+#define LOGARITHM_ROWS(name)                                                                      \
+  op<Forms<formulas::name>::functional>("aten::special_" #name, "self, other"),                   \
+  op<Forms<formulas::name, Scalar>::functional>("aten::special_" #name ".other_scalar",           \
+                                                "self, other"),                                   \
+  op<number_first<formulas::name>>("aten::special_" #name ".self_scalar", "self, other"),
 
 constexpr std::array kRows{
     TAPER_UNARY_ROWS(erfinv)
@@ -100,6 +172,23 @@ constexpr std::array kRows{
     op<isclose>("aten::isclose", "self, other, rtol=1e-05, atol=1e-08, equal_nan=False"),
     op<allclose>("aten::allclose", "self, other, rtol=1e-05, atol=1e-08, equal_nan=False"),
     op<equal>("aten::equal", "self, other"),
+    LOGARITHM_ROWS(xlogy)
+    LOGARITHM_ROWS(xlog1py)
+    TAPER_UNARY_ROWS(sinc)
+    TAPER_UNARY_ROWS(deg2rad)
+    TAPER_UNARY_ROWS(rad2deg)
+    TAPER_ROWS(heaviside, "", ", values", heaviside)
+    op<Forms<formulas::sinc>::functional>("aten::special_sinc", "self"),
+    op<Forms<formulas::ldexp>::functional>("aten::ldexp.Tensor", "self, other"),
+    op<Forms<formulas::logaddexp2>::functional>("aten::logaddexp2", "self, other"),
+    op<Forms<formulas::float_power>::functional>("aten::float_power.Tensor_Tensor",
+                                                 "self, exponent"),
+    op<Forms<formulas::float_power, Scalar>::functional>("aten::float_power.Tensor_Scalar",
+                                                         "self, exponent"),
+    op<number_first<formulas::float_power>>("aten::float_power.Scalar", "self, exponent"),
+    op<is_infinity<1>>("aten::isposinf", "self"),
+    op<is_infinity<-1>>("aten::isneginf", "self"),
+    op<isreal>("aten::isreal", "self"),
 };
 // clang-format on
 

@@ -75,7 +75,6 @@ constexpr std::array kRows{
     TAPER_ROWS(round, ".decimals", ", *, decimals", round_decimals)
     TAPER_ROWS(absolute, "", "", abs)
     TAPER_ROWS(negative, "", "", neg)
-    TAPER_ROWS(sgn, "", "", sign)
     TAPER_ROWS(fix, "", "", trunc)
     TAPER_ROWS(arcsin, "", "", asin)
     TAPER_ROWS(arccos, "", "", acos)
@@ -89,6 +88,7 @@ constexpr std::array kRows{
     op<Forms<formulas::exp2>::functional>("aten::special_exp2", "self"),
     op<Forms<formulas::expm1>::functional>("aten::special_expm1", "self"),
     op<Forms<formulas::log1p>::functional>("aten::special_log1p", "self"),
+    op<Forms<formulas::round_decimals>::functional>("aten::special_round", "self, *, decimals=0"),
 };
 // clang-format on
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/primitive.h"
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
+#include "ops/values.h"
 
 namespace taper {
 namespace {
@@ -70,11 +72,25 @@ Tensor view(const Tensor& self, IntArrayRef size) {
 }
 
 Tensor view(const Tensor& self, ScalarType dtype) {
-  TAPER_CHECK(elementSize(dtype) == elementSize(self.scalar_type()), "expected a dtype as wide as ",
-              self.scalar_type(), ", got ", dtype);
   TAPER_CHECK(dtype != kBool || self.scalar_type() == kBool, "not every ", self.scalar_type(),
               " is a valid bool; use `to`, which converts");
-  return tensor_on(self.impl().storage, dtype, self.impl().geometry);
+  const auto width = static_cast<int64_t>(elementSize(dtype));
+  Geometry geometry = self.impl().geometry;
+  if (width != self.element_size()) {
+    // A plan keeps no layout, and so could not keep which bytes make up each element.
+    if (is_recording()) throw ValueNeeded();
+    TAPER_CHECK(self.dim() > 0 && self.stride(-1) == 1, "expected a last stride of 1 to view ",
+                self, " as ", dtype, ", got the strides ", self.strides());
+    const auto rescale = [&](int64_t& count) {
+      TAPER_CHECK(count * self.element_size() % width == 0, "expected rows of ", self,
+                  " that start and end at whole elements of ", dtype);
+      count = count * self.element_size() / width;
+    };
+    rescale(geometry.offset);
+    rescale(geometry.sizes.back());
+    for (int64_t dim = 0; dim + 1 < self.dim(); ++dim) rescale(geometry.strides[dim]);
+  }
+  return tensor_on(self.impl().storage, dtype, std::move(geometry));
 }
 
 Tensor reshape(const Tensor& self, IntArrayRef shape) {
@@ -271,6 +287,11 @@ std::vector<Tensor> each_at_least(TensorList tensors) {
   return results;
 }
 
+Tensor positive(const Tensor& self) {
+  TAPER_CHECK(self.dtype() != kBool, "expected numbers, got ", self);
+  return self;
+}
+
 constexpr std::array kRows{
     op<at_least<1>>("aten::atleast_1d", "self"),
     op<each_at_least<1>>("aten::atleast_1d.Sequence", "tensors"),
@@ -316,6 +337,9 @@ constexpr std::array kRows{
     op("aten::sym_size.int", "self, dim",
        [](const Tensor& self, int64_t dim) { return self.size(dim); }),
     op("aten::sym_numel", "self", [](const Tensor& self) { return self.numel(); }),
+    op<positive>("aten::positive", "self"),
+    op("aten::_reshape_from_tensor", "self, shape",
+       [](const Tensor& self, const Tensor& shape) { return self.reshape(read_integers(shape)); }),
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Prints the op table for test_op_table.py: each op's name, then its parameters, split by tabs.
+#include <array>
 #include <cstdio>
 
 #include "core/check.h"
@@ -10,6 +11,11 @@ namespace {
 std::string python_literal(const IValue& value) {
   if (value.isNone()) return "None";
   if (value.isString()) return str("'", value.toStringRef(), "'");
+  if (value.isDouble()) {
+    std::array<char, 32> digits{};
+    std::snprintf(digits.data(), digits.size(), "%.17g", value.toDouble());
+    return digits.data();
+  }
   if (value.isScalar()) return str(value.toScalar());
   std::string elements;
   for (const IValue& element : value.toListRef()) elements += python_literal(element) + ",";

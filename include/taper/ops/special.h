@@ -15,6 +15,8 @@ TAPER_BINARY_FORMS(copysign)
 TAPER_BINARY_FORMS(xlogy)
 TAPER_BINARY_FORMS(bitwise_left_shift)
 TAPER_BINARY_FORMS(bitwise_right_shift)
+// The modified Bessel function of the first kind and order 0.
+TAPER_API Tensor i0(const Tensor& self);
 TAPER_API Tensor logaddexp(const Tensor& self, const Tensor& other);
 TAPER_API Tensor signbit(const Tensor& self);
 // Unlike maximum and minimum, these pass over a NaN.

@@ -1,0 +1,113 @@
+// The functions behind probability distributions. Those that lose digits on the way work in
+// float64.
+#include <cmath>
+#include <numbers>
+
+#include "ops/row.h"
+#include "taper/ops/special.h"
+
+namespace taper {
+namespace {
+
+using std::numbers::pi;
+using std::numbers::sqrt2;
+
+Tensor floating(const Tensor& self) { return self.is_floating_point() ? self : self * 1.0; }
+
+template <Tensor (*Function)(const Tensor&)>
+Tensor widely(const Tensor& self) {
+  const Tensor x = floating(self);
+  return Function(x.to(promoteTypes(x.dtype(), kDouble))).to(x.dtype());
+}
+
+// The coefficients begin with the highest power's.
+Tensor polynomial(const Tensor& x, ArrayRef<double> coefficients) {
+  Tensor sum = x * coefficients[0] + coefficients[1];
+  for (const double coefficient : coefficients.slice(2)) sum = sum * x + coefficient;
+  return sum;
+}
+
+// Stirling's series needs large arguments, so the gamma function's recurrence first adds this much.
+constexpr int kShift = 10;
+
+// Subtracting keeps the sign of a zero, which picks the side of a pole.
+Tensor steps_up_from(const Tensor& x) {
+  return x.unsqueeze(-1) - arange(0, -kShift, -1, x.options());
+}
+
+// The sine and tangent of this are exact near the poles, which are the whole numbers up to 0.
+Tensor angle_from_pole(const Tensor& x) { return (x - x.round()) * pi; }
+
+Tensor log_gamma(const Tensor& x) {
+  const Tensor positive = where(x < 0, 1 - x, x);
+  const Tensor z = positive + kShift;
+  const Tensor series =
+      polynomial(z.pow(-2), {-691. / 360360, 1. / 1188, -1. / 1680, 1. / 1260, -1. / 360, 1. / 12});
+  const Tensor direct = (z - 0.5) * z.log() - z + std::log(2 * pi) / 2 + series / z -
+                        steps_up_from(positive).abs().log().sum(-1);
+  const Tensor reflected = (pi / angle_from_pole(x).sin().abs()).log() - direct;
+  return where(x.isinf(), INFINITY, where(x < 0, reflected, direct));
+}
+
+Tensor digamma(const Tensor& x) {
+  const Tensor positive = where(x < 0, 1 - x, x);
+  const Tensor z = positive + kShift;
+  const Tensor series =
+      polynomial(z.pow(-2), {-691. / 32760, 1. / 132, -1. / 240, 1. / 252, -1. / 120, 1. / 12, 0});
+  const Tensor direct = z.log() - 0.5 / z - series - steps_up_from(positive).reciprocal().sum(-1);
+  const Tensor slope = angle_from_pole(x).tan();
+  return where(x < 0, where(slope == 0, NAN, direct - pi / slope), direct);
+}
+
+Tensor normal_cdf(const Tensor& x) { return (x / -sqrt2).erfc() / 2; }
+
+Tensor log_normal_cdf(const Tensor& x) {
+  // From here down erfc soon underflows, and its asymptotic series is exact.
+  constexpr int kFarTail = -35;
+  const Tensor series = polynomial(x.pow(-2), {-945, 105, -15, 3, -1, 1});
+  const Tensor far = x.square() / -2 - (x * -std::sqrt(2 * pi)).log() + series.log();
+  const Tensor tail = normal_cdf(-x.abs());
+  return where(x < kFarTail, far, where(x < 0, tail.log(), tail.neg().log1p()));
+}
+
+Tensor normal_quantile(const Tensor& p) {
+  const Tensor tail = minimum(p, 1 - p);
+  // 2p - 1 loses a small p, so Newton's method goes on from there, in logarithms.
+  Tensor x = where(tail < 1e-10, -(tail.log() * -2).sqrt(), erfinv(tail * 2 - 1) * sqrt2);
+  for (int step = 0; step < 4; ++step) {
+    const Tensor reached = log_normal_cdf(x);
+    x = x - (reached - tail.log()) * (reached + x.square() / 2).exp() * std::sqrt(2 * pi);
+  }
+  return copysign(where(tail == 0, INFINITY, x), p - 0.5);
+}
+
+// The mean of exp(x cos t) over half a turn. These midpoints suffice until the result overflows.
+Tensor bessel_i0(const Tensor& x) {
+  constexpr int kPoints = 128;
+  const Tensor cosines = ((arange(kPoints, x.options()) + 0.5) * (pi / kPoints)).cos();
+  return (x.abs().unsqueeze(-1) * (cosines - 1)).exp().mean(-1) * x.abs().exp();
+}
+
+Tensor entropy_term(const Tensor& x) { return where(x < 0, -INFINITY, -xlogy(x, x)); }
+
+constexpr std::array kRows{
+    op<widely<log_gamma>>("aten::lgamma", "self"),
+    op<widely<log_gamma>>("aten::special_gammaln", "self"),
+    op<widely<digamma>>("aten::digamma", "self"),
+    op<widely<digamma>>("aten::special_digamma", "self"),
+    op<widely<digamma>>("aten::special_psi", "self"),
+    op<widely<normal_cdf>>("aten::special_ndtr", "self"),
+    op<widely<log_normal_cdf>>("aten::special_log_ndtr", "self"),
+    op<widely<normal_quantile>>("aten::special_ndtri", "self"),
+    op<widely<entropy_term>>("aten::special_entr", "self"),
+    op<i0>("aten::i0", "self"),
+    op<i0>("aten::special_i0", "self"),
+};
+
+}  // namespace
+
+Tensor i0(const Tensor& self) { return widely<bessel_i0>(self); }
+
+OpList probability_ops() { return kRows; }
+
+}  // namespace taper

@@ -1,0 +1,172 @@
+// Histograms, quantiles, integrals and segments of samples.
+#include <cmath>
+
+#include "core/check.h"
+#include "core/shape.h"
+#include "ops/assertions.h"
+#include "ops/geometry.h"
+#include "ops/reductions.h"
+#include "ops/row.h"
+#include "taper/ops/joins.h"
+#include "taper/ops/padding.h"
+#include "taper/ops/scatters.h"
+#include "taper/ops/searching.h"
+
+namespace taper {
+namespace {
+
+struct Range {
+  Tensor low;
+  Tensor high;
+};
+
+// Equal bounds stand for those of the values.
+Range histogram_range(const Tensor& values, double low, double high) {
+  if (low == high && values.numel() > 0) {
+    const Range found{values.min(), values.max()};
+    assert_all(found.low.isfinite() & found.high.isfinite(), "expected finite values, or a range");
+    const Tensor margin = (found.low == found.high).to(values.dtype());
+    return {found.low - margin, found.high + margin};
+  }
+  TAPER_CHECK(std::isfinite(low) && std::isfinite(high) && low <= high,
+              "expected a finite range, got ", low, " to ", high);
+  return {values.new_full({}, low), values.new_full({}, high)};
+}
+
+Tensor histc(const Tensor& self, int64_t bins, const Scalar& min, const Scalar& max) {
+  expect_floating(self);
+  TAPER_CHECK(bins > 0, "expected at least one bin, got ", bins);
+  const Tensor values = self.flatten();
+  const auto [low, high] = histogram_range(values, min.toDouble(), max.toDouble());
+  const Tensor inside = (values >= low) & (values <= high);
+  const Tensor place = where(inside, (values - low) * bins / (high - low), 0).to(kLong);
+  return place.new_zeros({bins})
+      .index_add_(0, place.clamp(0, bins - 1), inside.to(kLong))
+      .to(self.dtype());
+}
+
+// `ranks` count along the last dimension, and may lie between elements.
+Tensor at_ranks(const Tensor& sorted, const Tensor& ranks, std::string_view interpolation) {
+  const auto at = [&](const Tensor& whole) { return sorted.gather(-1, whole.to(kLong)); };
+  if (interpolation == "lower") return at(ranks.floor());
+  if (interpolation == "higher") return at(ranks.ceil());
+  if (interpolation == "nearest") return at(ranks.round());
+  if (interpolation == "midpoint") return lerp(at(ranks.floor()), at(ranks.ceil()), 0.5);
+  TAPER_CHECK(interpolation == "linear", "expected the interpolation linear, lower, higher, ",
+              "midpoint or nearest, got ", interpolation);
+  return lerp(at(ranks.floor()), at(ranks.ceil()), ranks.frac());
+}
+
+enum class Nan : uint8_t { kSpreads, kIsSkipped };
+
+template <Nan Rule>
+Tensor quantiles(const Tensor& self, const Tensor& q, std::optional<int64_t> dim, bool keepdim,
+                 std::string_view interpolation) {
+  TAPER_CHECK(self.numel() > 0 && (self.dtype() == kFloat || self.dtype() == kDouble),
+              "expected float32 or float64 with elements, got ", self);
+  TAPER_CHECK(q.dim() <= 1 && q.dtype() == self.dtype(), "expected a number or a vector of ",
+              self.dtype(), " as q, got ", q);
+  assert_all((q >= 0) & (q <= 1), "expected q from 0 to 1");
+  // NaN sorts last.
+  const Tensor sorted =
+      std::get<0>((dim ? at_least_1d(self).movedim(*dim, -1) : self.flatten()).sort());
+  const int64_t last = sorted.size(-1) - 1;
+  const Tensor missing = sorted.isnan().sum(-1, /*keepdim=*/true);
+  const Tensor ranks = Rule == Nan::kIsSkipped ? q * (last - missing).clamp_min(0)
+                                               : where(missing > 0, last, q * last);
+  Dims sizes = dim ? Dims(self.sizes()) : Dims(keepdim ? self.dim() : 0, 1);
+  if (dim && self.dim() > 0) {
+    sizes.erase_at(wrap_dim(*dim, self.dim()));
+    if (keepdim) sizes.insert_at(wrap_dim(*dim, self.dim()), 1);
+  }
+  if (q.dim() == 1) sizes.insert_at(0, q.size(0));
+  return at_ranks(sorted, ranks, interpolation).movedim(-1, 0).reshape(sizes);
+}
+
+template <Nan Rule>
+Tensor quantile(const Tensor& self, double q, std::optional<int64_t> dim, bool keepdim,
+                std::string_view interpolation) {
+  return quantiles<Rule>(self, self.new_full({}, q), dim, keepdim, interpolation);
+}
+
+// Twice the mean height of each trapezoid.
+Tensor neighbour_sums(const Tensor& y, int64_t dim) {
+  TAPER_CHECK(y.dtype() != kBool, "expected numbers, got ", y);
+  return y.slice(dim, 0, -1) + y.slice(dim, 1);
+}
+
+Tensor trapezoid_by_step(const Tensor& y, const Scalar& dx, int64_t dim) {
+  return neighbour_sums(y, dim).sum(dim) * (dx.toDouble() / 2);
+}
+
+Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
+  dim = wrap_dim(dim, y.dim());
+  TAPER_CHECK(x.dtype() != kBool && (x.dim() != 1 || x.size(0) == y.size(dim)),
+              "expected a place for each of ", y.size(dim), " samples, got ", x);
+  Dims sizes = x.sizes();
+  while (std::ssize(sizes) < y.dim())
+    sizes.insert_at(x.dim() == 1 && std::ssize(sizes) > dim ? sizes.size() : 0, 1);
+  return (neighbour_sums(y, dim) * diff(x.view(sizes), 1, dim)).sum(dim) / 2;
+}
+
+// Segments lie between neighbouring offsets, along their last dimension and the data's `axis`.
+Tensor segment_reduce(const Tensor& data, std::string_view reduce,
+                      const std::optional<Tensor>& lengths, const std::optional<Tensor>& indices,
+                      const std::optional<Tensor>& offsets, int64_t axis, bool unsafe,
+                      const std::optional<Scalar>& initial) {
+  expect_floating(data);
+  TAPER_CHECK(!indices && (lengths || offsets), "expected lengths or offsets, and no indices");
+  const Tensor edges = offsets ? offsets->to(kLong) : pad(lengths->cumsum(-1), {1, 0});
+  axis = wrap_dim(axis, data.dim());
+  TAPER_CHECK(edges.dim() == axis + 1 && edges.size(-1) > 0, "expected segments along dimension ",
+              axis, ", got ", edges);
+  Tensor counts = diff(edges);
+  if (!unsafe && !offsets) {
+    assert_all((counts >= 0).all() & (edges.select(-1, -1) == data.size(axis)),
+               "expected lengths of at least 0 that add up to the data's");
+  }
+  Tensor segments = searchsorted(
+      edges, arange(data.size(axis), edges.options()).expand(data.sizes().slice(0, axis + 1)),
+      false, /*right=*/true);
+  while (segments.dim() < data.dim()) {
+    segments = segments.unsqueeze(-1);
+    counts = counts.unsqueeze(-1);
+  }
+  // One more segment at each end takes what lies outside the offsets.
+  Dims sizes = data.sizes();
+  sizes[axis] = edges.size(-1) + 1;
+  const auto combine = [&](std::string_view how, double identity) {
+    const Tensor start = data.new_full(sizes, initial.value_or(identity));
+    return scatter_reduce(start, axis, segments.expand_as(data), data, how)
+        .slice(axis, 1, -1)
+        .clone(MemoryFormat::Contiguous);
+  };
+  if (reduce == "max" || reduce == "amax") return combine("amax", -HUGE_VAL);
+  if (reduce == "min" || reduce == "amin") return combine("amin", HUGE_VAL);
+  if (reduce == "mean") return combine("sum", 0) / (initial ? counts.clamp_min(1) : counts);
+  return combine(reduce, reduce == "prod" ? 1 : 0);
+}
+
+#define QUANTILE_NAMES "self, q, dim=None, keepdim=False, *, interpolation='linear'"
+
+constexpr std::array kRows{
+    op<histc>("aten::histc", "self, bins=100, min=0, max=0"),
+    op<quantiles<Nan::kSpreads>>("aten::quantile", QUANTILE_NAMES),
+    op<quantile<Nan::kSpreads>>("aten::quantile.scalar", QUANTILE_NAMES),
+    op<quantiles<Nan::kIsSkipped>>("aten::nanquantile", QUANTILE_NAMES),
+    op<quantile<Nan::kIsSkipped>>("aten::nanquantile.scalar", QUANTILE_NAMES),
+    op<trapezoid>("aten::trapezoid.x", "y, x, *, dim=-1"),
+    op<trapezoid>("aten::trapz.x", "y, x, *, dim=-1"),
+    op<trapezoid_by_step>("aten::trapezoid.dx", "y, *, dx=1, dim=-1"),
+    op<trapezoid_by_step>("aten::trapz.dx", "y, *, dx=1., dim=-1"),
+    op<segment_reduce>(
+        "aten::segment_reduce",
+        "data, reduce, *, lengths=None, indices=None, offsets=None, axis=0, unsafe=False, "
+        "initial=None"),
+};
+
+}  // namespace
+
+OpList summaries_ops() { return kRows; }
+
+}  // namespace taper
