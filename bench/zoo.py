@@ -52,6 +52,57 @@ class Flat(torch.nn.Module):
         return tuple(output[name] for name in self.results)
 
 
+class GraphNetwork(torch.nn.Module):
+    """Attention over the edges that reach each node."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.project = torch.nn.Linear(16, 16)
+
+    def forward(self, nodes: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+        source, target = edges[0], edges[1]
+        messages = self.project(nodes)[source]
+        scores = (messages * nodes[target]).sum(1)
+        empty = nodes.new_zeros(nodes.size(0))
+        largest = empty.scatter_reduce(0, target, scores, "amax", include_self=False)
+        weights = (scores - largest[target]).exp()
+        weights = weights / empty.scatter_add(0, target, weights)[target]
+        return nodes.index_add(0, target, messages * weights[:, None])
+
+
+class Recommender(torch.nn.Module):
+    """DLRM: products between bags of embeddings and dense features."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bags = torch.nn.ModuleList(torch.nn.EmbeddingBag(50, 8) for _ in range(3))
+        self.bottom = torch.nn.Linear(13, 8)
+        self.top = torch.nn.Linear(8 + 6, 1)
+
+    def forward(self, dense: torch.Tensor, ids: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
+        features = [self.bottom(dense).relu()]
+        for index, bag in enumerate(self.bags):
+            features.append(bag(ids[index], starts))
+        stacked = torch.stack(features, 1)
+        pairs = torch.tril_indices(4, 4, -1)
+        products = (stacked @ stacked.mT)[:, pairs[0], pairs[1]]
+        return self.top(torch.cat([features[0], products], 1)).sigmoid()
+
+
+def graph_network() -> Case:
+    return Case(GraphNetwork().eval(), (torch.randn(20, 16), torch.randint(20, (2, 60))))
+
+
+def recommender() -> Case:
+    inputs = torch.randn(3, 13), torch.randint(50, (3, 9)), torch.tensor([0, 4, 4])
+    return Case(Recommender().eval(), inputs)
+
+
+def optical_flow() -> Case:
+    module = torchvision.models.optical_flow.raft_small()
+    return Case(module.eval(), (torch.randn(1, 3, 128, 128), torch.randn(1, 3, 128, 128)))
+
+
 def prepared(module: torch.nn.Module, shape: tuple[int, ...]) -> Case:
     # A layer that starts at zero would hide all that comes before it.
     for parameter in module.parameters():
@@ -111,6 +162,14 @@ def transformers_families() -> dict[str, Callable[[], Case]]:
     backbone = transformers.ResNetConfig(
         depths=[1] * 4, hidden_sizes=[16, 32, 48, 64], out_features=["stage4"]
     )
+    pyramid = transformers.ResNetConfig(
+        depths=[1] * 4, hidden_sizes=[16, 32, 48, 64], out_indices=[1, 2, 3, 4]
+    )
+    latent = {"kv_lora_rank": 16, "q_lora_rank": 16, "qk_nope_head_dim": 16, "v_head_dim": 16}
+    routed = {"n_routed_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
+    routed |= {"n_group": 2, "topk_group": 1, "first_k_dense_replace": 1}
+    masks = {"hidden_dim": 64, "feature_size": 64, "mask_feature_size": 64, "num_queries": 7}
+    masks |= {"encoder_layers": 2, "decoder_layers": 3, "dim_feedforward": 96}
     ids, pixels = ["input_ids", "attention_mask"], ["pixel_values"]
     pair, states, logits = [*ids, "decoder_input_ids"], ["last_hidden_state"], ["logits"]
     # fmt: off
@@ -140,6 +199,17 @@ def transformers_families() -> dict[str, Callable[[], Case]]:
         "segformer": ("SegformerForSemanticSegmentation", {}, pixels, logits),
         "detr": ("DetrForObjectDetection", both | {"backbone_config": backbone, "num_queries": 7},
                  pixels, [*logits, "pred_boxes"]),
+        "mixtral": ("MixtralForCausalLM", grouped, ids, logits),
+        "deepseek_v3": ("DeepseekV3ForCausalLM",
+                        text | latent | routed | {"num_key_value_heads": 4}, ids, logits),
+        "mamba2": ("Mamba2ForCausalLM", text | {"num_heads": 8, "head_dim": 16, "n_groups": 2,
+                   "state_size": 8, "chunk_size": 8}, ids[:1], logits),
+        "fnet": ("FNetModel", text, ids[:1], states),
+        "wavlm": ("WavLMModel", text | {"conv_dim": [32] * 7}, ["input_values"], states),
+        "vits": ("VitsModel", text | {"upsample_initial_channel": 32, "flow_size": 16,
+                 "noise_scale": 0.0, "noise_scale_duration": 0.0}, ids, ["waveform"]),
+        "mask2former": ("Mask2FormerForUniversalSegmentation", masks | {"backbone_config": pyramid},
+                        pixels, ["class_queries_logits", "masks_queries_logits"]),
     }
     # fmt: on
     return {name: partial(from_transformers, *family) for name, family in families.items()}
@@ -154,10 +224,12 @@ def families() -> dict[str, Callable[[], Case]]:
         vision[name] = partial(from_torchvision, name, (1, 3, 96, 96), weights_backbone=None)
     for name, (frames, size) in VIDEO.items():
         vision[name] = partial(from_torchvision, name, (1, 3, frames, size, size))
+    vision["raft_small"] = optical_flow
     libraries: dict[str, dict[str, Callable[[], Case]]] = {
         "torchvision": vision | {name: partial(detector, name) for name in DETECTION},
         "timm": {name: partial(from_timm, name) for name in TIMM},
         "transformers": transformers_families(),
+        "torch": {"graph_network": graph_network, "recommender": recommender},
     }
     return {
         f"{library}/{name}": build
