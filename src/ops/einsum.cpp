@@ -192,8 +192,12 @@ Tensor einsum(std::string_view equation, TensorList tensors, std::optional<IntAr
         summed.push_back(dim);
       }
     }
-    result = next == 0 ? sum_over(result, summed)
-                       : contract(result, aligned(terms[next], labels), summed);
+    if (next > 0) {
+      result = contract(result, aligned(terms[next], labels), summed);
+    } else if (!summed.empty()) {
+      // Unlike a product, a plain sum widens integers.
+      result = result.sum(IntArrayRef(summed), /*keepdim=*/true);
+    }
   }
   while (result.dim() > result_rank) result = result.squeeze(-1);
   return result;

@@ -1,6 +1,8 @@
 // Loss functions.
 #include "taper/ops/losses.h"
 
+#include <numbers>
+
 #include "core/check.h"
 #include "ops/assertions.h"
 #include "ops/reductions.h"
@@ -203,6 +205,16 @@ Tensor cosine_embedding_loss(const Tensor& input1, const Tensor& input2, const T
                 reduction);
 }
 
+Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_input, bool full,
+                        double eps, int64_t reduction) {
+  const Tensor losses =
+      log_input ? input.exp() - target * input : input - target * (input + eps).log();
+  if (!full) return reduce(losses, reduction);
+  const Tensor stirling =
+      target * target.log() - target + (2 * std::numbers::pi * target).log() / 2;
+  return reduce(losses + stirling.masked_fill(target <= 1, 0), reduction);
+}
+
 #define NLL_NAMES "self, target, weight=None, reduction=1, ignore_index=-100"
 
 constexpr std::array kRows{
@@ -228,6 +240,8 @@ constexpr std::array kRows{
         "anchor, positive, negative, margin=1., p=2., eps=1e-06, swap=False, reduction=1"),
     op<cosine_embedding_loss>("aten::cosine_embedding_loss",
                               "input1, input2, target, margin=0., reduction=1"),
+    op<poisson_nll_loss>("aten::poisson_nll_loss",
+                         "input, target, log_input, full, eps, reduction"),
 };
 
 }  // namespace

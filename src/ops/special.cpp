@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "ops/forms.h"
+#include "ops/reductions.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/metadata.h"
 
@@ -129,6 +130,18 @@ Tensor isreal(const Tensor& self) {
   return self.is_complex() ? imag(self) == 0 : ones_like(self, kBool);
 }
 
+std::tuple<Tensor, Tensor> frexp(const Tensor& self) {
+  expect_floating(self);
+  const Tensor x = self.to(kDouble);
+  const Tensor is_ordinary = x.isfinite() & (x != 0);
+  // The logarithm may round across a power of two, and dividing in two steps cannot overflow.
+  const Tensor guess = where(is_ordinary, x.abs().log2().round(), 0);
+  const Tensor half = (guess / 2).floor();
+  const Tensor near_one = x / half.exp2() / (guess - half).exp2();
+  const Tensor is_high = is_ordinary & (near_one.abs() >= 1);
+  return {where(is_high, near_one / 2, near_one).to(self.dtype()), (guess + is_high).to(kInt)};
+}
+
 Tensor atan2_out(const Tensor& self, const Tensor& other, const Tensor& out) {
   const Tensor result = atan2(self, other);
   TAPER_CHECK(canCast(result.dtype(), out.dtype()), "expected a result that ", out,
@@ -189,6 +202,7 @@ constexpr std::array kRows{
     op<is_infinity<1>>("aten::isposinf", "self"),
     op<is_infinity<-1>>("aten::isneginf", "self"),
     op<isreal>("aten::isreal", "self"),
+    op<frexp>("aten::frexp.Tensor", "self"),
 };
 // clang-format on
 

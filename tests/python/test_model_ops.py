@@ -154,6 +154,16 @@ def test_viewing_bytes_as_another_width():
         taper.ops.call("aten::view.dtype", torch.ones(2, 3), torch.float64)
 
 
+def test_frexp_at_the_ends_of_the_range():
+    x = torch.tensor([5e-324, 1 - 2**-53, 1, -3, 1.7e308, 0, torch.inf], dtype=torch.float64)
+    assert_same(taper.ops.call("aten::frexp.Tensor", x), x.frexp(), rtol=0, atol=0)
+
+
+def test_einsum_of_one_operand_widens_integers():
+    x = torch.full((2, 3), 200, dtype=torch.uint8)
+    assert_same(taper.ops.call("aten::einsum", "ij->i", [x]), torch.einsum("ij->i", x))
+
+
 def test_assertion_without_a_message():
     def checked(x):
         torch._assert_async(aten._is_all_true(x > 0))
