@@ -95,7 +95,8 @@ def resampling() -> Iterator[Layer]:
     for x in (randn(1, 128, 20, 20), randn(1, 3, 480, 640), randn(2, 64, 96, 96)):
         for mode in ("nearest", "bilinear", "bicubic"):
             yield layer(mode, resize(2, mode), x)
-            grid = torch.rand(x.shape[0], *x.shape[2:], 2) * 2.2 - 1.1
+            turn = torch.tensor([[0.9, 0.3, 0], [-0.3, 0.9, 0]]).expand(len(x), 2, 3)
+            grid = F.affine_grid(turn, list(x.shape), align_corners=False)
             yield layer(f"{mode} grid", sample(mode), x, grid)
         yield layer("antialiased", resize(0.4, "bilinear", True), x)
         yield layer("linear", resize(2, "linear"), x.flatten(2))

@@ -59,18 +59,6 @@ bool suits(const ValueInfo& input, const IValue& value) {
          });
 }
 
-// Whether two elements might share an address, as those of an expanded tensor do.
-bool may_overlap(IntArrayRef sizes, IntArrayRef strides) {
-  const Dims order = dimension_order(sizes, strides);
-  int64_t reach = 1;
-  for (size_t i = order.size(); i-- > 0;) {
-    if (sizes[order[i]] <= 1) continue;
-    if (strides[order[i]] < reach) return true;
-    reach += (sizes[order[i]] - 1) * strides[order[i]];
-  }
-  return false;
-}
-
 void copy_elements(const Tensor& from, const Tensor& to) { launch(Copy{}, from, to); }
 
 // A file keeps its keywords in the order of the export's call, which need not be that of `forward`.
@@ -171,7 +159,7 @@ void PreparedInputs::match_strides(size_t index, IntArrayRef strides) {
   const IntArrayRef sizes = tensor.sizes();
   if (same_layout(sizes, tensor.strides(), strides)) return;
   const Dims target =
-      may_overlap(sizes, strides) ? dense_strides_like(sizes, strides) : Dims(strides);
+      overlaps_itself(sizes, strides) ? dense_strides_like(sizes, strides) : Dims(strides);
   if (same_layout(sizes, tensor.strides(), target)) return;
   const Tensor copy = new_tensor(sizes, target, tensor.options());
   copy_elements(tensor, copy);
@@ -184,13 +172,13 @@ void PreparedInputs::write_back() const {
   for (const auto& [original, copy, copy_writes, original_writes] : stand_ins_) {
     const bool is_written = copy.impl().storage->writes() != copy_writes;
     const auto overlaps = [&, &given = original](const IValue& other) {
-      return other.isTensor() && taper::may_overlap(other.toTensor(), given);
+      return other.isTensor() && may_overlap(other.toTensor(), given);
     };
     TAPER_CHECK((!is_written && original.impl().storage->writes() == original_writes) ||
                     std::ranges::count_if(given_, overlaps) < 2,
                 "the model writes to an input that shares memory with another; pass a clone of it");
     if (!is_written) continue;
-    TAPER_CHECK(!may_overlap(original.sizes(), original.strides()),
+    TAPER_CHECK(!overlaps_itself(original),
                 "the model writes to an input whose elements share memory (", original,
                 " with strides ", original.strides(), "); pass a clone of it");
     copy_elements(copy, original);

@@ -9,6 +9,7 @@
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
 #include "taper/ops/complex.h"
+#include "taper/ops/special.h"
 
 namespace taper {
 namespace {
@@ -51,14 +52,7 @@ Parts inverse(const Parts& z) {
   return quotient(as_complex(scalar_tensor(1, z.x.dtype()), z.x.dtype()), z);
 }
 
-Tensor magnitude(const Parts& z) {
-  const Tensor width = abs(z.x);
-  const Tensor height = abs(z.y);
-  const Tensor larger = maximum(width, height);
-  const Tensor ratio = where(eq(larger, 0), 0, minimum(width, height) / larger);
-  return where(logical_or(eq(width, kInfinity), eq(height, kInfinity)), kInfinity,
-               larger * sqrt(ratio * ratio + 1));
-}
+Tensor magnitude(const Parts& z) { return hypot(z.x, z.y); }
 
 Parts exponential(const Parts& z) {
   const Tensor length = exp(z.x);

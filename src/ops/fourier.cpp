@@ -71,7 +71,9 @@ Tensor transform(const Tensor& self, const Pass& pass, IntArrayRef order) {
   const bool gives_real = pass.kind == FourierKind::kToReal;
   Tensor result = new_tensor(sizes, ordered_strides(sizes, order),
                              self.options().dtype(gives_real ? dtype : toComplexType(dtype)));
-  launch(Fourier{cpu::make_fourier_tables(pass.kind, pass.length), pass.dim, scale_of(pass)},
+  const int64_t lines = result.numel() / pass.result_size;
+  launch(Fourier{cpu::make_fourier_tables(pass.kind, pass.length, dtype, lines), pass.dim,
+                 scale_of(pass)},
          takes_real ? self.unsqueeze(-1) : view_as_real(self),
          gives_real ? result.unsqueeze(-1) : view_as_real(result));
   return result;

@@ -58,10 +58,7 @@ Tensor without_broadcast(const Tensor& tensor) {
   return result;
 }
 
-bool overlaps_itself(const Tensor& tensor) {
-  if (tensor.is_contiguous()) return false;
-  const IntArrayRef sizes = tensor.sizes();
-  const IntArrayRef strides = tensor.strides();
+bool overlaps_itself(IntArrayRef sizes, IntArrayRef strides) {
   const Dims order = dimension_order(sizes, strides);
   int64_t reach = 0;
   for (size_t i = order.size(); i-- > 0;) {
@@ -69,6 +66,10 @@ bool overlaps_itself(const Tensor& tensor) {
     reach += (sizes[order[i]] - 1) * strides[order[i]];
   }
   return false;
+}
+
+bool overlaps_itself(const Tensor& tensor) {
+  return !tensor.is_contiguous() && overlaps_itself(tensor.sizes(), tensor.strides());
 }
 
 void check_writable(const Tensor& tensor) {

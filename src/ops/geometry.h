@@ -26,6 +26,7 @@ Tensor at_least_1d(const Tensor& tensor);
 Tensor without_broadcast(const Tensor& tensor);
 
 // Whether two of its elements may be one in memory, as after `expand` or `unfold`.
+bool overlaps_itself(IntArrayRef sizes, IntArrayRef strides);
 bool overlaps_itself(const Tensor& tensor);
 
 // Throws for a tensor that overlaps itself.

@@ -54,11 +54,11 @@ Tensor logcumsumexp(const Tensor& self, int64_t dim) {
 Pair kthvalue(const Tensor& self, int64_t k, int64_t dim, bool keepdim) {
   const int64_t length = length_along(self, dim);
   TAPER_CHECK(k >= 1 && k <= length, "expected k from 1 to ", length, ", got ", k);
-  const auto last = [&](const Tensor& smallest) {
-    const Tensor picked = smallest.select(dim, k - 1).clone(MemoryFormat::Contiguous);
+  const auto last = [&](const Tensor& sorted) {
+    const Tensor picked = sorted.select(dim, k - 1).clone(MemoryFormat::Contiguous);
     return keepdim && self.dim() > 0 ? picked.unsqueeze(dim) : picked;
   };
-  const auto [values, indices] = topk(at_least_1d(self), k, dim, /*largest=*/false);
+  const auto [values, indices] = sort(at_least_1d(self), dim);
   return {last(values), last(indices)};
 }
 

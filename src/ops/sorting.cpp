@@ -1,5 +1,6 @@
 // Sorting, and picking the largest or smallest elements.
-#include "backends/cpu/reduce.h"
+#include "backends/cpu/sort.h"
+#include "core/check.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
 #include "ops/row.h"
@@ -9,21 +10,21 @@ namespace {
 
 using Pair = std::tuple<Tensor, Tensor>;
 
-// Its outputs, values and indices, may be shorter than its input along `dim`.
+// Its outputs, values and indices, may be shorter than its input along the dimension.
 struct Sort {
   static constexpr PrimitiveTraits kTraits{.name = "sort"};
-  int64_t dim;
-  bool descending;
+  cpu::Ordering ordering;
 
   void run(Operands inputs, Operands outputs) const {
-    cpu::sort(dim, descending, inputs[0], outputs[0], outputs[1]);
+    cpu::sort(ordering, inputs[0], outputs[0], outputs[1]);
   }
 };
 
-Pair sort_into(const Sort& order, const Tensor& self, IntArrayRef sizes, IntArrayRef strides) {
+Pair sort_into(const cpu::Ordering& ordering, const Tensor& self, IntArrayRef sizes,
+               IntArrayRef strides) {
   const Tensor values = new_tensor(sizes, strides, self.options());
   const Tensor indices = new_tensor(sizes, strides, self.options().dtype(kLong));
-  launch(order, self, {values, indices});
+  launch(Sort{ordering}, self, {values, indices});
   return {values, indices};
 }
 
@@ -46,13 +47,13 @@ Tensor argsort(const Tensor& self, bool /*stable*/, int64_t dim, bool descending
   return argsort(self, dim, descending);
 }
 
-// Without `sorted` any order is right, so the results are sorted either way.
-Pair topk(const Tensor& self, int64_t k, int64_t dim, bool largest, bool /*sorted*/) {
+Pair topk(const Tensor& self, int64_t k, int64_t dim, bool largest, bool sorted) {
   dim = wrap_dim(dim, self.dim());
   Dims sizes = self.sizes();
   const int64_t length = sizes.empty() ? 1 : std::exchange(sizes[dim], k);
   TAPER_CHECK(k >= 0 && k <= length, "expected k from 0 to ", length, ", got ", k);
-  return sort_into({dim, largest}, self, sizes, contiguous_strides(sizes));
+  return sort_into({dim, largest, sorted ? cpu::Ordering::kTop : cpu::Ordering::kTopUnsorted}, self,
+                   sizes, contiguous_strides(sizes));
 }
 
 namespace {

@@ -144,8 +144,10 @@ class Executor::Call final : public program::Interpreter {
 
   Region& region_for(const program::Block& block, const Frame& frame) {
     const std::pair key(&block, frame.module);
-    if (const std::shared_lock lock(executor_.mutex_); executor_.regions_.contains(key)) {
-      return *executor_.regions_.at(key);
+    {
+      const std::shared_lock lock(executor_.mutex_);
+      const auto found = executor_.regions_.find(key);
+      if (found != executor_.regions_.end()) return *found->second;
     }
     auto region = std::make_unique<Region>(frame.function, block, executor_.workspace_);
     const std::lock_guard lock(executor_.mutex_);

@@ -59,9 +59,10 @@ Planner::Cached Planner::find(const InputValues& values) {
   if (found == plans_.end()) return nullptr;
   std::rotate(plans_.begin(), found, found + 1);
   Cached cached = plans_.front();
-  ++hits_;
   lock.unlock();
-  return cached->guard.is_stale() ? nullptr : cached;
+  if (cached->guard.is_stale()) return nullptr;
+  hits_.fetch_add(1, std::memory_order_relaxed);
+  return cached;
 }
 
 // A plan that is used once pays only by its packed weights. Without any, shapes that keep changing

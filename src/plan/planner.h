@@ -1,6 +1,7 @@
 // Planner: runs a function through plans, one for each signature of its inputs.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -63,9 +64,9 @@ class Planner {
 
   Function function_;
   Workspace& workspace_;
+  std::atomic<uint64_t> hits_ = 0;
   std::mutex mutex_;           // held only to look at the members below
   std::vector<Cached> plans_;  // the most recently used comes first
-  uint64_t hits_ = 0;
   uint64_t misses_ = 0;
   bool packs_weights_ = false;
 };

@@ -56,7 +56,7 @@ std::vector<RealFunction> real_functions() {
         &kSqrt,       &kRsqrt,     &kErf,        &kExp,      &kExp2,  &kExpm1,
         &kLog,        &kLog1p,     &kSin,        &kCos,      &kTanh,  &kSigmoid,
         &kLogSigmoid, &kSilu,      &kGelu,       &kGeluTanh, &kMish,  &kHardsigmoid,
-        &kHardswish,  &kPrelu}) {
+        &kHardswish,  &kPrelu,     &kHypot}) {
     functions.push_back({kernel});
   }
   return functions;

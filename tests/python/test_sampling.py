@@ -40,10 +40,11 @@ def test_grid_sampling(dtype, shape):
 
 
 @pytest.mark.parametrize("axes", [2, 3])
-def test_grids_with_ties_and_special_values(axes):
+@pytest.mark.parametrize("channels", [2, 5])
+def test_grids_with_ties_and_special_values(axes, channels):
     places = torch.tensor([-1, -0.5, 0, 0.5, 1, nan, inf, -inf, 64])
     grid = torch.cartesian_prod(*[places] * axes).view(1, *[len(places)] * axes, axes)
-    assert_matches(in_every_mode, torch.randn(1, 2, *[4] * axes), grid)
+    assert_matches(in_every_mode, torch.randn(1, channels, *[4] * axes), grid)
 
 
 @DTYPES

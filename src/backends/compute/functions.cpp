@@ -24,6 +24,7 @@ constexpr Row kRows[]{
     {"silu", kOpSilu}, {"gelu", kOpGelu}, {"gelu_tanh", kOpGeluTanh}, {"tanh", kOpTanh},
     {"mish", kOpMish}, {"log_sigmoid", kOpLogSigmoid}, {"softplus", kOpSoftplus},
     {"maximum", kOpMaximum}, {"minimum", kOpMinimum}, {"where", kOpWhere}, {"lerp", kOpLerp},
+    {"hypot", kOpHypot},
     {"equal", kOpEqual}, {"not_equal", kOpNotEqual}, {"less", kOpLess}, {"less_equal", kOpLessEqual},
     {"logical_and", kOpLogicalAnd}, {"logical_or", kOpLogicalOr}, {"logical_xor", kOpLogicalXor},
     {"negate", kOpNegate}, {"abs", kOpAbs}, {"sign", kOpSign}, {"power", kOpPower, kNone},

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include <vector>
 
-#include "backends/cpu/copy.h"
-#include "backends/cpu/element_kernels.h"
+#include "backends/cpu/convert.h"
+#include "backends/cpu/taps.h"
 #include "core/dispatch.h"
 #include "core/parallel.h"
 
@@ -20,6 +21,7 @@ class Bags {
   explicit Bags(const BagCall& call)
       : call_(call),
         columns_(call.table.size(1)),
+        is_dense_(call.table.dtype == dtype_of<T>() && call.table.is_contiguous()),
         indices_(call.indices, Staged::kRead, kLong),
         offsets_(call.offsets, Staged::kRead, kLong),
         scales_(call.scales, Staged::kRead, dtype_of<T>()),
@@ -36,9 +38,10 @@ class Bags {
     parallel_ranges(
         bags, kGrainElements / (count / bags * columns_ + 1), [&](int64_t begin, int64_t end) {
           const Scratch space(columns_ * sizeof(T));
+          std::vector<Tap<T>> taps;
           for (int64_t bag = begin; bag < end; ++bag) {
-            reduce(bag, offsets[bag], bag + 1 < std::ssize(offsets) ? offsets[bag + 1] : count,
-                   space.as<T>());
+            collect(offsets[bag], bag + 1 < std::ssize(offsets) ? offsets[bag + 1] : count, taps);
+            reduce(bag, taps, space.as<T>());
           }
         });
     output_.commit();
@@ -47,67 +50,70 @@ class Bags {
   }
 
  private:
+  int64_t index_at(int64_t position) const {
+    const int64_t index = indices_->as<int64_t>()[position];
+    TAPER_CHECK(index >= 0 && index < call_.table.size(0), "index ", index,
+                " is out of range for a table of ", call_.table.size(0), " rows");
+    return index;
+  }
+
+  // The rows that a bag takes, with their scales.
+  void collect(int64_t begin, int64_t end, std::vector<Tap<T>>& taps) const {
+    taps.clear();
+    for (int64_t position = begin; position < end; ++position) {
+      const int64_t index = index_at(position);
+      if (index == call_.skipped) continue;
+      taps.push_back({index, scales_->present() ? scales_->as<T>()[position] : 1});
+    }
+  }
+
   // The row as contiguous T, in the table or in `space`.
   const T* row_at(int64_t index, T* space) const {
     const Operand& table = call_.table;
-    TAPER_CHECK(index >= 0 && index < table.size(0), "index ", index,
-                " is out of range for a table of ", table.size(0), " rows");
     const void* row = table.at(index * table.stride(0));
-    if (table.dtype == dtype_of<T>() && table.stride(1) == 1) return static_cast<const T*>(row);
-    if constexpr (std::is_same_v<T, float>) {
-      load_floats({row, table.dtype, 1, columns_, 0, table.stride(1)}, space, columns_);
-    } else {
-      for (int64_t i = 0; i < columns_; ++i)
-        space[i] = static_cast<const T*>(row)[i * table.stride(1)];
-    }
+    if (is_dense_) return static_cast<const T*>(row);
+    load_block({row, table.dtype, 1, columns_, 0, table.stride(1)}, dtype_of<T>(), space, columns_);
     return space;
   }
 
-  void add(const T* row, int64_t position, T* total) const {
-    if (scales_->present()) {
-      const T scale = scales_->as<T>()[position];
-      for (int64_t i = 0; i < columns_; ++i) total[i] += scale * row[i];
-      return;
+  void add_rows(std::span<const Tap<T>> taps, T* space, T* total) const {
+    if (is_dense_) return blend_rows(taps, call_.table.as<T>(), columns_, total);
+    std::fill_n(total, columns_, 0);
+    for (const Tap<T>& tap : taps) {
+      const T* row = row_at(tap.position, space);
+      for (int64_t i = 0; i < columns_; ++i) total[i] += tap.weight * row[i];
     }
-    const TileFunction function =
-        std::is_same_v<T, float> ? kernels::kAdd.float32[active_isa()] : kernels::kAdd.float64;
-    function({.rows = 1, .columns = columns_, .output = total, .inputs = {{{total}, {row}}}});
   }
 
-  void keep_larger(const T* row, int64_t index, bool is_first, T* largest, int64_t* winners) const {
-    for (int64_t i = 0; i < columns_; ++i) {
-      if (is_first || row[i] > largest[i]) {
-        largest[i] = row[i];
-        winners[i] = index;
+  void keep_largest(std::span<const Tap<T>> taps, T* space, T* largest, int64_t* winners) const {
+    std::fill_n(largest, columns_, 0);
+    std::fill_n(winners, columns_, 0);
+    for (const Tap<T>& tap : taps) {
+      const T* row = row_at(tap.position, space);
+      for (int64_t i = 0; i < columns_; ++i) {
+        if (&tap == taps.data() || row[i] > largest[i]) {
+          largest[i] = row[i];
+          winners[i] = tap.position;
+        }
       }
     }
   }
 
-  void reduce(int64_t bag, int64_t begin, int64_t end, T* space) const {
+  void reduce(int64_t bag, std::span<Tap<T>> taps, T* space) const {
     T* const result = output_->as<T>() + bag * columns_;
-    int64_t* const winners =
-        call_.mode == BagMode::kMax ? winners_->as<int64_t>() + bag * columns_ : nullptr;
-    std::fill_n(result, columns_, 0);
-    if (winners != nullptr) std::fill_n(winners, columns_, 0);
-    int64_t taken = 0;
-    for (int64_t position = begin; position < end; ++position) {
-      const int64_t index = indices_->as<int64_t>()[position];
-      const T* row = row_at(index, space);
-      if (index == call_.skipped) continue;
-      if (winners != nullptr) {
-        keep_larger(row, index, taken == 0, result, winners);
-      } else {
-        add(row, position, result);
-      }
-      ++taken;
+    sizes_->as<int64_t>()[bag] = std::ssize(taps);
+    if (call_.mode == BagMode::kMax) {
+      return keep_largest(taps, space, result, winners_->as<int64_t>() + bag * columns_);
     }
-    sizes_->as<int64_t>()[bag] = taken;
-    if (call_.mode != BagMode::kMean || taken == 0) return;
-    for (int64_t i = 0; i < columns_; ++i) result[i] /= static_cast<T>(taken);
+    if (call_.mode == BagMode::kMean) {
+      for (Tap<T>& tap : taps) tap.weight = 1 / T(taps.size());
+    }
+    add_rows(taps, space, result);
   }
 
   const BagCall& call_;
   int64_t columns_;
+  bool is_dense_;
   Staged indices_;
   Staged offsets_;
   Staged scales_;

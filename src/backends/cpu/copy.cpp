@@ -50,6 +50,10 @@ void copy_tile(Block from, const Destination& to) {
     from.dtype = kFloat;
     if (TAPER_SIMD(try_load_floats)(from, static_cast<float*>(to.data), to.row_stride)) return;
   }
+  if (elementSize(from.dtype) == 1 && to.column_stride == 1 &&
+      TAPER_SIMD(try_transpose_bytes)(from, static_cast<uint8_t*>(to.data), to.row_stride)) {
+    return;
+  }
   with_element_size(from.dtype, [&]<class T>() { move_elements<T>(from, to); });
 }
 

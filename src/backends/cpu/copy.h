@@ -22,7 +22,7 @@ struct Block {
 };
 
 // Writes the block as rows of float32, on the calling thread. Contiguous rows, contiguous columns
-// (a transpose) and the 16-bit floats are all vectorized.
+// (a transpose) and the 16-bit floats, bytes and bools are all vectorized.
 void load_floats(const Block& from, float* to, int64_t to_row_stride);
 
 // Lets a kernel assume one dtype and layout. If the operand has them already, nothing is copied.

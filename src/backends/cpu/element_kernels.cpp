@@ -217,9 +217,9 @@ constexpr ElementKernel kMinimum = Kernel("minimum")
 constexpr ElementKernel kAtan2 = Kernel("atan2")
     .reals([](auto a, auto b) { return std::atan2(a, b); });
 constexpr ElementKernel kHypot = Kernel("hypot")
-    .reals([](auto a, auto b) { return std::hypot(a, b); });
+    .reals(VECTORIZED(hypot), [](auto a, auto b) { return std::hypot(a, b); });
 constexpr ElementKernel kCopysign = Kernel("copysign")
-    .reals([](auto a, auto b) { return std::copysign(a, b); });
+    .reals(VECTORIZED(copysign), [](auto a, auto b) { return std::copysign(a, b); });
 constexpr ElementKernel kLogAddExp = Kernel("logaddexp")
     .reals([](double a, double b) { return log_add_exp(a, b); });
 constexpr ElementKernel kLerp = Kernel("lerp")
@@ -233,10 +233,12 @@ constexpr ElementKernel kLessEqual = Kernel("less_equal")
     .numbers(VECTORIZED(less_equal), std::less_equal());
 constexpr ElementKernel kWhere = Kernel("where")
     .numbers(VECTORIZED(where), [](bool truth, auto a, auto b) { return truth ? a : b; });
-constexpr ElementKernel kLogicalAnd = Kernel("logical_and").numbers(std::logical_and());
-constexpr ElementKernel kLogicalOr = Kernel("logical_or").numbers(std::logical_or());
+constexpr ElementKernel kLogicalAnd = Kernel("logical_and")
+    .numbers(VECTORIZED(logical_and), std::logical_and());
+constexpr ElementKernel kLogicalOr = Kernel("logical_or")
+    .numbers(VECTORIZED(logical_or), std::logical_or());
 constexpr ElementKernel kLogicalXor = Kernel("logical_xor")
-    .numbers([](bool a, bool b) { return a != b; });
+    .numbers(VECTORIZED(logical_xor), [](bool a, bool b) { return a != b; });
 constexpr ElementKernel kBitwiseAnd = Kernel("bitwise_and").integers(std::bit_and());
 constexpr ElementKernel kBitwiseOr = Kernel("bitwise_or").integers(std::bit_or());
 constexpr ElementKernel kBitwiseXor = Kernel("bitwise_xor").integers(std::bit_xor());

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "backends/cpu/isa.h"
 #include "core/operand.h"
 
 namespace taper::cpu {
@@ -23,5 +24,16 @@ struct GridSampling {
 // floating-point dtype will do, but only a channels-last input and output are not copied.
 void sample_grid(const GridSampling& sampling, const Operand& input, const Operand& grid,
                  const Operand& output);
+
+// Some neighbouring points of one image or volume. All is dense, channels-last, and of the input's
+// dtype, which is float32 or float64.
+struct GridPoints {
+  Operand input;  // only its first image or volume is read
+  const void* coordinates = nullptr;
+  int64_t count = 0;
+  void* output = nullptr;
+};
+
+TAPER_SIMD_DECLARE(void sample_points(const GridSampling& sampling, const GridPoints& points);)
 
 }  // namespace taper::cpu

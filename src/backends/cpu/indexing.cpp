@@ -1,12 +1,14 @@
-// The indices are first checked and summed into one tensor of offsets, no larger than they are
-// together. Elements then move in runs, by memcpy where the offset stays the same.
+// The indices are first checked and, if there are several, summed into one tensor of offsets, no
+// larger than they are together. Elements then move in runs.
 #include "backends/cpu/indexing.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <type_traits>
 
+#include "backends/cpu/element_kernels.h"
 #include "backends/cpu/loop_nest.h"
 #include "core/dispatch.h"
 #include "core/memory.h"
@@ -32,8 +34,8 @@ void parallel_runs(IntArrayRef sizes, const std::array<IntArrayRef, N>& strides,
   });
 }
 
-// Where each position of the list lies in the table: at `offsets()` under `offset_strides()`, plus
-// its own coordinates under `shared_strides()`.
+// Where each position of the list lies in the table: at `offsets()` under `offset_strides()`, times
+// `unit()`, plus its own coordinates under `shared_strides()`.
 class Addresses {
  public:
   Addresses(const IndexMap& map, Operands indices, const Operand& table, IntArrayRef list_sizes)
@@ -45,13 +47,20 @@ class Addresses {
         if (index.strides[dim] != 0) sizes_[dim] = list_sizes[dim];
       }
     }
+    if (indices.size() == 1 && is_plain(indices[0], table, map.indexed_dims[0])) {
+      offsets_ = indices[0].as<int64_t>();
+      offset_strides_ = indices[0].strides;
+      unit_ = table.stride(map.indexed_dims[0]);
+      return;
+    }
     offset_strides_ = contiguous_strides(sizes_);
     for (size_t dim = 0; dim < sizes_.size(); ++dim) {
       if (sizes_[dim] == 1) offset_strides_[dim] = 0;
     }
     const int64_t count = element_count(sizes_);
     memory_ = allocate(count * sizeof(int64_t));
-    std::fill_n(offsets(), count, 0);
+    offsets_ = reinterpret_cast<int64_t*>(memory_.get());
+    std::fill_n(offsets_, count, 0);
     for (size_t i = 0; i < indices.size(); ++i) {
       if (indices[i].dtype == kInt) {
         add<int32_t>(indices[i], table, map.indexed_dims[i], map.wraps);
@@ -61,18 +70,42 @@ class Addresses {
     }
   }
 
-  int64_t* offsets() const { return reinterpret_cast<int64_t*>(memory_.get()); }
+  const int64_t* offsets() const { return offsets_; }
+  int64_t unit() const { return unit_; }
   IntArrayRef offset_strides() const { return offset_strides_; }
   IntArrayRef shared_strides() const { return shared_strides_; }
 
  private:
+  // Whether the index can serve as it is: int64, in range, not negative, and safe from a scatter.
+  bool is_plain(const Operand& index, const Operand& table, int64_t dim) const {
+    const auto end_of = [](const Operand& each) {
+      return each.at(extent(each.sizes, each.strides));
+    };
+    const bool overlaps =
+        std::less()(index.data, end_of(table)) && std::less()(table.data, end_of(index));
+    if (index.dtype != kLong || overlaps) return false;
+    std::atomic<bool> is_inside = true;
+    parallel_runs<1>(sizes_, {index.strides}, [&](auto start, auto run) {
+      const uint64_t* values = index.as<uint64_t>() + start[0];
+      const uint64_t last = table.size(dim) - 1;
+      // An index out of range, or its distance from the last, has the top bit set.
+      uint64_t bits = 0;
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < run.size; ++i) {
+        bits |= values[i * run.strides[0]] | (last - values[i * run.strides[0]]);
+      }
+      if (int64_t(bits) < 0) is_inside.store(false, std::memory_order_relaxed);
+    });
+    return is_inside;
+  }
+
   template <class Index>
   void add(const Operand& index, const Operand& table, int64_t dim, bool wraps) {
     const int64_t size = table.size(dim);
     const int64_t stride = table.stride(dim);
     const int64_t least = wraps ? -size : 0;
     parallel_runs<2>(sizes_, {offset_strides_, index.strides}, [&](auto start, auto run) {
-      int64_t* sums = offsets() + start[0];
+      int64_t* sums = offsets_ + start[0];
       const Index* values = index.as<Index>() + start[1];
       for (int64_t i = 0; i < run.size; ++i) {
         const int64_t value = values[i * run.strides[1]];
@@ -87,6 +120,8 @@ class Addresses {
   Dims offset_strides_;
   Dims shared_strides_;
   Memory memory_;
+  int64_t* offsets_ = nullptr;
+  int64_t unit_ = 1;
 };
 
 using Nest = LoopNest<3>;
@@ -98,39 +133,58 @@ struct Run {
   void* list;
   void* table;
   const int64_t* offsets;
+  int64_t unit;
   Nest::Loop loop;
 
-  bool is_contiguous() const { return loop.strides == Nest::Offsets{1, 1, 0}; }
+  bool has_strides(int64_t in_list, int64_t in_table, int64_t in_offsets) const {
+    return loop.strides[kList] == in_list && loop.strides[kTable] == in_table &&
+           loop.strides[kOffset] == in_offsets;
+  }
+  bool is_contiguous() const { return has_strides(1, 1, 0); }
 
   template <class T>
-  T& in_list(int64_t i) const {
-    return static_cast<T*>(list)[i * loop.strides[kList]];
+  T* first_in_table() const {
+    return static_cast<T*>(table) + *offsets * unit;
   }
 
-  template <class T>
-  T& in_table(int64_t i) const {
-    return static_cast<T*>(table)[offsets[i * loop.strides[kOffset]] + i * loop.strides[kTable]];
+  // Calls `visit(element of the list, element of the table)`.
+  template <class T, class Visit>
+  void for_each(const Visit& visit) const {
+    const auto [size, steps] = loop;
+    const int64_t scale = unit;
+    T* in_list = static_cast<T*>(list);
+    T* in_table = static_cast<T*>(table);
+    const int64_t* offset = offsets;
+    if (scale == 1 && has_strides(1, 0, 1)) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < size; ++i) visit(in_list[i], in_table[offset[i]]);
+      return;
+    }
+    for (int64_t i = 0; i < size; ++i) {
+      visit(in_list[i * steps[kList]],
+            in_table[offset[i * steps[kOffset]] * scale + i * steps[kTable]]);
+    }
   }
 };
 
-using RunFunction = void (*)(Run);
+using RunFunction = void (*)(const Run&);
 
 template <class T>
-void read_run(Run run) {
+void read_run(const Run& run) {
   if (run.is_contiguous()) {
-    std::memcpy(run.list, &run.in_table<T>(0), run.loop.size * sizeof(T));
+    std::memcpy(run.list, run.first_in_table<T>(), run.loop.size * sizeof(T));
     return;
   }
-  for (int64_t i = 0; i < run.loop.size; ++i) run.in_list<T>(i) = run.in_table<T>(i);
+  run.for_each<T>([](T& in_list, T in_table) { in_list = in_table; });
 }
 
 template <class T>
-void write_run(Run run) {
+void write_run(const Run& run) {
   if (run.is_contiguous()) {
-    std::memcpy(&run.in_table<T>(0), run.list, run.loop.size * sizeof(T));
+    std::memcpy(run.first_in_table<T>(), run.list, run.loop.size * sizeof(T));
     return;
   }
-  for (int64_t i = 0; i < run.loop.size; ++i) run.in_table<T>(i) = run.in_list<T>(i);
+  run.for_each<T>([](T in_list, T& in_table) { in_table = in_list; });
 }
 
 template <Combine How, class T>
@@ -139,15 +193,25 @@ T combined(T a, T b) {
   using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, decltype(a + b)>;
   if constexpr (How == Combine::kAdd) return static_cast<T>(Wide(a) + Wide(b));
   if constexpr (How == Combine::kMultiply) return static_cast<T>(Wide(a) * Wide(b));
-  return (How == Combine::kMax ? a < b : b < a) || std::isnan(double(b)) ? b : a;
+  if (std::isnan(double(b))) [[unlikely]]
+    return b;
+  return How == Combine::kMax ? std::max(a, b) : std::min(a, b);
+}
+
+constexpr const ElementKernel& kernel_for(Combine how) {
+  if (how == Combine::kAdd) return kernels::kAdd;
+  if (how == Combine::kMultiply) return kernels::kMultiply;
+  return how == Combine::kMax ? kernels::kMaximum : kernels::kMinimum;
 }
 
 template <Combine How, class T>
-void combine_run(Run run) {
-  for (int64_t i = 0; i < run.loop.size; ++i) {
-    T& element = run.in_table<T>(i);
-    element = combined<How>(element, run.in_list<T>(i));
+void combine_run(const Run& run) {
+  if (std::is_same_v<T, float> && run.is_contiguous()) {
+    T* row = run.first_in_table<T>();
+    return kernel_for(How).float32[active_isa()](
+        {.rows = 1, .columns = run.loop.size, .output = row, .inputs = {{{row}, {run.list}}}});
   }
+  run.for_each<T>([](T in_list, T& in_table) { in_table = combined<How>(in_table, in_list); });
 }
 
 RunFunction scatter_function(ScalarType dtype, Combine combine) {
@@ -172,7 +236,7 @@ void gather(const IndexMap& map, Operands indices, const Operand& table, const O
                    {list.strides, addresses.shared_strides(), addresses.offset_strides()},
                    [&](const Nest::Offsets& start, const Nest::Loop& loop) {
                      read({list.at(start[kList]), table.at(start[kTable]),
-                           addresses.offsets() + start[kOffset], loop});
+                           addresses.offsets() + start[kOffset], addresses.unit(), loop});
                    });
 }
 
@@ -188,7 +252,7 @@ void scatter(const IndexMap& map, Operands indices, const Operand& table, const 
     const Nest::Loop inner = nest.take_innermost();
     nest.for_each(0, nest.count(), [&](const Nest::Offsets& start) {
       write({list.at(origin[kList] + start[kList]), table.at(origin[kTable] + start[kTable]),
-             addresses.offsets() + origin[kOffset] + start[kOffset], inner});
+             addresses.offsets() + origin[kOffset] + start[kOffset], addresses.unit(), inner});
     });
   };
 

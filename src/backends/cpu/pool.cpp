@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "backends/cpu/reduce.h"
+#include "backends/cpu/winners.h"
+#include "core/check.h"
 
 namespace taper::cpu {
 namespace {
@@ -86,19 +88,19 @@ void for_each_position(const Pooling& pooling, const PoolRow<T>& row, const Wind
 }
 
 template <class T>
-void max_of_window(const Pooling& pooling, const PoolRow<T>& row, const Window& columns, T* best,
-                   int64_t* indices) {
-  std::fill_n(best, row.channels, identity_of<T>(Fold::kMax));
-  if (indices) std::fill_n(indices, row.channels, row.corner(columns));
-  for_each_position(pooling, row, columns, [&](int64_t position) {
-    const T* values = row.volume + position * row.channels;
-    for (int64_t channel = 0; channel < row.channels; ++channel) {
-      if (values[channel] > best[channel] || std::isnan(values[channel])) {
-        best[channel] = values[channel];
-        if (indices) indices[channel] = position;
-      }
-    }
-  });
+void maxima_of_row(const Pooling& pooling, const PoolRow<T>& row, int32_t* indices) {
+  const Scratch unwanted(row.channels * sizeof(int32_t));
+  std::vector<int32_t> pixels;
+  int64_t first = 0;
+  for (const Window& columns : row.columns) {
+    pixels.clear();
+    for_each_position(pooling, row, columns,
+                      [&](int64_t position) { pixels.push_back(static_cast<int32_t>(position)); });
+    pick_winners<T>({pixels, row.volume, row.channels, identity_of<T>(Fold::kMax),
+                     static_cast<int32_t>(row.corner(columns)), true},
+                    row.output + first, indices ? indices + first : unwanted.as<int32_t>());
+    first += row.channels;
+  }
 }
 
 template <class T>
@@ -118,18 +120,13 @@ void average_of_window(const Pooling& pooling, const PoolRow<T>& row, const Wind
 }
 
 template <class T>
-void pool_row(const Pooling& pooling, const PoolRow<T>& row, int64_t* indices) {
+void pool_row(const Pooling& pooling, const PoolRow<T>& row, int32_t* indices) {
   if constexpr (std::is_same_v<T, float>) {
     if (indices == nullptr) return TAPER_SIMD(pool_row)(pooling, row);
   }
-  int64_t first = 0;
-  for (const Window& columns : row.columns) {
-    if (pooling.kind == Pooling::kMax) {
-      max_of_window(pooling, row, columns, row.output + first, indices ? indices + first : nullptr);
-    } else {
-      average_of_window(pooling, row, columns, row.output + first);
-    }
-    first += row.channels;
+  if (pooling.kind == Pooling::kMax) return maxima_of_row(pooling, row, indices);
+  for (size_t i = 0; i < row.columns.size(); ++i) {
+    average_of_window(pooling, row, row.columns[i], row.output + i * row.channels);
   }
 }
 
@@ -176,11 +173,13 @@ void spread_averages(const Pooling& pooling, const Operand& pooled, const Operan
 
 void pool(const Pooling& pooling, const Operand& input, const Operand& output,
           const Operand& indices) {
+  TAPER_CHECK(pooling.kind != Pooling::kMax || element_count(input.sizes.slice(2)) <= INT32_MAX,
+              "expected at most ", INT32_MAX, " pixels in a channel, got the shape ", input.sizes);
   const ScalarType type = compute_type(input.dtype);
   const Dims strides = channels_last_strides(output.sizes);
   const Staged from(input, Staged::kRead, type, channels_last_strides(input.sizes));
   const Staged to(output, Staged::kWrite, type, strides);
-  const Staged positions(indices, Staged::kWrite, kLong, strides);
+  const Staged positions(indices, Staged::kWrite, kInt, strides);
   const RowTable table(pooling, input.sizes, output.sizes);
 
   const int64_t per_volume = table.rows_per_volume();
@@ -191,7 +190,7 @@ void pool(const Pooling& pooling, const Operand& input, const Operand& output,
       for (int64_t i = begin; i < end; ++i) {
         const T* volume = from->as<T>() + i / per_volume * from->stride(0);
         pool_row(pooling, table.row(i % per_volume, volume, to->as<T>() + i * strides[3]),
-                 indices.present() ? positions->as<int64_t>() + i * strides[3] : nullptr);
+                 indices.present() ? positions->as<int32_t>() + i * strides[3] : nullptr);
       }
     });
   });

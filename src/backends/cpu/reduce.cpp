@@ -91,14 +91,23 @@ void locate_in_panel(const Panel<T>& panel, const T* targets, int64_t* positions
   }
 }
 
-template <class T>
-void scan_panel(Fold fold, const Panel<T>& panel, T* output) {
+template <Fold How, class T>
+void scan_panel(Panel<T> panel, T* output) {
   using Total = std::conditional_t<std::is_integral_v<T>, T, double>;
+  if (panel.columns == 1) {
+    // A total in memory would add a store and a load to each step's latency.
+    Total total = identity_of<Total>(How);
+    for (int64_t row = 0; row < panel.rows; ++row) {
+      total = combine<Total>(How, total, panel.at(row, 0));
+      output[row * panel.stride] = static_cast<T>(total);
+    }
+    return;
+  }
   std::array<Total, kPanelColumns> totals;
-  std::fill_n(totals.begin(), panel.columns, identity_of<Total>(fold));
+  std::fill_n(totals.begin(), panel.columns, identity_of<Total>(How));
   for (int64_t row = 0; row < panel.rows; ++row) {
     for (int64_t column = 0; column < panel.columns; ++column) {
-      totals[column] = combine<Total>(fold, totals[column], panel.at(row, column));
+      totals[column] = combine<Total>(How, totals[column], panel.at(row, column));
       output[row * panel.stride + column] = static_cast<T>(totals[column]);
     }
   }
@@ -146,7 +155,9 @@ void scan(Fold fold, int64_t dim, const Operand& input, const Operand& output) {
   const Staged to = layout.stage(output, Staged::kWrite, type);
   with_compute_type(type, [&]<class T>() {
     for_each_panel(slabs, kScalarGrain, [&](const PanelPlace& place) {
-      scan_panel(fold, place.of(from->as<T>(), slabs), to->as<T>() + place.offset_in(slabs));
+      const auto run =
+          fold == Fold::kSum ? scan_panel<Fold::kSum, T> : scan_panel<Fold::kProduct, T>;
+      run(place.of(from->as<T>(), slabs), to->as<T>() + place.offset_in(slabs));
     });
   });
   to.commit();

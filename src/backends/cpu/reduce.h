@@ -1,4 +1,4 @@
-// Reductions, scans and sorting. Operands may have any strides and dtypes, and all have one rank: a
+// Reductions and scans. Operands may have any strides and dtypes, and all have one rank: a
 // reduced dimension stays, with size 1.
 #pragma once
 
@@ -35,10 +35,6 @@ void locate(int64_t dim, const Operand& input, const Operand& target, const Oper
 
 // The running kSum or kProduct. Floats accumulate in double.
 void scan(Fold fold, int64_t dim, const Operand& input, const Operand& output);
-
-// The first elements of a stable sort, as many as the outputs hold. NaN is the largest value.
-void sort(int64_t dim, bool descending, const Operand& input, const Operand& values,
-          const Operand& indices);
 
 template <class T>
 constexpr T identity_of(Fold fold) {

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/copy.h"
 #include "backends/cpu/taps.h"
+#include "backends/cpu/winners.h"
 #include "core/check.h"
 #include "core/parallel.h"
 
@@ -137,14 +138,6 @@ Interval<int64_t> pixels_of_bin(Interval<T> interval, int64_t index, int64_t bin
 }
 
 template <class T>
-void keep_larger(const T* pixel, int32_t position, int64_t channels, T* best, int32_t* indices) {
-  for (int64_t i = 0; i < channels; ++i) {
-    indices[i] = pixel[i] > best[i] ? position : indices[i];
-    best[i] = pixel[i] > best[i] ? pixel[i] : best[i];
-  }
-}
-
-template <class T>
 void pool_as(double scale, const Operand& images, const Operand& regions, const Operand& output,
              const Operand& indices) {
   const Dims strides = channels_last_strides(output.sizes);
@@ -154,21 +147,21 @@ void pool_as(double scale, const Operand& images, const Operand& regions, const 
   const int64_t width = images.size(3);
   const int64_t across = output.size(3);
   for_each_region<T>(scale, images, regions, output, [&](const Region<T>& region, int64_t offset) {
+    std::vector<int32_t> pixels;
     for (int64_t bin = 0; bin < output.size(2) * across; ++bin) {
       const auto rows =
           pixels_of_bin(region.vertical, bin / across, output.size(2), images.size(2));
       const auto columns = pixels_of_bin(region.horizontal, bin % across, across, width);
-      const bool is_empty = rows.start >= rows.end || columns.start >= columns.end;
-      T* best = to->as<T>() + offset + bin * channels;
-      int32_t* found = positions->as<int32_t>() + offset + bin * channels;
-      std::fill_n(best, channels, is_empty ? 0 : T(std::numeric_limits<float>::lowest()));
-      std::fill_n(found, channels, -1);
+      pixels.clear();
       for (int64_t y = rows.start; y < rows.end; ++y) {
-        for (int64_t at = y * width + columns.start; at < y * width + columns.end; ++at) {
-          keep_larger(region.image + at * channels, static_cast<int32_t>(at), channels, best,
-                      found);
+        for (int64_t x = columns.start; x < columns.end; ++x) {
+          pixels.push_back(static_cast<int32_t>(y * width + x));
         }
       }
+      const T floor = pixels.empty() ? 0 : std::numeric_limits<float>::lowest();
+      const int64_t first = offset + bin * channels;
+      pick_winners<T>({pixels, region.image, channels, floor, -1}, to->as<T>() + first,
+                      positions->as<int32_t>() + first);
     }
   });
   to.commit();

@@ -13,6 +13,14 @@ namespace taper::cpu {
 namespace {
 
 constexpr int64_t kGrain = 4096;
+constexpr int64_t kSlabsInGroup = 32;
+
+template <class T>
+void transpose(const T* from, int64_t rows, int64_t columns, T* to) {
+  const std::array sizes{rows, columns};
+  copy({const_cast<T*>(from), dtype_of<T>(), sizes, std::array{columns, int64_t{1}}},
+       {to, dtype_of<T>(), sizes, std::array{int64_t{1}, rows}});
+}
 
 template <class T>
 T sinc(T x) {
@@ -40,6 +48,7 @@ class TapTable {
   TapTable(const Resampling& resampling, int64_t input_size, int64_t output_size)
       : resampling_(resampling), step_(static_cast<T>(resampling.step)), input_size_(input_size) {
     starts_.reserve(output_size + 1);
+    taps_.reserve(2 * output_size);
     for (int64_t index = 0; index < output_size; ++index) {
       starts_.push_back(taps_.size());
       add_taps(static_cast<T>(index));
@@ -47,8 +56,15 @@ class TapTable {
     starts_.push_back(taps_.size());
   }
 
-  std::span<const Tap<T>> operator[](int64_t index) const {
-    return {taps_.data() + starts_[index], taps_.data() + starts_[index + 1]};
+  TapLists<T> lists() const { return {taps_.data(), starts_}; }
+
+  // Writes `count` rows of a slab's result, from row `first` on.
+  void blend(int64_t first, int64_t count, const T* slab, int64_t width, T* output) const {
+    const TapLists<T> wanted = lists().slice(first, count);
+    if constexpr (std::is_same_v<T, float>) {
+      if (width > 1) return TAPER_SIMD(blend_slab)(wanted, slab, width, output);
+    }
+    for (int64_t i = 0; i < count; ++i) blend_rows(wanted[i], slab, width, output + i * width);
   }
 
  private:
@@ -112,11 +128,6 @@ class TapTable {
   std::vector<size_t> starts_;
 };
 
-template <class T>
-void blend(const TapTable<T>& table, int64_t index, const T* slab, int64_t width, T* output) {
-  blend_rows(table[index], slab, width, output);
-}
-
 // The taps as 16-bit fixed-point numbers. PyTorch and Pillow resize bytes so, and the rounding
 // shows in the result.
 class FixedTapTable {
@@ -127,7 +138,7 @@ class FixedTapTable {
     starts_.reserve(output_size + 1);
     for (int64_t index = 0; index < output_size; ++index) {
       starts_.push_back(merged.size());
-      for (const Tap<double>& tap : table[index]) {
+      for (const Tap<double>& tap : table.lists()[index]) {
         const bool repeats =
             merged.size() > starts_.back() && merged.back().position == tap.position;
         if (!repeats) merged.push_back({tap.position});
@@ -144,20 +155,18 @@ class FixedTapTable {
     }
   }
 
-  friend void blend(const FixedTapTable& table, int64_t index, const uint8_t* slab, int64_t width,
-                    uint8_t* output) {
-    std::array<int32_t, kPanelColumns> totals;
-    for (int64_t first = 0; first < width; first += kPanelColumns) {
-      const int64_t count = std::min(kPanelColumns, width - first);
-      std::fill_n(totals.begin(), count, (1 << table.bits_) / 2);
-      for (size_t i = table.starts_[index]; i < table.starts_[index + 1]; ++i) {
-        const Tap<int16_t> tap = table.taps_[i];
-        const uint8_t* row = slab + tap.position * width + first;
-        for (int64_t x = 0; x < count; ++x) totals[x] += tap.weight * row[x];
-      }
-      const int bits = table.bits_;
-      for (int64_t x = 0; x < count; ++x) {
-        output[first + x] = static_cast<uint8_t>(std::clamp(totals[x] >> bits, 0, UINT8_MAX));
+  void blend(int64_t first, int64_t count, const uint8_t* slab, int64_t width,
+             uint8_t* output) const {
+    const auto wanted = TapLists<int16_t>{taps_.data(), starts_}.slice(first, count);
+    if (width >= kLeastByteColumns) {
+      return TAPER_SIMD(blend_slab_of_bytes)(wanted, bits_, slab, width, output);
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      for (int64_t x = 0; x < width; ++x) {
+        int32_t total = (1 << bits_) / 2;
+        for (const Tap<int16_t>& tap : wanted[i])
+          total += tap.weight * slab[tap.position * width + x];
+        output[i * width + x] = static_cast<uint8_t>(std::clamp(total >> bits_, 0, UINT8_MAX));
       }
     }
   }
@@ -171,6 +180,43 @@ class FixedTapTable {
   std::vector<size_t> starts_;
 };
 
+// `slabs` describes the output.
+template <class T, class Table>
+void blend_wide_slabs(const Table& table, const Slabs& slabs, int64_t input_size, const T* input,
+                      T* output) {
+  const auto run_rows = [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end;) {
+      const int64_t index = row % slabs.length;
+      const int64_t count = std::min(slabs.length - index, end - row);
+      table.blend(index, count, input + row / slabs.length * input_size * slabs.inner, slabs.inner,
+                  output + row * slabs.inner);
+      row += count;
+    }
+  };
+  parallel_ranges(slabs.outer * slabs.length, ceil_div(kGrain, slabs.inner), run_rows);
+}
+
+// Slabs with too few columns for a vector are laid side by side, a group at a time.
+template <class T, class Table>
+void blend_narrow_slabs(const Table& table, const Slabs& slabs, int64_t input_size, const T* input,
+                        T* output) {
+  const int64_t input_count = input_size * slabs.inner;
+  const int64_t output_count = slabs.length * slabs.inner;
+  const auto run_groups = [&](int64_t begin, int64_t end) {
+    const Scratch from(kSlabsInGroup * input_count * sizeof(T));
+    const Scratch to(kSlabsInGroup * output_count * sizeof(T));
+    for (int64_t group = begin; group < end; ++group) {
+      const int64_t first = group * kSlabsInGroup;
+      const int64_t count = std::min(kSlabsInGroup, slabs.outer - first);
+      transpose(input + first * input_count, count, input_count, from.as<T>());
+      table.blend(0, slabs.length, from.as<T>(), slabs.inner * count, to.as<T>());
+      transpose(to.as<T>(), output_count, count, output + first * output_count);
+    }
+  };
+  parallel_ranges(ceil_div(slabs.outer, kSlabsInGroup), kGrain / kSlabsInGroup / output_count,
+                  run_groups);
+}
+
 template <class T, class Table = TapTable<T>>
 void resample_as(const Resampling& resampling, const Operand& input, const Operand& output) {
   const SlabLayout layout(output, resampling.dim);
@@ -179,19 +225,12 @@ void resample_as(const Resampling& resampling, const Operand& input, const Opera
   const Staged to = layout.stage(output, Staged::kWrite, dtype_of<T>());
   const int64_t input_size = input.size(resampling.dim);
   const Table table(resampling, input_size, slabs.length);
-
-  const auto run_rows = [&](int64_t begin, int64_t end) {
-    const T* slab = from->as<T>() + begin / slabs.length * input_size * slabs.inner;
-    int64_t index = begin % slabs.length;
-    for (int64_t row = begin; row < end; ++row) {
-      blend(table, index, slab, slabs.inner, to->as<T>() + row * slabs.inner);
-      if (++index == slabs.length) {
-        index = 0;
-        slab += input_size * slabs.inner;
-      }
-    }
-  };
-  parallel_ranges(slabs.outer * slabs.length, ceil_div(kGrain, slabs.inner), run_rows);
+  const bool is_narrow = slabs.inner * int64_t(sizeof(T)) < kLeastByteColumns;
+  if (is_narrow && slabs.outer >= kSlabsInGroup / 4) {
+    blend_narrow_slabs(table, slabs, input_size, from->as<T>(), to->as<T>());
+  } else {
+    blend_wide_slabs(table, slabs, input_size, from->as<T>(), to->as<T>());
+  }
   to.commit();
 }
 

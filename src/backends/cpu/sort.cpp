@@ -1,65 +1,179 @@
-// Sorting and selection. Every dtype becomes an integer key, so one sort serves them all.
+// Every dtype becomes an integer key, so one sort serves them all.
+#include "backends/cpu/sort.h"
+
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
 
-#include "backends/cpu/reduce.h"
+#include "backends/cpu/slabs.h"
 
 namespace taper::cpu {
 namespace {
 
 constexpr int64_t kGrain = 256;
+// Below this, the passes of a radix sort cost more than comparisons do.
+constexpr int64_t kLeastForRadix = 32;
+constexpr int kMostDigitBits = 11;
+// A heap pays if it turns most elements away, which it does in a row this many times its size.
+// A smaller heap is cheaper to change, and needs less.
+constexpr int64_t kRowsPerHeapEntry = 32;
 
-// A key and a position. The position breaks ties, which makes any sort stable.
-using Entry = std::pair<int64_t, int64_t>;
+// Keys order as the values do. The position breaks ties, which makes any sort stable.
+struct Entry {
+  int64_t key;
+  int64_t position;
+
+  friend auto operator<=>(const Entry&, const Entry&) = default;
+};
 
 template <class T>
 int64_t key_of(T value) {
-  constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
   if constexpr (std::is_integral_v<T>) {
     return value;
   } else {
-    if (std::isnan(value)) return kLargest;
+    using Bits = std::conditional_t<sizeof(T) == sizeof(int32_t), int32_t, int64_t>;
+    if (std::isnan(value)) return std::numeric_limits<Bits>::max();
     // The bits of a magnitude order as the magnitude does. Both zeros get one key.
-    const auto magnitude = std::bit_cast<int64_t>(std::abs(double{value}));
-    return value < 0 ? -magnitude : magnitude;
+    const int64_t sign = std::bit_cast<Bits>(value) >> std::numeric_limits<Bits>::digits;
+    return (std::bit_cast<Bits>(std::abs(value)) ^ sign) - sign;
   }
 }
 
-void sort_first(std::span<Entry> entries, int64_t count) {
-  const auto middle = entries.begin() + count;
-  // A small heap turns most entries away with one comparison.
-  if (count <= std::ssize(entries) / 64) {
-    return std::partial_sort(entries.begin(), middle, entries.end());
+// By digits from the lowest up, over only the bits in which keys differ. Gives the one of the two
+// arrays that ends up sorted.
+Entry* radix_sort(Entry* entries, Entry* spare, int64_t count) {
+  const auto [least, most] = std::ranges::minmax(std::span(entries, count), {}, &Entry::key);
+  const auto base = uint64_t(least.key);
+  const int64_t bits = std::bit_width(uint64_t(most.key) - base);
+  if (bits == 0) return entries;
+  const int64_t widest = std::min<int64_t>(std::bit_width(uint64_t(count)), kMostDigitBits);
+  const int64_t width = ceil_div(bits, ceil_div(bits, widest));
+  const uint64_t digits = uint64_t{1} << width;
+  std::array<int64_t, 1 << kMostDigitBits> places;
+  for (int64_t shift = 0; shift < bits; shift += width) {
+    const auto digit = [=](Entry entry) {
+      return (uint64_t(entry.key) - base) >> shift & (digits - 1);
+    };
+    std::fill_n(places.begin(), digits, 0);
+    for (int64_t i = 0; i < count; ++i) ++places[digit(entries[i])];
+    std::exclusive_scan(places.begin(), places.begin() + digits, places.begin(), int64_t{0});
+    for (int64_t i = 0; i < count; ++i) spare[places[digit(entries[i])]++] = entries[i];
+    std::swap(entries, spare);
   }
-  std::nth_element(entries.begin(), middle, entries.end());
-  std::sort(entries.begin(), middle);
+  return entries;
 }
+
+// PyTorch's topk is these algorithms of the standard library, on the values alone.
+bool topk_uses_heap(int64_t kept, int64_t count) { return kept * 64 <= count; }
+
+void select_as_topk(std::span<Entry> entries, int64_t kept, bool sorts) {
+  const auto is_before = [](const Entry& a, const Entry& b) { return a.key < b.key; };
+  const auto last = entries.begin() + kept - 1;
+  if (topk_uses_heap(kept, std::ssize(entries))) {
+    return std::partial_sort(entries.begin(), last + 1, entries.end(), is_before);
+  }
+  std::nth_element(entries.begin(), last, entries.end(), is_before);
+  if (sorts) std::sort(entries.begin(), last, is_before);
+}
+
+template <class T>
+class ColumnSorter {
+ public:
+  // `kept` is at least 1.
+  ColumnSorter(const Panel<T>& panel, const Ordering& ordering, int64_t kept)
+      : panel_(panel), ordering_(ordering), kept_(kept), space_(2 * panel.rows * sizeof(Entry)) {}
+
+  // The first `kept` entries are the result.
+  const Entry* sort(int64_t column) const {
+    const bool sorts = ordering_.kind != Ordering::kTopUnsorted;
+    if (sorts || topk_uses_heap(kept_, panel_.rows)) {
+      // One more shows whether the last has an equal. Without equals, all sorts agree.
+      const std::span first = sort_stably(column, std::min(kept_ + 1, panel_.rows));
+      if (ordering_.kind == Ordering::kStable ||
+          std::ranges::adjacent_find(first, {}, &Entry::key) == first.end()) {
+        return first.data();
+      }
+    }
+    select_as_topk(load(column, panel_.rows), kept_, sorts);
+    return space_.as<Entry>();
+  }
+
+ private:
+  std::span<Entry> sort_stably(int64_t column, int64_t count) const {
+    const bool uses_heap = count * std::min(count, kRowsPerHeapEntry) <= panel_.rows;
+    const std::span entries = load(column, uses_heap ? count : panel_.rows);
+    if (uses_heap) admit_the_rest(entries, column);
+    if (uses_heap || panel_.rows < kLeastForRadix) {
+      std::ranges::sort(entries);
+      return entries.first(count);
+    }
+    return {radix_sort(entries.data(), entries.data() + panel_.rows, panel_.rows), size_t(count)};
+  }
+
+  std::span<Entry> load(int64_t column, int64_t count) const {
+    const std::span entries(space_.as<Entry>(), count);
+    for (int64_t row = 0; row < count; ++row) entries[row] = entry_at(row, column);
+    return entries;
+  }
+
+  Entry entry_at(int64_t row, int64_t column) const {
+    const int64_t key = key_of(panel_.at(row, column));
+    return {ordering_.descending ? ~key : key, row};
+  }
+
+  void admit_the_rest(std::span<Entry> heap, int64_t column) const {
+    std::ranges::make_heap(heap);
+    for (int64_t row = std::ssize(heap);; ++row) {
+      row = next_rival(row, column, panel_.at(heap.front().position, column));
+      if (row == panel_.rows) return;
+      const Entry rival = entry_at(row, column);
+      if (heap.front() < rival) continue;
+      std::ranges::pop_heap(heap);
+      heap.back() = rival;
+      std::ranges::push_heap(heap);
+    }
+  }
+
+  // Skips what is plainly no better than `worst`. Any comparison with NaN is left to the keys.
+  int64_t next_rival(int64_t row, int64_t column, T worst) const {
+    if (ordering_.descending) {
+      while (row < panel_.rows && panel_.at(row, column) <= worst) ++row;
+    } else {
+      while (row < panel_.rows && panel_.at(row, column) >= worst) ++row;
+    }
+    return row;
+  }
+
+  Panel<T> panel_;
+  Ordering ordering_;
+  int64_t kept_;
+  Scratch space_;
+};
 
 // The results have `count` rows and the panel's stride.
 template <class T>
-void sort_panel(const Panel<T>& panel, bool descending, int64_t count, T* values,
+void sort_panel(const Panel<T>& panel, const Ordering& ordering, int64_t count, T* values,
                 int64_t* indices) {
-  const Scratch space(panel.rows * sizeof(Entry));
-  const std::span entries(space.as<Entry>(), panel.rows);
+  const ColumnSorter<T> sorter(panel, ordering, count);
   for (int64_t column = 0; column < panel.columns; ++column) {
-    for (int64_t row = 0; row < panel.rows; ++row) {
-      const int64_t key = key_of(panel.at(row, column));
-      entries[row] = {descending ? ~key : key, row};
-    }
-    sort_first(entries, count);
+    const Entry* sorted = sorter.sort(column);
     for (int64_t row = 0; row < count; ++row) {
-      values[row * panel.stride + column] = panel.at(entries[row].second, column);
-      indices[row * panel.stride + column] = entries[row].second;
+      values[row * panel.stride + column] = panel.at(sorted[row].position, column);
+      indices[row * panel.stride + column] = sorted[row].position;
     }
   }
 }
 
 }  // namespace
 
-void sort(int64_t dim, bool descending, const Operand& input, const Operand& values,
+void sort(const Ordering& ordering, const Operand& input, const Operand& values,
           const Operand& indices) {
+  const int64_t dim = ordering.dim;
   const SlabLayout layout(input, dim);
   const Slabs& slabs = layout.slabs();
   const Slabs kept{slabs.outer, values.dim() == 0 ? 1 : values.size(dim), slabs.inner};
@@ -70,7 +184,7 @@ void sort(int64_t dim, bool descending, const Operand& input, const Operand& val
   with_compute_type(type, [&]<class T>() {
     for_each_panel(slabs, kGrain, [&](const PanelPlace& place) {
       const int64_t first = place.offset_in(kept);
-      sort_panel(place.of(from->as<T>(), slabs), descending, kept.length, to->as<T>() + first,
+      sort_panel(place.of(from->as<T>(), slabs), ordering, kept.length, to->as<T>() + first,
                  positions->as<int64_t>() + first);
     });
   });

@@ -16,6 +16,21 @@ struct Tap {
   T weight = 0;
 };
 
+// The taps of several outputs, one list after another.
+template <class T>
+struct TapLists {
+  const Tap<T>* taps = nullptr;
+  std::span<const size_t> starts;  // and, last, the end
+
+  size_t size() const { return starts.size() - 1; }
+  std::span<const Tap<T>> operator[](size_t index) const {
+    return {taps + starts[index], taps + starts[index + 1]};
+  }
+  TapLists slice(size_t first, size_t count) const {
+    return {taps, starts.subspan(first, count + 1)};
+  }
+};
+
 // Keys' cubic convolution kernel, whose slope at distance 1 is `slope`.
 template <class T>
 T cubic_weight(T distance, T slope) {
@@ -24,8 +39,16 @@ T cubic_weight(T distance, T slope) {
   return ((slope * distance - 5 * slope) * distance + 8 * slope) * distance - 4 * slope;
 }
 
+// The fewest columns that `blend_slab_of_bytes` takes: the widest vector's lanes.
+inline constexpr int64_t kLeastByteColumns = 16;
+
+// The last two write a row for each list. Weights for bytes have `bits` bits after the point.
 TAPER_SIMD_DECLARE(void blend_rows(std::span<const Tap<float>> taps, const float* slab,
-                                   int64_t width, float* output);)
+                                   int64_t width, float* output);
+                   void blend_slab(const TapLists<float>& lists, const float* slab, int64_t width,
+                                   float* output);
+                   void blend_slab_of_bytes(const TapLists<int16_t>& lists, int bits,
+                                            const uint8_t* slab, int64_t width, uint8_t* output);)
 
 // Writes one row of `width`: the weighted sum of the rows of `slab` that the taps name.
 template <class T>

@@ -41,6 +41,14 @@ DEVICE Number apply_own(Function function, Number a, Number b, Number c) {
 #else
 #include "activations.inc"
 
+DEVICE float hypotenuse(float width, float height) {
+  if (isinf(width)) return width;
+  if (isinf(height) || width == 0.0F) return height;
+  float larger = maximum(width, height);
+  float ratio = divided(minimum(width, height), larger);
+  return larger * sqrt(ratio * ratio + 1.0F);
+}
+
 DEVICE float apply_own(Function function, float a, float b, float c) {
   switch (function.op) {
     case kOpAbs: return abs(a);
@@ -52,6 +60,7 @@ DEVICE float apply_own(Function function, float a, float b, float c) {
     case kOpTrunc: return trunc(a);
     case kOpPower: return power(a, b);
     case kOpLerp: return abs(c) < 0.5F ? a + c * (b - a) : b - (1.0F - c) * (b - a);
+    case kOpHypot: return hypotenuse(abs(a), abs(b));
     case kOpReciprocal: return divided(1.0F, a);
     case kOpSqrt: return sqrt(a);
     case kOpRsqrt: return inversesqrt(a);

@@ -105,16 +105,17 @@ const int kOpMish = 45;
 const int kOpLogSigmoid = 46;
 const int kOpElu = 47;
 const int kOpSoftplus = 48;
-const int kOpBitwiseAnd = 49;
-const int kOpBitwiseOr = 50;
-const int kOpBitwiseXor = 51;
-const int kOpShiftLeft = 52;
-const int kOpShiftRight = 53;
+const int kOpHypot = 49;
+const int kOpBitwiseAnd = 50;
+const int kOpBitwiseOr = 51;
+const int kOpBitwiseXor = 52;
+const int kOpShiftLeft = 53;
+const int kOpShiftRight = 54;
 // The rest divide integers.
-const int kOpDivideTrunc = 54;
-const int kOpDivideFloor = 55;
-const int kOpFmod = 56;
-const int kOpRemainder = 57;
+const int kOpDivideTrunc = 55;
+const int kOpDivideFloor = 56;
+const int kOpFmod = 57;
+const int kOpRemainder = 58;
 
 struct Function {
   int op;

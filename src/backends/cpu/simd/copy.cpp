@@ -18,6 +18,19 @@ constexpr int64_t kBlockLanes = 4;
 
 HWY_INLINE Vector widen(const float* from) { return load(from); }
 
+HWY_INLINE Vector widen(const uint8_t* from) {
+  const auto bytes = hn::LoadU(hn::Rebind<uint8_t, Floats>(), from);
+  return hn::ConvertTo(Floats(), hn::PromoteTo(hn::Rebind<int32_t, Floats>(), bytes));
+}
+
+// A bool that came from a file may hold any byte.
+struct Truth {
+  uint8_t byte;
+  operator float() const { return byte != 0 ? 1 : 0; }
+};
+
+HWY_INLINE Vector widen(const Truth* from) { return hn::Min(widen(&from->byte), splat(1)); }
+
 HWY_INLINE auto load_bits(const void* from) {
   const auto bits = hn::LoadU(hn::Rebind<uint16_t, Floats>(), static_cast<const uint16_t*>(from));
   return hn::PromoteTo(hn::Rebind<int32_t, Floats>(), bits);
@@ -69,6 +82,21 @@ void load_rows(Block from, float* to, int64_t to_row_stride) {
   const T* data = static_cast<const T*>(from.data);
   for (int64_t row = 0; row < from.rows; ++row) {
     load_row(data + row * from.row_stride, from.columns, to + row * to_row_stride);
+  }
+}
+
+// Every other element, such as the real parts of complex numbers.
+void load_alternate_columns(Block from, float* to, int64_t to_row_stride) {
+  for (int64_t row = 0; row < from.rows; ++row, to += to_row_stride) {
+    const float* source = static_cast<const float*>(from.data) + row * from.row_stride;
+    int64_t column = 0;
+    // The element after the last may not exist.
+    for (; column + kLanes < from.columns; column += kLanes, source += 2 * kLanes) {
+      store(hn::ConcatEven(Floats(), load(source + kLanes), load(source)), to + column);
+    }
+    // Through memcpy, since the bits may be an int32's.
+    for (; column < from.columns; ++column, source += 2)
+      std::memcpy(to + column, source, sizeof(float));
   }
 }
 
@@ -210,24 +238,70 @@ bool try_load(const Block& from, float* to, int64_t to_row_stride) {
     return true;
   }
   if constexpr (std::is_same_v<T, float>) {
-    if (from.column_stride != 0) {
-      return from.row_stride == 1 && try_transpose(from, to, to_row_stride);
+    if (from.column_stride == 0) {
+      // Doubling each element is interleaving a plane with itself.
+      if (from.row_stride == 1 && from.columns < kBlockLanes &&
+          try_transpose(from, to, to_row_stride))
+        return true;
+      splat_rows(from, to, to_row_stride);
+    } else if (from.row_stride != 1 || !try_transpose(from, to, to_row_stride)) {
+      if (from.column_stride != 2) return false;
+      load_alternate_columns(from, to, to_row_stride);
     }
-    splat_rows(from, to, to_row_stride);
   } else {
-    if (from.row_stride != 1) return false;
+    // A narrow tile would be transposed by scalar code.
+    if (from.row_stride != 1 || from.rows < kBlockLanes) return false;
     widen_and_transpose<T>(from, to, to_row_stride);
   }
   return true;
 }
 
+constexpr int64_t kByteSide = 16;
+
+// Four perfect shuffles of its rows transpose a square.
+HWY_INLINE void transpose_bytes(const uint8_t* from, int64_t from_stride, uint8_t* to,
+                                int64_t to_stride) {
+  const hn::Full128<uint8_t> tag;
+  hn::Vec<decltype(tag)> rows[2][kByteSide];
+#pragma GCC unroll 16
+  for (int i = 0; i < kByteSide; ++i) rows[0][i] = hn::LoadU(tag, from + i * from_stride);
+#pragma GCC unroll 4
+  for (int round = 0; round < 4; ++round) {
+    const auto& before = rows[round % 2];
+    auto& after = rows[1 - round % 2];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kByteSide / 2; ++i) {
+      after[2 * i] = hn::InterleaveLower(tag, before[i], before[i + kByteSide / 2]);
+      after[2 * i + 1] = hn::InterleaveUpper(tag, before[i], before[i + kByteSide / 2]);
+    }
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < kByteSide; ++i) hn::StoreU(rows[0][i], tag, to + i * to_stride);
+}
+
 }  // namespace
+
+bool try_transpose_bytes(const Block& from, uint8_t* to, int64_t to_row_stride) {
+  if (from.row_stride != 1 || from.rows < kByteSide || from.columns < kByteSide) return false;
+  for (int64_t next_column = 0; next_column < from.columns; next_column += kByteSide) {
+    const int64_t column = std::min(next_column, from.columns - kByteSide);
+    const uint8_t* source = static_cast<const uint8_t*>(from.data) + column * from.column_stride;
+    for (int64_t next_row = 0; next_row < from.rows; next_row += kByteSide) {
+      const int64_t row = std::min(next_row, from.rows - kByteSide);
+      transpose_bytes(source + row, from.column_stride, to + row * to_row_stride + column,
+                      to_row_stride);
+    }
+  }
+  return true;
+}
 
 bool try_load_floats(const Block& from, float* to, int64_t to_row_stride) {
   switch (from.dtype) {
     case kFloat: return try_load<float>(from, to, to_row_stride);
     case kHalf: return try_load<Half>(from, to, to_row_stride);
     case kBFloat16: return try_load<BFloat16>(from, to, to_row_stride);
+    case kByte: return try_load<uint8_t>(from, to, to_row_stride);
+    case kBool: return try_load<Truth>(from, to, to_row_stride);
     default: return false;
   }
 }

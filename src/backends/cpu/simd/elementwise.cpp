@@ -1,6 +1,8 @@
 // The float32 elementwise functions that take a few instructions, and stores to narrower dtypes.
 #include "backends/cpu/simd/elementwise.h"
 
+#include <cmath>
+
 #include "backends/cpu/simd/tile_loop.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,6 +32,16 @@ HWY_INLINE Vector not_equal(Vector a, Vector b) { return hn::IfThenZeroElse(a ==
 HWY_INLINE Vector less(Vector a, Vector b) { return hn::IfThenElseZero(a < b, splat(1)); }
 HWY_INLINE Vector less_equal(Vector a, Vector b) { return hn::IfThenElseZero(a <= b, splat(1)); }
 
+HWY_INLINE Vector logical_and(Vector a, Vector b) {
+  return not_equal(a, zero()) * not_equal(b, zero());
+}
+HWY_INLINE Vector logical_or(Vector a, Vector b) {
+  return hn::Max(not_equal(a, zero()), not_equal(b, zero()));
+}
+HWY_INLINE Vector logical_xor(Vector a, Vector b) {
+  return not_equal(equal(a, zero()), equal(b, zero()));
+}
+
 HWY_INLINE Vector where(Vector condition, Vector if_true, Vector if_false) {
   return hn::IfThenElse(condition == zero(), if_false, if_true);
 }
@@ -44,6 +56,16 @@ HWY_INLINE Vector floor(Vector x) { return hn::Floor(x); }
 HWY_INLINE Vector ceil(Vector x) { return hn::Ceil(x); }
 HWY_INLINE Vector round(Vector x) { return hn::Round(x); }
 HWY_INLINE Vector trunc(Vector x) { return hn::Trunc(x); }
+
+HWY_INLINE Vector copysign(Vector a, Vector b) { return hn::CopySign(a, b); }
+
+// Dividing by the larger avoids squares that overflow. An infinity wins even over NaN.
+HWY_INLINE Vector hypot(Vector a, Vector b) {
+  const Vector larger = maximum(abs(a), abs(b));
+  const Vector ratio = hn::IfThenZeroElse(larger == zero(), minimum(abs(a), abs(b)) / larger);
+  return hn::IfThenElse(hn::Or(hn::IsInf(a), hn::IsInf(b)), splat(INFINITY),
+                        larger * sqrt(hn::MulAdd(ratio, ratio, splat(1))));
+}
 
 HWY_INLINE Vector clamp(Vector x, const TileParameters& bounds) {
   return TAPER_ISA::clamp(x, bounds.first, bounds.second);

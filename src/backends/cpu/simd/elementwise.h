@@ -11,7 +11,7 @@
   X(add) X(subtract) X(multiply) X(divide) X(maximum) X(minimum) X(lerp) X(equal)             \
   X(not_equal) X(less) X(less_equal) X(where) X(negate) X(abs) X(sign) X(reciprocal) X(sqrt)  \
   X(rsqrt) X(floor) X(ceil) X(round) X(trunc) X(clamp) X(leaky_relu) X(prelu) X(hardsigmoid)  \
-  X(hardswish)
+  X(hardswish) X(hypot) X(copysign) X(logical_and) X(logical_or) X(logical_xor)
 #define TAPER_LANES_OF_TRANSCENDENTAL_CPP(X)                                                  \
   X(exp) X(expm1) X(log) X(log1p) X(sin) X(cos) X(erf) X(tanh) X(sigmoid) X(silu) X(gelu)     \
   X(gelu_tanh) X(elu) X(mish) X(softplus) X(log_sigmoid)

@@ -1,9 +1,10 @@
 // Pooling and resampling, vectorized across the elements that share a window, such as channels.
+#include <algorithm>
 #include <cmath>
 
 #include "backends/cpu/pool.h"
-#include "backends/cpu/simd/strips.h"
-#include "backends/cpu/taps.h"
+#include "backends/cpu/simd/blend.h"
+#include "backends/cpu/winners.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taper::cpu::TAPER_ISA {
@@ -58,17 +59,49 @@ void pool_row(const Pooling& pooling, const PoolRow<float>& row) {
 }
 
 void blend_rows(std::span<const Tap<float>> taps, const float* slab, int64_t width, float* output) {
-  for_each_strip<kTotals>(width, [&](auto strip) HWY_ATTR {
-    Vector totals[kTotals];
-    // Adding to -0 changes nothing, not even the sign of a zero.
-    TAPER_EACH_VECTOR(i, strip) totals[i] = splat(-0.0F);
-    for (const Tap<float>& tap : taps) {
-      const float* row = slab + tap.position * width;
-      TAPER_EACH_VECTOR(i, strip) {
-        totals[i] = hn::MulAdd(splat(tap.weight), strip.read(row, i), totals[i]);
+  blend(taps, slab, width, output);
+}
+
+void blend_slab(const TapLists<float>& lists, const float* slab, int64_t width, float* output) {
+  for (size_t i = 0; i < lists.size(); ++i) blend(lists[i], slab, width, output + i * width);
+}
+
+void blend_slab_of_bytes(const TapLists<int16_t>& lists, int bits, const uint8_t* slab,
+                         int64_t width, uint8_t* output) {
+  const hn::RebindToSigned<Floats> integers;
+  const hn::Rebind<uint8_t, Floats> bytes;
+  for (size_t i = 0; i < lists.size(); ++i, output += width) {
+    const std::span taps = lists[i];
+    for (int64_t next = 0; next < width; next += kLanes) {
+      // The last vector overlaps the one before it.
+      const int64_t first = std::min(next, width - kLanes);
+      auto total = hn::Set(integers, (1 << bits) / 2);
+      for (const Tap<int16_t>& tap : taps) {
+        const auto row = hn::LoadU(bytes, slab + tap.position * width + first);
+        total += hn::PromoteTo(integers, row) * hn::Set(integers, tap.weight);
       }
+      hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRightSame(total, bits)), bytes, output + first);
     }
-    TAPER_EACH_VECTOR(i, strip) strip.write(totals[i], output, i);
+  }
+}
+
+void pick_winners(const Contest<float>& contest, float* best, int32_t* winners) {
+  const hn::RebindToSigned<Floats> integers;
+  // Positions pass through as the bits of floats.
+  const auto bits_of = [&](int32_t position)
+                           HWY_ATTR { return hn::BitCast(Floats(), hn::Set(integers, position)); };
+  const auto nan_may_win = hn::FirstN(Floats(), contest.nan_wins ? kLanes : 0);
+  for_each_strip(contest.width, [&](auto strip) HWY_ATTR {
+    Vector largest = splat(contest.floor);
+    Vector winner = bits_of(contest.no_winner);
+    for (const int32_t position : contest.positions) {
+      const Vector value = strip.read(contest.slab + position * contest.width);
+      const auto wins = hn::Or(value > largest, hn::And(hn::IsNaN(value), nan_may_win));
+      largest = hn::IfThenElse(wins, value, largest);
+      winner = hn::IfThenElse(wins, bits_of(position), winner);
+    }
+    strip.write(largest, best);
+    strip.write(winner, reinterpret_cast<float*>(winners));
   });
 }
 
