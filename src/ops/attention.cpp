@@ -39,11 +39,13 @@ struct Attention {
   // In the compute type, and -infinity where a key is hidden.
   Tensor scores(const Tensor& query, const Tensor& key, const Tensor& mask) const {
     const ScalarType dtype = compute_type(query.dtype());
-    Tensor result = mul(matmul(query.to(dtype), key.to(dtype).transpose(-2, -1)), scale);
-    if (mask.defined())
-      result = mask.dtype() == kBool ? where(mask, result, kHidden) : result + mask;
-    if (!is_causal) return result;
-    return where(query.new_ones({query.size(-2), key.size(-2)}, kBool).tril(), result, kHidden);
+    // PyTorch scales both factors, and the softmax magnifies any other rounding of large scores.
+    const double root = std::sqrt(std::abs(scale));
+    Tensor result = matmul(query.to(dtype) * std::copysign(root, scale), key.to(dtype).mT() * root);
+    // PyTorch adds its masks, so a NaN shows through them.
+    const auto hide = [&](const Tensor& seen) { return where(seen, result, result + kHidden); };
+    if (mask.defined()) result = mask.dtype() == kBool ? hide(mask) : result + mask;
+    return is_causal ? hide(query.new_ones({query.size(-2), key.size(-2)}, kBool).tril()) : result;
   }
 };
 
@@ -153,7 +155,9 @@ std::tuple<Tensor, Tensor> flash_attention(const Tensor& query, const Tensor& ke
   const Tensor totals =
       attention.scores(query, share_heads(key, query.size(1)), mask.value_or(Tensor()))
           .logsumexp(-1);
-  return {output, where(totals == kHidden, 0, totals).transpose(1, 2).contiguous().transpose(1, 2)};
+  // An infinite score makes the divisor NaN.
+  const Tensor logs = totals.nan_to_num(NAN, /*posinf=*/NAN, /*neginf=*/0);
+  return {output, logs.transpose(1, 2).contiguous().transpose(1, 2)};
 }
 
 constexpr std::array kRows{

@@ -2,6 +2,7 @@
 #include "taper/ops/distances.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/check.h"
 #include "core/shape.h"
@@ -16,20 +17,36 @@ namespace {
 constexpr int64_t kAlwaysByProduct = 1;
 constexpr int64_t kNeverByProduct = 2;
 
+void check_rows(const Tensor& x1, const Tensor& x2, double p) {
+  TAPER_CHECK(x1.dim() >= 2 && x2.dim() >= 2 && x1.size(-1) == x2.size(-1) &&
+                  x1.is_floating_point() && x1.dtype() == x2.dtype(),
+              "expected floating-point rows of one length and dtype, got ", x1, " and ", x2);
+  TAPER_CHECK(p >= 0, "expected a p of at least 0, got ", p);
+}
+
+// The norm of order `p` along the last dimension.
+Tensor length_of(const Tensor& differences, double p) {
+  // With no features every distance is 0, though an infinite norm would refuse. The count of
+  // differences keeps a NaN, which a norm of order 0 would count as 1.
+  if (p == 0 || differences.size(-1) == 0) return differences.abs().ceil().clamp_max(1).sum(-1);
+  return linalg_vector_norm(differences, p, -1);
+}
+
+// As `length_of`, except that the largest difference passes over NaN. So does PyTorch's `cdist`,
+// but not its `pdist`.
+Tensor length_without_nan(const Tensor& differences, double p) {
+  return length_of(std::isinf(p) ? differences.nan_to_num(0, p, p) : differences, p);
+}
+
 // It takes a few rows of `x1` at a time, so that the differences stay in cache.
-Tensor distances_by_differences(const Tensor& x1, const Tensor& x2, double p) {
+Tensor distances_by_differences(const Tensor& x1, const Tensor& x2, double p,
+                                Tensor (*length)(const Tensor&, double)) {
   constexpr int64_t kMostDifferences = 1 << 18;
   constexpr int64_t kMostParts = 256;
   const int64_t rows = std::max(
       {kMostDifferences / std::max<int64_t>(x2.numel(), 1), x1.size(-2) / kMostParts, int64_t{1}});
   std::vector<Tensor> parts = x1.split(rows, -2);
-  for (Tensor& part : parts) {
-    const Tensor differences = part.unsqueeze(-2) - x2.unsqueeze(-3);
-    // With no features every distance is 0, though an infinite norm would refuse. PyTorch's count
-    // of differences keeps a NaN, which a norm of order 0 would count as 1.
-    part = p == 0 || x1.size(-1) == 0 ? differences.abs().ceil().clamp_max(1).sum(-1)
-                                      : linalg_vector_norm(differences, p, -1);
-  }
+  for (Tensor& part : parts) part = length(part.unsqueeze(-2) - x2.unsqueeze(-3), p);
   return parts.size() == 1 ? parts[0] : cat(parts, -2);
 }
 
@@ -41,22 +58,21 @@ Tensor distances_by_product(const Tensor& x1, const Tensor& x2) {
 }  // namespace
 
 Tensor cdist(const Tensor& x1, const Tensor& x2, double p, std::optional<int64_t> compute_mode) {
-  TAPER_CHECK(x1.dim() >= 2 && x2.dim() >= 2 && x1.size(-1) == x2.size(-1) &&
-                  x1.is_floating_point() && x1.dtype() == x2.dtype(),
-              "expected floating-point rows of one length and dtype, got ", x1, " and ", x2);
-  TAPER_CHECK(p >= 0, "expected a p of at least 0, got ", p);
+  check_rows(x1, x2, p);
   const int64_t mode = compute_mode.value_or(0);
   TAPER_CHECK(mode >= 0 && mode <= kNeverByProduct, "expected the compute_mode 0, 1 or 2, got ",
               mode);
   const bool is_large = std::max(x1.size(-2), x2.size(-2)) > 25;
   const bool by_product = p == 2 && (mode == kAlwaysByProduct || (mode == 0 && is_large));
-  return (by_product ? distances_by_product(x1, x2) : distances_by_differences(x1, x2, p))
+  return (by_product ? distances_by_product(x1, x2)
+                     : distances_by_differences(x1, x2, p, length_without_nan))
       .contiguous();
 }
 
 Tensor pdist(const Tensor& self, double p) {
   TAPER_CHECK(self.dim() == 2, "expected a matrix, got ", self);
-  const Tensor all = cdist(self, self, p, kNeverByProduct);
+  check_rows(self, self, p);
+  const Tensor all = distances_by_differences(self, self, p, length_of);
   const int64_t rows = self.size(0);
   std::vector<int64_t> above_diagonal;
   above_diagonal.reserve(rows * (rows - 1) / 2);
@@ -90,6 +106,10 @@ constexpr std::array kRows{
     op<cdist>("aten::_cdist_forward", "x1, x2, p, compute_mode"),
     op("aten::_euclidean_dist", "x1, x2",
        [](const Tensor& x1, const Tensor& x2) { return cdist(x1, x2, 2, kAlwaysByProduct); }),
+    op("aten::dist", "self, other, p=2",
+       [](const Tensor& self, const Tensor& other, const Scalar& p) {
+         return norm(self - other, p);
+       }),
     op<pdist>("aten::pdist", "self, p=2."),
     op<pdist>("aten::_pdist_forward", "self, p=2."),
     op<pairwise_distance>("aten::pairwise_distance", "x1, x2, p=2., eps=1e-06, keepdim=False"),

@@ -121,6 +121,14 @@ Tensor masked_select(const Tensor& self, const Tensor& mask) {
 
 namespace {
 
+Tensor unsafe_index(const Tensor& self, OptionalTensorList indices) {
+  for (const std::optional<Tensor>& each : indices) {
+    TAPER_CHECK(!each || !each->defined() || each->dtype() == kLong || each->dtype() == kInt,
+                "expected indices of int64 or int32, got ", *each, "; index takes masks");
+  }
+  return index(self, indices);
+}
+
 Scalar item(const Tensor& self) { return self.item(); }
 
 std::vector<Tensor> nonzero_coordinates(const Tensor& self) {
@@ -129,8 +137,7 @@ std::vector<Tensor> nonzero_coordinates(const Tensor& self) {
 
 constexpr std::array kRows{
     op<Tensor(const Tensor&, OptionalTensorList), index>("aten::index.Tensor", "self, indices"),
-    op<Tensor(const Tensor&, OptionalTensorList), index>("aten::_unsafe_index.Tensor",
-                                                         "self, indices"),
+    op<unsafe_index>("aten::_unsafe_index.Tensor", "self, indices"),
     op<index_select>("aten::index_select", "self, dim, index"),
     op<gather>("aten::gather", "self, dim, index, *, sparse_grad=False"),
     op<take>("aten::take", "self, index"),

@@ -2,6 +2,7 @@
 // planner folds into the convolution before them when the statistics are constant.
 #include "taper/ops/norms.h"
 
+#include <cmath>
 #include <limits>
 
 #include "backends/compute/encoders.h"
@@ -22,6 +23,9 @@ using WithStatistics = std::tuple<Tensor, Tensor, Tensor>;
 struct Moments {
   Tensor mean;
   Tensor variance;
+
+  // As layer and group norm report it. PyTorch's running mean makes NaN of an infinity.
+  Tensor reported_mean() const { return mean.nan_to_num(NAN, NAN, NAN); }
 
   Tensor inverse_deviation(double eps) const { return (variance + eps).rsqrt(); }
 };
@@ -154,7 +158,7 @@ WithStatistics native_layer_norm(const Tensor& input, IntArrayRef shape, Optiona
   const Tensor result = layer_norm(input, shape, weight, bias, eps);
   const Moments moments = moments_over(input, dims_from(input.dim() - std::ssize(shape), input));
   const ScalarType dtype = (weight && weight->defined() ? *weight : input).scalar_type();
-  return {result, moments.mean.to(dtype), moments.inverse_deviation(eps).to(dtype)};
+  return {result, moments.reported_mean().to(dtype), moments.inverse_deviation(eps).to(dtype)};
 }
 
 // Reducing over positions first and over a group's channels second suits every layout.
@@ -177,7 +181,18 @@ WithStatistics normalize_groups(const Tensor& input, int64_t groups, Optional we
                         group_means(reduced.mean_square(positions, spread(mean, positions.dim())))};
   const ScalarType dtype = norm.statistics_type();
   return {norm.apply({spread(mean, input.dim()), spread(moments.variance, input.dim())}, eps),
-          mean.squeeze(2).to(dtype), moments.inverse_deviation(eps).squeeze(2).to(dtype)};
+          moments.reported_mean().squeeze(2).to(dtype),
+          moments.inverse_deviation(eps).squeeze(2).to(dtype)};
+}
+
+WithStatistics native_group_norm(const Tensor& input, Optional weight, Optional bias, int64_t batch,
+                                 int64_t channels, int64_t positions, int64_t groups, double eps) {
+  TAPER_CHECK(input.numel() == element_count({batch, channels, positions}), "expected a batch of ",
+              batch, " with ", channels, " channels and ", positions, " positions, got ", input);
+  TAPER_CHECK(input.is_contiguous(suggested_format(input)),
+              "expected a contiguous or channels-last input, got ", input, " with the strides ",
+              input.strides(), "; group_norm takes any");
+  return normalize_groups(input, groups, weight, bias, eps);
 }
 
 WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional bias,
@@ -189,6 +204,7 @@ WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional 
     return {norm.apply(norm.running(running_mean, running_var), eps), input.new_empty({0}, dtype),
             input.new_empty({0}, dtype)};
   }
+  TAPER_CHECK(input.numel() > 0, "expected elements to take statistics of, got ", input);
   Dims dims = all_dims(input);
   dims.erase_at(1);
   const Moments moments = norm.measure(dims, running_mean, running_var, momentum);
@@ -203,10 +219,7 @@ constexpr std::array kRows{
     op<rms_norm>("aten::rms_norm", "input, normalized_shape, weight=None, eps=None"),
     op<group_norm>("aten::group_norm",
                    "input, num_groups, weight=None, bias=None, eps=1e-05, cudnn_enabled=True"),
-    op("aten::native_group_norm", "input, weight, bias, N, C, HxW, group, eps",
-       [](const Tensor& input, Optional weight, Optional bias, int64_t, int64_t, int64_t,
-          int64_t groups,
-          double eps) { return normalize_groups(input, groups, weight, bias, eps); }),
+    op<native_group_norm>("aten::native_group_norm", "input, weight, bias, N, C, HxW, group, eps"),
     op<instance_norm>("aten::instance_norm",
                       "input, weight, bias, running_mean, running_var, use_input_stats, momentum, "
                       "eps, cudnn_enabled"),
@@ -221,6 +234,15 @@ constexpr std::array kRows{
        [](const Tensor& input, Optional weight, Optional bias, const Tensor& mean,
           const Tensor& variance, double momentum, double eps) {
          return native_batch_norm(input, weight, bias, mean, variance, false, momentum, eps);
+       }),
+    op("aten::_batch_norm_no_update",
+       "input, weight, bias, running_mean, running_var, momentum, eps",
+       [](const Tensor& input, Optional weight, Optional bias, Optional mean, Optional variance,
+          double momentum, double eps) {
+         // The last result is cuDNN's workspace.
+         return std::tuple_cat(
+             native_batch_norm(input, weight, bias, mean, variance, false, momentum, eps),
+             std::tuple(input.new_empty({0}, kByte)));
        }),
     op("aten::_native_batch_norm_legit",
        "input, weight, bias, running_mean!, running_var!, training, momentum, eps",

@@ -1,6 +1,7 @@
 // Looking values up, counting them, and finding the distinct ones.
 #include "taper/ops/searching.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -10,7 +11,9 @@
 #include "ops/assertions.h"
 #include "ops/promotion.h"
 #include "ops/row.h"
+#include "ops/values.h"
 #include "taper/ops/joins.h"
+#include "taper/ops/literals.h"
 
 namespace taper {
 namespace {
@@ -52,15 +55,49 @@ Distinct distinct_runs(const Tensor& slices) {
           diff(firsts, 1, 0, {}, firsts.new_full({1}, count))};
 }
 
-Distinct distinct_sorted(const Tensor& slices) {
-  const Tensor rows = as_rows(slices);
-  // Stable sorts from the last column to the first give the lexicographic order.
+// Stable sorts from the last column to the first give this order. NaN is the largest value.
+Tensor lexicographic_order(const Tensor& rows) {
   Tensor order = arange(rows.size(0), rows.options().dtype(kLong));
   for (int64_t column = rows.size(1); column-- > 0;) {
     order = order.index_select(0, rows.select(1, column).index_select(0, order).argsort());
   }
+  return order;
+}
+
+// An insertion sort whose comparison passes over the columns in which either row has NaN.
+Tensor insertion_order(const Tensor& rows) {
+  const Tensor less = rows.unsqueeze(1) < rows;
+  const Tensor deciding = (less | less.transpose(0, 1)).to(kByte).argmax(2, true);
+  const std::vector<int64_t> precedes = read_integers(less.gather(2, deciding).flatten().to(kLong));
+  const int64_t count = rows.size(0);
+  std::vector<int64_t> order{0};
+  for (int64_t row = 1; row < count; ++row) {
+    const auto comes_before = [&](int64_t other) { return precedes[row * count + other] != 0; };
+    const auto place = comes_before(order[0])
+                           ? order.begin()
+                           : std::find_if_not(order.rbegin(), order.rend(), comes_before).base();
+    order.insert(place, row);
+  }
+  return tensor(order, rows.options().dtype(kLong));
+}
+
+Distinct distinct_in_order(const Tensor& slices, const Tensor& order) {
   const auto [values, places, counts] = distinct_runs(slices.index_select(0, order));
   return {values, empty_like(places).index_copy_(0, order, places), counts};
+}
+
+Distinct distinct_sorted(const Tensor& slices) {
+  return distinct_in_order(slices, lexicographic_order(as_rows(slices)));
+}
+
+// PyTorch's comparison of slices passes over NaN, so where they end up depends on the steps of the
+// sort. For a few slices, those are an insertion sort's.
+Distinct distinct_sorted_slices(const Tensor& slices) {
+  constexpr int64_t kMostInserted = 16;
+  if (slices.size(0) > kMostInserted || !slices.isnan().any().item<bool>()) {
+    return distinct_sorted(slices);
+  }
+  return distinct_in_order(slices, insertion_order(as_rows(slices)));
 }
 
 using Finder = Distinct(const Tensor&);
@@ -167,7 +204,7 @@ Distinct _unique2(const Tensor& self, bool /*sorted*/, bool return_inverse, bool
 
 Distinct unique_dim(const Tensor& self, int64_t dim, bool /*sorted*/, bool /*return_inverse*/,
                     bool /*return_counts*/) {
-  return distinct_slices(distinct_sorted, self, dim);
+  return distinct_slices(distinct_sorted_slices, self, dim);
 }
 
 Distinct unique_consecutive(const Tensor& self, bool return_inverse, bool return_counts,
@@ -210,6 +247,11 @@ constexpr std::array kRows{
     op<Tensor(const Tensor&, const Tensor&, OptionalInt, OptionalInt), repeat_interleave>(
         "aten::repeat_interleave.self_Tensor", "self, repeats, dim=None, *, output_size=None"),
     op<_unique2>("aten::_unique2", "self, sorted=True, return_inverse=False, return_counts=False"),
+    op("aten::_unique", "self, sorted=True, return_inverse=False",
+       [](const Tensor& self, bool sorted, bool return_inverse) {
+         const auto [values, places, counts] = _unique2(self, sorted, return_inverse, false);
+         return std::tuple(values, places);
+       }),
     op<unique_dim>("aten::unique_dim",
                    "self, dim, sorted=True, return_inverse=False, return_counts=False"),
     op<unique_consecutive>("aten::unique_consecutive",

@@ -17,19 +17,45 @@ using Pair = std::tuple<Tensor, Tensor>;
 
 enum class Spread : uint8_t { kVariance, kDeviation };
 
-Pair spread_and_mean(Spread kind, const Tensor& self, OptionalIntArrayRef dim,
-                     OptionalScalar correction, bool keepdim) {
+// The reduced dimensions stay, and the results have the input's compute type.
+Pair variance_and_mean(const Tensor& self, const ReducedDims& dims, OptionalScalar correction) {
   expect_floating(self);
-  const ReducedDims dims(self, dim);
   const double freedom = std::max(double(dims.count()) - correction.value_or(1).toDouble(), 0.0);
   // The second step takes out the rounding of the first, so that equal values have no spread.
   const Tensor estimate = dims.mean(self);
   const Tensor refined = estimate + dims.mean(self.to(estimate.scalar_type()) - estimate);
   const Tensor mean = where(isinf(estimate), estimate, refined);
-  const Tensor variance = dims.reduce({Fold::kSquares, freedom}, self, mean.scalar_type(), mean);
-  const Tensor spread = kind == Spread::kVariance ? variance : variance.sqrt();
-  return {dims.finish(spread.to(self.scalar_type()), keepdim),
-          dims.finish(mean.to(self.scalar_type()), keepdim)};
+  return {dims.reduce({Fold::kSquares, freedom}, self, mean.scalar_type(), mean), mean};
+}
+
+Tensor spread_of(Spread kind, const Tensor& variance) {
+  return kind == Spread::kVariance ? variance : variance.sqrt();
+}
+
+Tensor spread(Spread kind, const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction,
+              bool keepdim) {
+  const ReducedDims dims(self, dim);
+  const Tensor variance = std::get<0>(variance_and_mean(self, dims, correction));
+  return dims.finish(spread_of(kind, variance).to(self.scalar_type()), keepdim);
+}
+
+// PyTorch keeps a running mean, which any element that follows an infinity turns into NaN.
+Tensor as_running_mean(const Tensor& mean, const Tensor& self, const ReducedDims& dims) {
+  if (self.numel() == 0) return mean;
+  Tensor last = self.isinf();
+  const Tensor infinities = dims.reduce({Fold::kSum}, last, mean.scalar_type());
+  for (int64_t dim = 0; dim < self.dim(); ++dim) {
+    if (mean.size(dim) == 1) last = last.narrow(dim, -1, 1);
+  }
+  return mean.masked_fill(infinities > last, std::numeric_limits<double>::quiet_NaN());
+}
+
+Pair spread_and_mean(Spread kind, const Tensor& self, OptionalIntArrayRef dim,
+                     OptionalScalar correction, bool keepdim) {
+  const ReducedDims dims(self, dim);
+  const auto [variance, mean] = variance_and_mean(self, dims, correction);
+  return {dims.finish(spread_of(kind, variance).to(self.scalar_type()), keepdim),
+          dims.finish(as_running_mean(mean, self, dims).to(self.scalar_type()), keepdim)};
 }
 
 // The reduced dimensions stay, and the result has the input's compute type.
@@ -57,11 +83,11 @@ Pair std_mean(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correc
 }
 
 Tensor var(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction, bool keepdim) {
-  return std::get<0>(var_mean(self, dim, correction, keepdim));
+  return spread(Spread::kVariance, self, dim, correction, keepdim);
 }
 
 Tensor std(const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction, bool keepdim) {
-  return std::get<0>(std_mean(self, dim, correction, keepdim));
+  return spread(Spread::kDeviation, self, dim, correction, keepdim);
 }
 
 // The forms that say `unbiased` in place of a correction.
@@ -80,7 +106,10 @@ DEFINE_UNBIASED_FORMS(Pair, std_mean)
 
 Tensor linalg_vector_norm(const Tensor& self, const Scalar& ord, OptionalIntArrayRef dim,
                           bool keepdim, OptionalDtype dtype) {
-  const Tensor input = self.to(dtype.value_or(self.scalar_type()));
+  const Tensor converted = self.to(dtype.value_or(self.scalar_type()));
+  TAPER_CHECK(converted.is_complex() || !self.is_complex(), "expected a complex dtype for ", self,
+              ", got ", converted.dtype());
+  const Tensor input = converted.is_complex() ? converted.abs() : converted;
   expect_floating(input);
   const ReducedDims dims(input, dim);
   return dims.finish(vector_norm(input, dims, ord.toDouble()).to(input.scalar_type()), keepdim);

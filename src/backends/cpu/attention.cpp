@@ -3,14 +3,18 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <numeric>
 #include <optional>
+#include <span>
 
 #include "backends/cpu/copy.h"
 #include "backends/cpu/matrices.h"
 #include "backends/cpu/microkernel.h"
 #include "backends/cpu/panels.h"
+#include "backends/cpu/reduce.h"
 #include "core/parallel.h"
 
 namespace taper::cpu {
@@ -81,6 +85,14 @@ class PackedMatrix {
 
   int64_t padded_columns() const { return layout_.width_before(layout_.count()); }
 
+  // It may also be false for huge elements, whose sum overflows.
+  bool is_finite() const {
+    const Panel<float> all{panel(0), padded_columns() * layout_.rows(), 1, 1};
+    float sum = 0;
+    TAPER_SIMD(reduce_panel)({Fold::kSum}, all, nullptr, &sum);
+    return std::isfinite(sum);
+  }
+
   // Fills in the panel and its columns, for each panel that has any of the first `columns`.
   void multiply(PanelProduct product, int64_t columns) const {
     constexpr int64_t kOnlyTap = 0;
@@ -109,6 +121,24 @@ std::array<int64_t, kQueryBlock> row_offsets(int64_t stride) {
   return offsets;
 }
 
+// NaN or infinity in a query shows in each of its scores, and so in the first.
+bool has_finite_queries(const ScoreRows& rows) {
+  for (int64_t r = 0; r < rows.rows; ++r) {
+    if (!std::isfinite(rows.scores[r * rows.row_stride])) return false;
+  }
+  return true;
+}
+
+// A score of NaN or +infinity makes its whole row NaN, even if its key is hidden.
+void spread_bad_scores(const ScoreRows& rows) {
+  const auto is_bad = [&](float score) { return !(score * rows.scale < INFINITY); };
+  for (int64_t r = 0; r < rows.rows; ++r) {
+    const std::span row(rows.scores + r * rows.row_stride, rows.keys);
+    if (std::isfinite(row[0]) || std::ranges::none_of(row, is_bad)) continue;
+    std::ranges::fill(row, std::numeric_limits<float>::quiet_NaN());
+  }
+}
+
 // Every `step`-th block of one head's queries, from block `first` on. The call has no batch
 // dimensions, and its query and output are float32 with contiguous rows.
 void attend_head(const AttentionCall& head, int64_t first, int64_t step) {
@@ -120,6 +150,12 @@ void attend_head(const AttentionCall& head, int64_t first, int64_t step) {
   const auto query_offsets = row_offsets(head.query.stride(0));
   const auto score_offsets = row_offsets(score_stride);
   const int64_t blocks = ceil_div(queries, kQueryBlock);
+  // Hidden keys can be left out only if their weight of 0 would not give NaN.
+  std::optional<bool> is_finite;
+  const auto may_skip_keys = [&] {
+    if (!is_finite) is_finite = keys.is_finite() && values.is_finite();
+    return *is_finite;
+  };
   for (int64_t block = first; block < blocks; block += step) {
     const int64_t query = block * kQueryBlock;
     ScoreRows rows{.scores = scores.as<float>(),
@@ -134,18 +170,24 @@ void attend_head(const AttentionCall& head, int64_t first, int64_t step) {
       const void* mask = head.mask.at(query * rows.mask_row_stride);
       if (head.mask.dtype == kBool) {
         rows.seen = static_cast<const bool*>(mask);
-        rows.keys = keys_in_use(rows);
+        const int64_t used = keys_in_use(rows);
+        if (used < rows.keys && may_skip_keys()) rows.keys = used;
       } else {
         rows.added = static_cast<const float*>(mask);
       }
     }
-    keys.multiply({.rows = rows.rows,
-                   .depth = head.query.size(1),
-                   .left = head.query.as<float>() + query * head.query.stride(0),
-                   .row_offsets = query_offsets.data(),
-                   .output = rows.scores,
-                   .output_row_stride = score_stride},
-                  rows.keys);
+    const PanelProduct scoring{.rows = rows.rows,
+                               .depth = head.query.size(1),
+                               .left = head.query.as<float>() + query * head.query.stride(0),
+                               .row_offsets = query_offsets.data(),
+                               .output = rows.scores,
+                               .output_row_stride = score_stride};
+    keys.multiply(scoring, rows.keys);
+    if (!has_finite_queries(rows)) {
+      rows.keys = head.key.size(0);
+      keys.multiply(scoring, rows.keys);
+      spread_bad_scores(rows);
+    }
     TAPER_SIMD(normalize_scores)(rows);
     values.multiply({.rows = rows.rows,
                      .depth = rows.keys,

@@ -45,16 +45,20 @@ bool make_orthogonal(Row a, Row b) {
 // Brings the largest element near 1, so that squares stay in range. Gives the power of 2 taken out.
 int normalize(std::span<double> matrix) {
   double largest = 0;
-  for (const double element : matrix) {
-    TAPER_CHECK(std::isfinite(element), "expected a matrix of finite numbers, got ", element);
-    largest = std::max(largest, std::abs(element));
-  }
+  for (const double element : matrix) largest = std::max(largest, std::abs(element));
   const int exponent = largest == 0 ? 0 : std::ilogb(largest);
   for (double& element : matrix) element = std::ldexp(element, -exponent);
   return exponent;
 }
 
 void decompose(std::span<double> matrix, std::span<double> values) {
+  // As in PyTorch, NaN is refused, and an infinity gives NaN.
+  TAPER_CHECK(std::ranges::none_of(matrix, [](double element) { return std::isnan(element); }),
+              "expected a matrix of numbers, got one with NaN");
+  if (std::ranges::any_of(matrix, [](double element) { return std::isinf(element); })) {
+    std::ranges::fill(values, std::numeric_limits<double>::quiet_NaN());
+    return;
+  }
   const int exponent = normalize(matrix);
   const size_t columns = matrix.size() / values.size();
   const auto row = [&](size_t index) { return matrix.subspan(index * columns, columns); };

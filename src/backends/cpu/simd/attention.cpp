@@ -33,7 +33,8 @@ HWY_INLINE Vector mask_scores(const Row& row, Vector scale, int64_t key, int64_t
   Vector score = load(row.scores + key) * scale;
   if (row.added != nullptr) score += load_first(row.added + key, count);
   if (row.seen != nullptr) {
-    score = hn::IfThenElse(load_seen(row.seen + key, count), score, splat(kHidden));
+    // PyTorch adds its masks, so a NaN shows through them.
+    score = hn::IfThenElse(load_seen(row.seen + key, count), score, score + splat(kHidden));
   }
   if (count < kLanes) score = hn::IfThenElse(hn::FirstN(Floats(), count), score, splat(kHidden));
   store(score, row.scores + key);
