@@ -32,17 +32,25 @@ Tensor saturate(const Tensor& self, const Tensor& kept, double p) {
   if (p == 1) return self * 0;
   constexpr double kLimit = -1.7580993408473766;
   const double scale = 1 / std::sqrt((1 - p) * (1 + p * kLimit * kLimit));
-  return (where(kept, self, kLimit) - p * kLimit) * scale;
+  // A NaN that is dropped stays, as in `rescale`.
+  return (where(kept, self, self * 0 + kLimit) - p * kLimit) * scale;
+}
+
+void check_probability(double p) {
+  TAPER_CHECK(p >= 0 && p <= 1, "expected a probability from 0 to 1, got ", p);
 }
 
 bool drops(double p, bool train) {
-  TAPER_CHECK(p >= 0 && p <= 1, "expected a probability from 0 to 1, got ", p);
+  check_probability(p);
   return train && p > 0;
 }
 
 std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p,
                                           std::optional<bool> train) {
-  if (!drops(p, train.value_or(true))) return {input.clone(), ones_like(input, kBool)};
+  // PyTorch's empty mask has the input's dtype.
+  if (input.numel() == 0) return {input, empty_like(input)};
+  if (!train.value_or(true)) return {input.clone(), ones_like(input, kBool)};
+  check_probability(p);
   const Tensor kept = draw_kept(input, Unit::kElement, p);
   return {rescale(input, kept, p), kept};
 }

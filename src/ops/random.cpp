@@ -32,8 +32,9 @@ struct Uniform {
 
 struct Normal {
   static constexpr PrimitiveTraits kTraits{.name = "normal", .has_effects = true};
+  bool in_blocks;
 
-  static void run(Operands /*inputs*/, Operands outputs) { cpu::fill_normal(outputs[0]); }
+  void run(Operands /*inputs*/, Operands outputs) const { cpu::fill_normal(in_blocks, outputs[0]); }
 
   static void encode(compute::Commands& commands, Operands /*inputs*/, Operands outputs) {
     compute::fill_normal(commands, outputs[0]);
@@ -58,9 +59,9 @@ struct Permutation {
 
 // PyTorch draws the elements in the order in which they lie in memory.
 template <class Distribution>
-Tensor draw_into(Tensor result) {
+Tensor draw_into(Tensor result, Distribution distribution) {
   TAPER_CHECK(result.is_floating_point(), "expected a floating-point dtype, got ", result.dtype());
-  launch(Distribution{}, {}, result.permute(dimension_order(result.sizes(), result.strides())));
+  launch(distribution, {}, result.permute(dimension_order(result.sizes(), result.strides())));
   return result;
 }
 
@@ -71,9 +72,13 @@ bool holds_exactly(ScalarType dtype, int64_t most) {
   return dtype == kFloat ? most <= 1 << 24 : holds(dtype, most);
 }
 
-Tensor random_like(Tensor (*draw)(const Tensor&, TensorOptions, Format), const Tensor& self) {
+// PyTorch draws in blocks only for a contiguous tensor.
+Normal normal_for(const Tensor& result) { return {.in_blocks = result.is_contiguous()}; }
+
+template <class Distribution>
+Tensor draw_like(const Tensor& self, Distribution distribution) {
   expect_floating(self);
-  return draw(self, compute_type(self.dtype()), std::nullopt);
+  return draw_into(empty_like(self, compute_type(self.dtype())), distribution);
 }
 
 }  // namespace
@@ -84,10 +89,10 @@ void manual_seed(uint64_t seed) {
 }
 
 Tensor rand(IntArrayRef size, TensorOptions options) {
-  return draw_into<Uniform>(empty(size, options));
+  return draw_into(empty(size, options), Uniform{});
 }
 Tensor randn(IntArrayRef size, TensorOptions options) {
-  return draw_into<Normal>(empty(size, options));
+  return draw_into(empty(size, options), Normal{.in_blocks = true});
 }
 
 Tensor randint(int64_t high, IntArrayRef size, TensorOptions options) {
@@ -106,6 +111,7 @@ Tensor randint(int64_t low, int64_t high, IntArrayRef size, TensorOptions option
 
 Tensor randperm(int64_t n, TensorOptions options) {
   const ScalarType dtype = options.dtype_opt().value_or(kLong);
+  TAPER_CHECK(dtype != kBool, "expected a dtype of numbers, got ", dtype);
   TAPER_CHECK(n == 0 || (n > 0 && holds_exactly(dtype, n - 1)), "expected a count from 0 to what ",
               dtype, " can number, got ", n);
   Tensor result = empty({n}, options.dtype(dtype));
@@ -114,24 +120,25 @@ Tensor randperm(int64_t n, TensorOptions options) {
 }
 
 Tensor rand_like(const Tensor& self, TensorOptions options, Format memory_format) {
-  return draw_into<Uniform>(empty_like(self, options, memory_format));
+  return draw_into(empty_like(self, options, memory_format), Uniform{});
 }
 
 Tensor randn_like(const Tensor& self, TensorOptions options, Format memory_format) {
-  return draw_into<Normal>(empty_like(self, options, memory_format));
+  const Tensor result = empty_like(self, options, memory_format);
+  return draw_into(result, normal_for(result));
 }
 
 Tensor& uniform_(Tensor& self, double from, double to) {
   TAPER_CHECK(from <= to && std::isfinite(to - from), "expected a finite range, got ", from, " to ",
               to);
-  const Tensor values = (random_like(rand_like, self) * (to - from) + from).to(self.dtype());
+  const Tensor values = (draw_like(self, Uniform{}) * (to - from) + from).to(self.dtype());
   // Rounding can reach the end of the range, which is not part of it.
   return self.copy_(where(values == to, from, values));
 }
 
 Tensor& normal_(Tensor& self, double mean, double deviation) {
   TAPER_CHECK(deviation >= 0, "expected a standard deviation of at least 0, got ", deviation);
-  return self.copy_(random_like(randn_like, self) * deviation + mean);
+  return self.copy_(draw_like(self, normal_for(self)) * deviation + mean);
 }
 
 Tensor& exponential_(Tensor& self, double lambd) {
@@ -142,7 +149,8 @@ Tensor& exponential_(Tensor& self, double lambd) {
 
 Tensor& bernoulli_(Tensor& self, double p) {
   TAPER_CHECK(p >= 0 && p <= 1, "expected a probability from 0 to 1, got ", p);
-  return self.copy_(rand_like(self, kFloat) < p);
+  // PyTorch draws float64, which not every GPU has.
+  return self.copy_(rand_like(self, self.is_cpu() ? kDouble : kFloat) < p);
 }
 
 Tensor& bernoulli_(Tensor& self, const Tensor& p) {
@@ -222,6 +230,13 @@ struct Integers {
                      std::optional<bool> /*pin_memory*/) {
     return Make(parameters..., TensorOptions().dtype(dtype).device(device));
   }
+
+  template <Tensor (*Make)(Parameters..., TensorOptions)>
+  static Tensor generate(Parameters... parameters, NoGenerator /*generator*/, OptionalDtype dtype,
+                         std::optional<Layout> layout, std::optional<Device> device,
+                         std::optional<bool> pin_memory) {
+    return make<Make>(parameters..., dtype, layout, device, pin_memory);
+  }
 };
 
 Tensor randint_like(const Tensor& self, int64_t low, int64_t high, TensorOptions options,
@@ -230,7 +245,34 @@ Tensor randint_like(const Tensor& self, int64_t low, int64_t high, TensorOptions
   return result.copy_(randint(low, high, self.sizes(), result.options()));
 }
 
-#define INTEGER_OPTIONS ", *, dtype=long, layout=None, device=None, pin_memory=None"
+template <Tensor (*Make)(IntArrayRef, TensorOptions)>
+Tensor generate(IntArrayRef size, NoGenerator /*generator*/, TensorOptions options) {
+  return Make(size, options);
+}
+
+template <Tensor (*Make)(const Tensor&, TensorOptions, Format)>
+Tensor generate_like(const Tensor& self, NoGenerator /*generator*/, TensorOptions options,
+                     Format format) {
+  return Make(self, options, format);
+}
+
+Tensor normal_of_size(double mean, double deviation, IntArrayRef size, NoGenerator /*generator*/,
+                      TensorOptions options) {
+  Tensor result = empty(size, options);
+  return normal_(result, mean, deviation);
+}
+
+Tensor normal_around(const Tensor& mean, double deviation, NoGenerator generator) {
+  return normal_of_size(0, deviation, mean.sizes(), generator, mean.options()).add_(mean);
+}
+
+// With a mean of 0. It has the options of `like`, and sizes that both broadcast to.
+Tensor noise_like(const Tensor& like, const Tensor& deviation) {
+  assert_all(deviation >= 0, "expected standard deviations of at least 0");
+  return randn(broadcast_sizes(like.sizes(), deviation.sizes()), like.options()).mul_(deviation);
+}
+
+#define INTEGER_OPTIONS "dtype=long, layout=None, device=None, pin_memory=None"
 #define GENERATOR ", *, generator=None"
 
 using WithNumber = Filling<double>;
@@ -242,11 +284,33 @@ constexpr std::array kRows{
     op<randn>("aten::randn", "size, *, options"),
     op<rand_like>("aten::rand_like", "self, *, options, memory_format=None"),
     op<randn_like>("aten::randn_like", "self, *, options, memory_format=None"),
-    op<Integers<int64_t>::make<randperm>>("aten::randperm", "n" INTEGER_OPTIONS),
+    op<Integers<int64_t>::make<randperm>>("aten::randperm", "n, *, " INTEGER_OPTIONS),
     op<Integers<int64_t, IntArrayRef>::make<randint>>("aten::randint",
-                                                      "high, size" INTEGER_OPTIONS),
-    op<Integers<int64_t, int64_t, IntArrayRef>::make<randint>>("aten::randint.low",
-                                                               "low, high, size" INTEGER_OPTIONS),
+                                                      "high, size, *, " INTEGER_OPTIONS),
+    op<Integers<int64_t, int64_t, IntArrayRef>::make<randint>>(
+        "aten::randint.low", "low, high, size, *, " INTEGER_OPTIONS),
+    op<generate<rand>>("aten::rand.generator", "size, *, generator, options"),
+    op<generate<randn>>("aten::randn.generator", "size, *, generator, options"),
+    op<generate_like<rand_like>>("aten::rand_like.generator",
+                                 "self, *, generator, options, memory_format=None"),
+    op<generate_like<randn_like>>("aten::randn_like.generator",
+                                  "self, *, generator, options, memory_format=None"),
+    op<Integers<int64_t>::generate<randperm>>("aten::randperm.generator",
+                                              "n, *, generator, " INTEGER_OPTIONS),
+    op<Integers<int64_t, IntArrayRef>::generate<randint>>(
+        "aten::randint.generator", "high, size, *, generator, " INTEGER_OPTIONS),
+    op<Integers<int64_t, int64_t, IntArrayRef>::generate<randint>>(
+        "aten::randint.low_generator", "low, high, size, *, generator, " INTEGER_OPTIONS),
+    op<normal_of_size>("aten::normal.float_float", "mean, std, size" GENERATOR ", options"),
+    op<normal_around>("aten::normal.Tensor_float", "mean, std=1." GENERATOR),
+    op("aten::normal.float_Tensor", "mean, std" GENERATOR,
+       [](double mean, const Tensor& deviation, NoGenerator /*generator*/) {
+         return noise_like(deviation, deviation) + mean;
+       }),
+    op("aten::normal.Tensor_Tensor", "mean, std" GENERATOR,
+       [](const Tensor& mean, const Tensor& deviation, NoGenerator /*generator*/) -> Tensor {
+         return noise_like(mean, deviation).add_(mean);
+       }),
     op("aten::randint_like", "self, high, *, options, memory_format=None",
        [](const Tensor& self, int64_t high, TensorOptions options, Format format) {
          return randint_like(self, 0, high, options, format);
@@ -261,7 +325,11 @@ constexpr std::array kRows{
     op<WithNumber::in_place<exponential_>>("aten::exponential_", "self!, lambd=1." GENERATOR),
     op<WithNumber::functional<exponential_>>("aten::exponential", "self, lambd=1." GENERATOR),
     op<WithNumber::in_place<bernoulli_>>("aten::bernoulli_.float", "self!, p=0.5" GENERATOR),
-    op<WithNumber::functional<bernoulli_>>("aten::bernoulli.p", "self, p" GENERATOR),
+    op("aten::bernoulli.p", "self, p" GENERATOR,
+       [](const Tensor& self, double p, NoGenerator /*generator*/) -> Tensor {
+         Tensor result = empty(self.sizes(), self.options());
+         return bernoulli_(result, p);
+       }),
     op<WithTensor::in_place<bernoulli_>>("aten::bernoulli_.Tensor", "self!, p" GENERATOR),
     op<WithTensor::functional<bernoulli_>>("aten::bernoulli.Tensor", "self, p" GENERATOR),
     op("aten::bernoulli", "self" GENERATOR,

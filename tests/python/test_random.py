@@ -1,4 +1,4 @@
-"""Random ops: PyTorch's own values where one seed gives them, and otherwise the distribution."""
+"""Random ops: PyTorch's own values for one seed, and their distributions."""
 
 import pytest
 import torch
@@ -27,6 +27,16 @@ def test_draws_have_pytorchs_values(tmp_path):
             x.clone().normal_(1, 2),
             torch.bernoulli(x),
             torch.multinomial(weights, 9, replacement=True),
+            torch.randn_like(x.t()),
+            torch.rand(2000, dtype=torch.bfloat16),
+            torch.randn(25, dtype=torch.float16),
+            torch.randn(3, generator=None),
+            torch.normal(x, x[0]),
+            x.clone().bernoulli_(0.3),
+            F.dropout(x.t(), 0.25),
+            F.dropout1d(x, 0.5),
+            F.alpha_dropout(x, 0.3, True),
+            *aten.native_dropout(x, 0.25, True),
         ]
 
     inputs = torch.rand(4, 6), torch.rand(2, 5)

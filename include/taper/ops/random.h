@@ -1,5 +1,4 @@
-// Random tensors. For one seed, uniform and normal float32 and float64, integers and permutations
-// have PyTorch's values on the CPU.
+// Random tensors. For one seed, they have PyTorch's values on the CPU.
 #pragma once
 
 #include <cstdint>

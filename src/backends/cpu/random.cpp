@@ -27,9 +27,10 @@ class Generator {
 
   // A multiple of 2^-digits below 1.
   template <class T>
-  T uniform(int digits = std::numeric_limits<T>::digits) {
-    const uint64_t steps = uint64_t{1} << digits;
-    return T(bits(digits > 32) & (steps - 1)) / T(steps);
+  T uniform() {
+    constexpr int kDigits = std::numeric_limits<T>::digits;
+    constexpr uint64_t kSteps = uint64_t{1} << kDigits;
+    return T(bits(kDigits > 32) & (kSteps - 1)) / T(kSteps);
   }
 
   // The Box-Muller transform gives two values at a time.
@@ -83,13 +84,15 @@ void make_normal(std::span<T> block) {
 }
 
 template <class T>
-void draw_normal(Generator& source, std::span<T> values) {
+void draw_normal(Generator& source, std::span<T> values, bool in_blocks, ScalarType dtype) {
   constexpr size_t kBlock = 16;
-  if (values.size() < kBlock) {
+  if (!in_blocks || values.size() < kBlock) {
     for (T& value : values) value = static_cast<T>(source.normal());
     return;
   }
-  draw_uniform(source, values);
+  // The last block draws again for what is left over. For 16-bit floats, that is its only draw.
+  const size_t unused = dtype == dtype_of<T>() ? 0 : values.size() % kBlock;
+  draw_uniform(source, values.first(values.size() - unused));
   for (size_t i = 0; i + kBlock <= values.size(); i += kBlock) {
     make_normal(values.subspan(i, kBlock));
   }
@@ -108,16 +111,20 @@ void seed_random(uint64_t seed) {
 void fill_uniform(const Operand& output) {
   if (output.dtype == kDouble) return generate<double>(output, draw_uniform<double>);
   if (output.dtype == kFloat) return generate<float>(output, draw_uniform<float>);
-  // With more digits than the dtype holds, a value could round up to 1.
-  const int digits = output.dtype == kHalf ? 11 : 8;
+  // PyTorch draws float32, and gives 0 for what would round up to 1.
+  const float rounds_to_one = output.dtype == kHalf ? 1 - 0x1p-12F : 1 - 0x1p-9F;
   generate<float>(output, [&](Generator& source, std::span<float> values) {
-    for (float& value : values) value = source.uniform<float>(digits);
+    draw_uniform(source, values);
+    std::ranges::replace_if(values, [&](float value) { return value >= rounds_to_one; }, 0.0F);
   });
 }
 
-void fill_normal(const Operand& output) {
-  if (output.dtype == kDouble) return generate<double>(output, draw_normal<double>);
-  generate<float>(output, draw_normal<float>);
+void fill_normal(bool in_blocks, const Operand& output) {
+  const auto draw = [&](Generator& source, auto values) {
+    draw_normal(source, values, in_blocks, output.dtype);
+  };
+  if (output.dtype == kDouble) return generate<double>(output, draw);
+  generate<float>(output, draw);
 }
 
 void fill_random_integers(int64_t low, int64_t high, const Operand& output) {
