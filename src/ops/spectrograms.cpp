@@ -68,20 +68,33 @@ struct CheckCoverage {
   }
 };
 
-// a0 - a1 cos(x) + a2 cos(2x) - ..., over one period.
-Tensor cosine_window(int64_t length, bool periodic, ArrayRef<double> weights,
-                     TensorOptions options) {
+// `shape` takes float64 positions, which run from 0 to 1 over the whole window.
+template <class Shape>
+Tensor make_window(int64_t length, bool periodic, TensorOptions options, const Shape& shape) {
   TAPER_CHECK(length >= 0, "expected a length that is not negative, got ", length);
   TAPER_CHECK(isFloatingType(options.dtype()), "expected a floating-point dtype, got ",
               options.dtype());
   if (length <= 1) return ones({length}, options);
-  const double step = 2 * std::numbers::pi / double(periodic ? length : length - 1);
-  const Tensor phase = arange(length, kDouble) * step;
-  Tensor window = full({length}, weights[0], kDouble);
-  for (int64_t k = 1; k < std::ssize(weights); ++k) {
-    window = window + cos(phase * k) * (k % 2 == 0 ? weights[k] : -weights[k]);
-  }
-  return window.to(options.dtype(options.dtype()));
+  const Tensor positions = arange(length, kDouble) / (periodic ? length : length - 1);
+  return shape(positions).to(options.dtype(options.dtype()));
+}
+
+// a0 - a1 cos(x) + a2 cos(2x) - ..., over one period.
+Tensor cosine_window(int64_t length, bool periodic, ArrayRef<double> weights,
+                     TensorOptions options) {
+  return make_window(length, periodic, options, [&](const Tensor& positions) {
+    const Tensor phase = positions * (2 * std::numbers::pi);
+    Tensor window = full_like(positions, weights[0]);
+    for (int64_t k = 1; k < std::ssize(weights); ++k) {
+      window = window + cos(phase * k) * (k % 2 == 0 ? weights[k] : -weights[k]);
+    }
+    return window;
+  });
+}
+
+Tensor bartlett_window(int64_t length, bool periodic, TensorOptions options) {
+  return make_window(length, periodic, options,
+                     [](const Tensor& positions) { return 1 - abs(positions * 2 - 1); });
 }
 
 }  // namespace
@@ -205,6 +218,11 @@ constexpr std::array kRows{
     op<Window<>, hann_window>("aten::hann_window", "window_length, *, options"),
     op<Window<bool>, hann_window>("aten::hann_window.periodic",
                                   "window_length, periodic, *, options"),
+    op("aten::bartlett_window", "window_length, *, options",
+       [](int64_t length, TensorOptions options) {
+         return bartlett_window(length, true, options);
+       }),
+    op<bartlett_window>("aten::bartlett_window.periodic", "window_length, periodic, *, options"),
     op<Window<>, blackman_window>("aten::blackman_window", "window_length, *, options"),
     op<Window<bool>, blackman_window>("aten::blackman_window.periodic",
                                       "window_length, periodic, *, options"),
