@@ -71,6 +71,7 @@ def run(names: Sequence[str], settings: Settings, jobs: int) -> Tally:
             tally = worker.finish()
             total.calls += tally.calls
             total.failures += tally.failures
+            total.allowed += tally.allowed
             busy.remove(worker)
             idle += [worker] if worker.process.is_alive() else []
     for worker in idle:

@@ -13,6 +13,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import ModuleInfo, module_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, OpInfo, SampleInput
 from torch.utils import _pytree as pytree
+from written_samples import WRITTEN
 
 import taper
 
@@ -117,6 +118,7 @@ def module_samples(info: ModuleInfo, seed: int) -> Iterator[Iterator[Sample]]:
 
 SOURCES: dict[str, Callable[[int], Iterator[Iterator[Sample]]]] = {
     **{info.full_name: functools.partial(op_samples, info) for info in op_db if is_relevant(info)},
+    **{info.name: functools.partial(op_samples, info) for info in WRITTEN},
     **{
         info.name: functools.partial(module_samples, info)
         for info in module_db

@@ -4,6 +4,7 @@ import collections
 import textwrap
 
 import torch
+from allowances import Allowance
 from samples import ROWS
 from watcher import Tally
 
@@ -17,18 +18,12 @@ taper has these {rows} overloads. `scripts/check-all conformance` writes this pa
 OpInfo samples of PyTorch {version} through both libraries: as they are, with gaps between elements,
 with NaN and infinity, and with the arguments that PyTorch refuses. In-place forms and overloads for
 numbers take their op's samples, and recurrent and attention layers take those of PyTorch's modules.
+Ops that PyTorch has no samples for take those in `tests/conformance/written_samples.py`.
 
 A call passes if both libraries refuse it, or if they agree on shapes, dtypes, which results are
 views, what is written to the arguments, and values. A refusal by taper alone is a failure, and so
-is a known difference. Values agree by these rules:
-
-- They are within `torch.testing.assert_close`'s default tolerance of PyTorch's result.
-- Failing that, they are compared with PyTorch's float64 result. The error must be within the same
-  tolerance, or at most twice PyTorch's own largest error in float32. For matrix products and
-  convolutions, the tolerance is relative to the sum of the terms' sizes.
-- An unstable sort may put equal elements in any order.
-- In a Fourier transform, NaN and infinity count as one value.
-- Random and uninitialised values are not compared.
+is a known difference. A random op must give PyTorch's values for the same seed, and leave the
+generator in the same state.
 
 | dtype | Calls | Passed | Overloads reached | Of those, below 99% |
 | --- | --- | --- | --- | --- |
@@ -37,13 +32,33 @@ is a known difference. Values agree by these rules:
 Complex tensors work in views, copies, indexing, sums, matrix products, Fourier transforms and basic
 arithmetic. Other ops refuse them. `conj` gives a copy, and there is no complex32.
 
+## When values agree
+
+Values must be within `torch.testing.assert_close`'s default tolerance of PyTorch's, with NaN and
+infinity in the same places. These rules let a call pass otherwise. Each call counts under the last
+rule that it needs.
+
+| Rule | Calls | Most are of |
+| --- | --- | --- |
+{allowances}
+
 ## Known differences
+
+No sample shows these:
+
+- In a Fourier transform of more than 16 points, NaN or infinity may spread to other numbers of the
+  same spectrum than in PyTorch, whose own float32 and float64 transforms differ in that.
+- Among more than 16 slices, `unique` with a `dim` sorts those with NaN last. In PyTorch their place
+  depends on the steps of its sort.
+- The `storage_offset` of an empty view never lies beyond its storage.
+- `view` does not turn another dtype into bool.
 
 {differences}
 
 ## Passes for each overload
 
-The notes are numbers in the list above. No sample reaches the overloads marked "no sample".
+A note is the number of a known difference. The overloads marked "no sample" are those that Python
+cannot call in this build of PyTorch. The tests of TorchScript and lite files cover them.
 
 | Op | {columns} | Notes |
 | --- | --- | --- | --- | --- | --- |
@@ -72,15 +87,26 @@ def page(tally: Tally) -> str:
         note = ", ".join(map(str, sorted(notes[row]))) if any(cells) else "no sample"
         return f"| `{row.removeprefix('aten::')}` | {' | '.join(cells)} | {note} |"
 
+    def allowance_line(allowance: Allowance) -> str:
+        counts = collections.Counter[str]()
+        for (needed, row), count in tally.allowed.items():
+            if needed == allowance:
+                counts[row.removeprefix("aten::").partition(".")[0]] += count
+        most = sorted(counts, key=lambda name: (-counts[name], name))[:3]
+        names = ", ".join(f"`{name}`" for name in most)
+        return f"| {allowance.value} | {counts.total():,} | {names} |"
+
+    listed = "\n".join(
+        textwrap.fill(f"{number}. {reason}", 100, subsequent_indent="   ")
+        for number, reason in enumerate(reasons, 1)
+    )
     rows = sorted(row for row in ROWS if not row.startswith("taper::"))
     return INTRODUCTION.format(
         rows=len(rows),
         version=torch.__version__.partition("+")[0],
         totals="\n".join(map(total_line, COLUMNS)),
-        differences="\n".join(
-            textwrap.fill(f"{number}. {reason}", 100, subsequent_indent="   ")
-            for number, reason in enumerate(reasons, 1)
-        ),
+        allowances="\n".join(map(allowance_line, Allowance)),
+        differences=f"Samples show these:\n\n{listed}" if reasons else "The samples show no other.",
         columns=" | ".join(COLUMNS),
         table="\n".join(map(row_line, rows)),
     )

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from judge import Call
+from calls import Call
 from samples import ROWS
 from torch._ops import OpOverload
 
 SYNONYMS = {
+    "_upsample_bilinear2d_aa": ["_upsample_bicubic2d_aa", "_upsample_lanczos2d_aa"],
+    "add": ["_add_relu", "_add_relu_"],
     "bitwise_and": ["__and__", "__iand__"],
     "bitwise_or": ["__or__", "__ior__"],
     "bitwise_xor": ["__xor__", "__ixor__"],
@@ -17,8 +19,10 @@ SYNONYMS = {
     "bitwise_right_shift": ["__rshift__", "__irshift__"],
     "index": ["_unsafe_index"],
     "index_put": ["_unsafe_index_put"],
+    "movedim": ["moveaxis"],
     "native_batch_norm": ["_native_batch_norm_legit_functional"],
-    "split_with_sizes": ["unsafe_split_with_sizes"],
+    "normal_": ["normal_functional"],
+    "split_with_sizes": ["split", "unsafe_split_with_sizes"],
 }
 
 
@@ -28,9 +32,11 @@ def types_of(op: OpOverload) -> list[str]:
 
 @functools.cache
 def twins_of(op: OpOverload) -> list[OpOverload]:
-    """In-place and copying forms, synonyms, and overloads that take a number for a tensor."""
+    """In-place, functional and copying forms, synonyms, and those with a number for a tensor."""
     name = op.overloadpacket.__name__
-    names = [name, f"{name}_", f"{name}_copy", *SYNONYMS.get(name, [])]
+    names = sorted(
+        {name, name.removesuffix("_"), f"{name}_", f"{name}_copy", *SYNONYMS.get(name, [])}
+    )
     packets = [getattr(torch.ops.aten, each) for each in names if hasattr(torch.ops.aten, each)]
     overloads = [getattr(packet, each) for packet in packets for each in packet.overloads()]
     return [
@@ -51,7 +57,18 @@ def as_type(value: Any, kind: str) -> Any:
     return value.item() if is_number else value
 
 
+def with_generator(call: Call) -> Iterator[Call]:
+    """The overload that must be given a generator, which may be None."""
+    overload = call.op._overloadname
+    name = "generator" if overload == "default" else f"{overload}_generator"
+    twin = getattr(call.op.overloadpacket, name, None)
+    if twin is not None and twin.name() in ROWS:
+        yield Call(twin, call.args, {**call.kwargs, "generator": None})
+
+
 def twin_calls(call: Call) -> Iterator[Call]:
+    if torch.Tag.nondeterministic_seeded in call.op.tags:
+        yield from with_generator(call)
     for twin in twins_of(call.op):
         kinds = types_of(twin)
         args = tuple(map(as_type, call.args, kinds))

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from allowances import Allowance
+from calls import Call
 from differences import reason_for
-from judge import UNINITIALIZED, Call, Verdict, judge
+from judge import UNINITIALIZED, Verdict, judge
 from samples import ROWS, Sample, samples_of
 from torch._C import DispatchKey
 from torch._C import _SetExcludeDispatchKeyGuard as exclusion
@@ -40,6 +42,8 @@ class Tally:
     # By row and dtype.
     calls: collections.Counter[tuple[str, str]] = field(default_factory=collections.Counter)
     failures: list[Failure] = field(default_factory=list)
+    # The calls that passed only by an allowance, by that and their row.
+    allowed: collections.Counter[tuple[Allowance, str]] = field(default_factory=collections.Counter)
 
 
 def is_composite(op: OpOverload) -> bool:
@@ -73,8 +77,11 @@ class Watcher(TorchDispatchMode):
         self.sample = sample
         self.fault: Exception | None = None
         # PyTorch refuses some forms of some samples. Those that reach an op are judged as errors.
-        with contextlib.suppress(Exception), torch.inference_mode(sample.form != "gradient"), self:
-            sample.run()
+        with contextlib.suppress(Exception), torch.inference_mode(sample.form != "gradient"):
+            with self:
+                result = sample.run()
+            if isinstance(result, Call):
+                self.dispatch(result)
         if self.fault is not None:
             raise self.fault
 
@@ -88,7 +95,7 @@ class Watcher(TorchDispatchMode):
     def dispatch(self, call: Call) -> Any:
         try:
             self.record(call)
-            if self.depth == 0 and self.sample.form in ("plain", "strided"):
+            if self.depth == 0 and self.sample.form in ("plain", "strided", "not finite"):
                 for twin in twin_calls(call):
                     self.record(twin)
         except Exception as error:
@@ -122,7 +129,10 @@ class Watcher(TorchDispatchMode):
         is_complex = any(tensor.is_complex() for tensor in call.tensors)
         dtype = str(torch.complex64 if is_complex else self.sample.dtype).removeprefix("torch.")
         self.tally.calls[row, dtype] += 1
-        verdict, detail = judge(call, self.device)
+        judgement = judge(call, self.device)
+        verdict, detail = judgement.verdict, judgement.detail
+        if judgement.allowance is not None:
+            self.tally.allowed[judgement.allowance, row] += 1
         if verdict != Verdict.PASSED:
             text = f"{call} [{self.source}, {self.sample.form}]: {detail}"
             reason = reason_for(call, verdict, detail, self.device)

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 import torch
+from calls import Call
 from harness import ROOT
-from judge import Call, Verdict, judge
+from judge import Verdict, judge
 
 import taper
 
@@ -39,4 +40,4 @@ def test_the_judge_notices_differences(monkeypatch, op, args, stand_in, verdict)
     monkeypatch.setattr(
         taper.ops, "call", lambda name, *rest: call(stand_in if name == op.name() else name, *rest)
     )
-    assert judge(Call(op, args, {}))[0] == verdict
+    assert judge(Call(op, args, {})).verdict == verdict

@@ -12,8 +12,9 @@ import pytest
 import torch
 from archives import read_entries, write_entries
 from comparing import IGNORE_DEPRECATION, assert_same, exported, scripted
+from calls import Call
 from harness import ROOT, compare, expect_error, expect_success, export, input_flags
-from judge import Call, Verdict, judge
+from judge import Verdict, judge
 from torch import nn
 from torch.utils import _pytree as pytree
 
@@ -326,7 +327,8 @@ WIDE = SQUARE.repeat(3, 1), VECTOR.repeat(3)
 def test_ops_that_have_no_samples(device, name, args, kwargs):
     op = operator.attrgetter(name)(torch.ops.aten)
     op(*args, **kwargs)  # the judge would pass a call that both refuse
-    assert judge(Call(op, tuple(args), kwargs), device) == (Verdict.PASSED, "")
+    judgement = judge(Call(op, tuple(args), kwargs), device)
+    assert (judgement.verdict, judgement.detail) == (Verdict.PASSED, "")
 
 
 def test_other_mixes_are_refused(device):
@@ -465,7 +467,8 @@ def test_the_judge_notices_differences(device, monkeypatch, op, stand_in):
         return call(f"aten::{stand_in}" if name == f"aten::{op}" else name, *rest)
 
     monkeypatch.setattr(taper.ops, "call", swapped)
-    assert judge(Call(getattr(torch.ops.aten, op).default, (X,), {}), device)[0] == Verdict.WRONG
+    call = Call(getattr(torch.ops.aten, op).default, (X,), {})
+    assert judge(call, device).verdict == Verdict.WRONG
 
 
 def test_a_part_of_the_conformance_samples(device):
