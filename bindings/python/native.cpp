@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
+#include "taper/ops/random.h"
 #include "taper/taper.h"
 #include "values.h"
 
@@ -49,6 +50,7 @@ void bind(nb::module_& module) {
   module.def("op_names", op_names);
   module.def("load_weights", read_weights, "path"_a);
   module.def("get_num_threads", get_num_threads);
+  module.def("manual_seed", manual_seed, "seed"_a);
   module.def("set_num_threads", set_num_threads, "threads"_a);
   module.attr("__version__") = version();
 }
