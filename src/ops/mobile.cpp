@@ -1,5 +1,7 @@
 // The ops that optimize_for_mobile writes. A "prepacked" weight is only the tuple of the arguments
 // that made it, which is also how files store it; the planner does the packing.
+#include <limits>
+
 #include "core/check.h"
 #include "ops/row.h"
 #include "taper/ops/convolution.h"
@@ -75,14 +77,22 @@ Tensor run_transposed(const Tensor& input, const IValue& prepacked) {
                                        packed.list(5)));
 }
 
+// PyTorch's fused op clamps, so an infinite sum becomes the largest finite number.
+std::optional<Scalar> upper_bound(const Tensor& sum) {
+  TAPER_CHECK(sum.dtype() != kBool, "expected numbers, got ", sum);
+  if (sum.dtype() == kDouble) return std::numeric_limits<double>::max();
+  return sum.dtype() == kFloat ? Bound(std::numeric_limits<float>::max()) : std::nullopt;
+}
+
 template <class Other>
 Tensor add_relu(const Tensor& self, const Other& other, const Scalar& alpha) {
-  return self.add(other, alpha).relu();
+  const Tensor sum = self.add(other, alpha);
+  return sum.clamp(0, upper_bound(sum));
 }
 
 template <class Other>
 Tensor& add_relu_in_place(Tensor& self, const Other& other, const Scalar& alpha) {
-  return relu_(add_(self, other, alpha));
+  return clamp_(add_(self, other, alpha), 0, upper_bound(self));
 }
 
 constexpr std::array kRows{
