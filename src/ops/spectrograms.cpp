@@ -8,6 +8,7 @@
 #include "taper/ops/complex.h"
 #include "taper/ops/fourier.h"
 #include "taper/ops/padding.h"
+#include "taper/ops/special.h"
 
 namespace taper {
 namespace {
@@ -95,6 +96,15 @@ Tensor cosine_window(int64_t length, bool periodic, ArrayRef<double> weights,
 Tensor bartlett_window(int64_t length, bool periodic, TensorOptions options) {
   return make_window(length, periodic, options,
                      [](const Tensor& positions) { return 1 - abs(positions * 2 - 1); });
+}
+
+constexpr double kDefaultKaiserBeta = 12;
+
+Tensor kaiser_window(int64_t length, bool periodic, double beta, TensorOptions options) {
+  return make_window(length, periodic, options, [&](const Tensor& positions) {
+    const Tensor heights = sqrt(1 - square(positions * 2 - 1));
+    return i0(heights * beta) / i0(positions.new_full({}, beta));
+  });
 }
 
 }  // namespace
@@ -223,6 +233,15 @@ constexpr std::array kRows{
          return bartlett_window(length, true, options);
        }),
     op<bartlett_window>("aten::bartlett_window.periodic", "window_length, periodic, *, options"),
+    op("aten::kaiser_window", "window_length, *, options",
+       [](int64_t length, TensorOptions options) {
+         return kaiser_window(length, true, kDefaultKaiserBeta, options);
+       }),
+    op("aten::kaiser_window.periodic", "window_length, periodic, *, options",
+       [](int64_t length, bool periodic, TensorOptions options) {
+         return kaiser_window(length, periodic, kDefaultKaiserBeta, options);
+       }),
+    op<kaiser_window>("aten::kaiser_window.beta", "window_length, periodic, beta, *, options"),
     op<Window<>, blackman_window>("aten::blackman_window", "window_length, *, options"),
     op<Window<bool>, blackman_window>("aten::blackman_window.periodic",
                                       "window_length, periodic, *, options"),
