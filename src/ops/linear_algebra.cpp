@@ -121,15 +121,22 @@ Tensor tensordot(const Tensor& self, const Tensor& other, IntArrayRef dims_self,
               dims_self, " and ", dims_other);
   const Dims left_dims = distinct_dims(dims_self, self.dim());
   const Dims right_dims = distinct_dims(dims_other, other.dim());
-  Dims left = self.sizes();
-  Dims right = other.sizes();
+  Tensor left = self;
+  Tensor right = other;
   for (size_t i = 0; i < left_dims.size(); ++i) {
-    const Dims common = broadcast_sizes(self.size(left_dims[i]), other.size(right_dims[i]));
-    left[left_dims[i]] = right[right_dims[i]] = common[0];
+    const int64_t left_size = self.size(left_dims[i]);
+    const int64_t right_size = other.size(right_dims[i]);
+    TAPER_CHECK(left_size == right_size || left_size == 1 || right_size == 1,
+                "expected equal sizes in the dimensions ", dims_self, " of ", self, " and ",
+                dims_other, " of ", other);
+    // A factor that broadcasts is taken out of the sum.
+    if (left_size == right_size) continue;
+    Tensor& terms = left_size == 1 ? right : left;
+    terms = terms.sum(left_size == 1 ? right_dims[i] : left_dims[i], true, terms.scalar_type());
   }
   Dims sizes;
-  const Tensor rows = as_matrix(self.expand(left), left_dims, sizes);
-  const Tensor columns = as_matrix(other.expand(right), right_dims, sizes);
+  const Tensor rows = as_matrix(left, left_dims, sizes);
+  const Tensor columns = as_matrix(right, right_dims, sizes);
   return linear(rows, columns).view(sizes);
 }
 

@@ -9,7 +9,7 @@ import torch
 from calls import Call, Run
 from torch.testing._comparison import default_tolerances
 
-UNSTABLE = {"argsort", "kthvalue", "sort", "topk"}
+UNSTABLE = {"argsort", "kthvalue", "nanmedian", "sort", "topk"}
 TRANSFORMS = re.compile(r"_fft_.2.|fft_i?[rh]?fft[2n]?|i?stft")
 SUMS_OF_PRODUCTS = re.compile(
     r"(add|badd)?b?m[mv]_?|v?dot|inner|(bi)?linear|matmul|einsum|tensordot"
@@ -29,14 +29,18 @@ class Allowance(enum.Enum):
         "In a matrix product or a convolution, the relative part of that tolerance is 4 "
         "epsilons of the sum of the terms' sizes."
     )
+    SCORES = (
+        "In attention, it is what one epsilon of the sum of each score's terms makes of the "
+        "result. PyTorch's two kernels differ from each other by as much."
+    )
     ROUNDING = (
         "Its distance from the float64 result is at most twice the largest in PyTorch's own "
         "float32 result."
     )
     OTHER_KERNEL = (
         "Attention agrees with PyTorch's result for the same values, made contiguous and with the "
-        "mask written out. That picks another of its kernels, which round differently, and of "
-        "which one gives zeros for NaN if the keys do not fill a vector register."
+        "mask written out. That picks another of its kernels, of which one gives zeros for NaN if "
+        "the keys do not fill a vector register."
     )
     WITHOUT_ONEDNN = (
         "GELU agrees with PyTorch's result without oneDNN, which it uses only for contiguous "
@@ -75,6 +79,25 @@ def widened(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.to(WIDER.get(tensor.dtype, tensor.dtype), copy=True)
 
 
+def score_rounding(call: Call, exact: torch.Tensor) -> torch.Tensor:
+    """How far attention moves if each score is off by one epsilon of the sum of its terms' sizes."""
+    query, key, value = (call.argument(name).double() for name in ("query", "key", "value"))
+    if query.dim() > 2 and key.dim() > 2 and 1 < key.size(-3) < query.size(-3):
+        key, value = (x.repeat_interleave(query.size(-3) // x.size(-3), -3) for x in (key, value))
+    mask, scale = call.argument("attn_mask"), call.argument("scale") or query.size(-1) ** -0.5
+    # With the identity for values, attention gives its weights.
+    weights = torch.nn.functional.scaled_dot_product_attention(
+        query,
+        key,
+        torch.eye(key.size(-2), dtype=torch.float64),
+        None if mask is None else widened(mask),
+        is_causal=call.argument("is_causal"),
+        scale=scale,
+    )
+    shifts = weights * (query.abs() @ key.abs().mT) * abs(scale) * torch.finfo(torch.float32).eps
+    return (shifts.unsqueeze(-1) * (value.unsqueeze(-3) - exact.unsqueeze(-2)).abs()).sum(-2)
+
+
 def rounding_allowance(call: Call, index: int, ours: Any, theirs: Any) -> Allowance | None:
     """Two correct float32 results can differ by more than either differs from the exact one."""
     if getattr(theirs, "dtype", None) not in WIDER:
@@ -93,9 +116,13 @@ def rounding_allowance(call: Call, index: int, ours: Any, theirs: Any) -> Allowa
         # Rounding errors follow the size of the terms, however much of them cancels.
         terms = Run(call, lambda x: widened(x).abs()).in_pytorch().observed[index]
         bounds[Allowance.TERMS] = atol + 4 * torch.finfo(ours.dtype).eps * terms.abs()
+    if ATTENTION.fullmatch(call.name) and index == 0 and not call.argument("dropout_p"):
+        bounds[Allowance.SCORES] = atol + score_rounding(call, exact)
     bounds[Allowance.ROUNDING] = 2 * (theirs - exact).abs().nan_to_num(0, 0).max()
-    # NaN and infinity get no allowance: they must be where PyTorch has them.
     is_near = ours.isclose(theirs, rtol, atol, equal_nan=True)
+    # NaN and infinity must be where PyTorch has them, but a partial product may underflow.
+    if call.name == "prod":
+        is_near |= ours == exact
     for allowance, bound in bounds.items():
         is_near |= theirs.isfinite() & bound.isfinite() & ((ours - exact).abs() <= bound)
         if is_near.all():
@@ -157,7 +184,7 @@ def means_of_reversed_rows(call: Call, rows: int) -> torch.Tensor:
 def settle_open_choices(actual: Run, expected: Run) -> Allowance | None:
     """Makes the runs agree in what PyTorch leaves open for this op, and names the rule."""
     call = actual.call
-    if call.name in UNSTABLE:
+    if call.name in UNSTABLE and call.argument("dim") is not None:
         settle_ties(actual)
         settle_ties(expected)
         return Allowance.TIES

@@ -57,8 +57,7 @@ No sample shows these:
 
 ## Passes for each overload
 
-A note is the number of a known difference. The overloads marked "no sample" are those that Python
-cannot call in this build of PyTorch. The tests of TorchScript and lite files cover them.
+A note is the number of a known difference. No sample reaches the overloads marked "no sample".
 
 | Op | {columns} | Notes |
 | --- | --- | --- | --- | --- | --- |

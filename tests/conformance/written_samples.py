@@ -55,6 +55,7 @@ def samples_for(
 
 
 @samples_for(
+    aten._shape_as_tensor.default,
     aten._unique.default,
     aten.as_tensor.default,
     aten.conj.default,
@@ -83,7 +84,7 @@ def floats(make: Make) -> Samples:
     return tensors(make)
 
 
-@samples_for(aten.sym_size.int, aten.sym_stride.int, dtypes=ANY)
+@samples_for(aten._dim_arange.default, aten.sym_size.int, aten.sym_stride.int, dtypes=ANY)
 def dimensions(make: Make) -> Samples:
     for shape, dim in itertools.product(SHAPES, (0, -1, 2)):
         yield SampleInput(make(shape), dim)
@@ -160,6 +161,79 @@ def conditions(make: Make) -> Samples:
         yield SampleInput(make(shape).fill_(value), "it does not hold")
 
 
+@samples_for(aten._assert_async.default, dtypes=ANY)
+def bare_conditions(make: Make) -> Samples:
+    return (SampleInput(each.input) for each in conditions(make))
+
+
+@samples_for(aten._is_all_true.default, aten._is_any_true.default, dtypes=(torch.bool,))
+def flags(make: Make) -> Samples:
+    return itertools.chain(tensors(make), bare_conditions(make))
+
+
+@samples_for(aten.promote_types.default)
+def dtype_pairs(_: Make) -> Samples:
+    dtypes = (*ANY, torch.uint8, torch.int8, torch.float16, torch.bfloat16, torch.complex64)
+    return itertools.starmap(SampleInput, itertools.product(dtypes, repeat=2))
+
+
+def reshape_from_tensor(source: torch.Tensor, shape: list[int]) -> Call:
+    return Call(aten._reshape_from_tensor.default, (source, torch.tensor(shape)), {})
+
+
+@samples_for(reshape_from_tensor, dtypes=ANY)
+def new_shapes(make: Make) -> Samples:
+    return (SampleInput(make(3, 4), shape) for shape in ([12], [2, -1, 3], [5, 2]))
+
+
+@samples_for(aten.fill_diagonal_.default, dtypes=ANY)
+def diagonals(make: Make) -> Samples:
+    for shape, wrap in itertools.product((*SHAPES, (0, 0), (8, 3), (3, 3, 3)), BOTH):
+        yield SampleInput(make(shape), 7, wrap)
+
+
+@samples_for(aten.native_channel_shuffle.default, dtypes=ANY)
+def channel_groups(make: Make) -> Samples:
+    for shape, groups in itertools.product(((2, 6, 3), (1, 6, 2, 2)), (1, 2, 3, 4)):
+        yield SampleInput(make(shape), groups)
+
+
+@samples_for(aten.pad_sequence.default, dtypes=ANY)
+def ragged_sequences(make: Make) -> Samples:
+    for lengths, features, batch_first, side in itertools.product(
+        ([], [2], [1, 3, 0]), ((), (2,)), BOTH, ("left", "right", "both")
+    ):
+        yield SampleInput([make(each, *features) for each in lengths], batch_first, 1.0, side)
+
+
+@samples_for(
+    aten.fake_quantize_per_tensor_affine.default,
+    aten.fake_quantize_per_tensor_affine_cachemask.default,
+)
+def quantizations(make: Make) -> Samples:
+    for shape, (zero, *limits) in itertools.product(
+        SHAPES, ((0, -128, 127), (3, 0, 15), (0, 5, 1))
+    ):
+        yield SampleInput(make(shape), 0.3, zero, *limits)
+
+
+@samples_for(aten.fake_quantize_per_tensor_affine.tensor_qparams)
+def tensor_quantizations(make: Make) -> Samples:
+    for each in quantizations(make):
+        scale, zero, *limits = each.args
+        yield SampleInput(each.input, torch.tensor([scale]), torch.tensor([zero]).int(), *limits)
+
+
+@samples_for(
+    aten.fake_quantize_per_channel_affine.default,
+    aten.fake_quantize_per_channel_affine_cachemask.default,
+)
+def channel_quantizations(make: Make) -> Samples:
+    for shape, axis in itertools.product(((3,), (3, 3), (3, 4, 2)), (0, 1)):
+        scales, zeros = make(3, low=0.1, high=1), torch.randint(8, (3,)).int()
+        yield SampleInput(make(shape), scales, zeros, axis, 0, 15)
+
+
 @samples_for(aten._assert_tensor_metadata.default, dtypes=ANY)
 def metadata(make: Make) -> Samples:
     for size, dtype in itertools.product((None, [3, 4], [4, 3], [3]), (None, *ANY)):
@@ -227,6 +301,7 @@ def window_samples(*parameters: Any) -> Samples:
     aten.blackman_window.default,
     aten.hamming_window.default,
     aten.hann_window.default,
+    aten.kaiser_window.default,
 )
 def windows(_: Make) -> Samples:
     return window_samples()
@@ -237,12 +312,13 @@ def windows(_: Make) -> Samples:
     aten.blackman_window.periodic,
     aten.hamming_window.periodic,
     aten.hann_window.periodic,
+    aten.kaiser_window.periodic,
 )
 def periodic_windows(_: Make) -> Samples:
     return itertools.chain(window_samples(False), window_samples(True))
 
 
-@samples_for(aten.hamming_window.periodic_alpha)
+@samples_for(aten.hamming_window.periodic_alpha, aten.kaiser_window.beta)
 def raised_windows(_: Make) -> Samples:
     return window_samples(False, 0.6)
 
@@ -287,6 +363,19 @@ def weighted_coins(make: Make) -> Samples:
     yield SampleInput(make(3), torch.tensor([0.5, 2, 0.5]))
 
 
+@samples_for(aten.normal.float_Tensor)
+def deviations(make: Make) -> Samples:
+    for shape in SHAPES:
+        yield SampleInput(1.5, make(shape, low=0))
+    yield SampleInput(0.0, make(3, high=-1))
+
+
+@samples_for(aten.rrelu_with_noise_functional.default)
+def random_slopes(make: Make) -> Samples:
+    for shape, training in itertools.product(SHAPES, BOTH):
+        yield SampleInput(make(shape), make(shape), 0.1, 0.4, training)
+
+
 @samples_for(aten.native_dropout.default)
 def dropouts(make: Make) -> Samples:
     for each, train in itertools.product(coins(make), (None, *BOTH)):
@@ -309,6 +398,21 @@ def old_convolutions(make: Make) -> Samples:
 def convolutions(make: Make) -> Samples:
     for each in old_convolutions(make):
         yield SampleInput(each.input, *each.args, True)
+
+
+def grouped_mm(left: torch.Tensor, right: torch.Tensor, ends: list[int] | None) -> Call:
+    """PyTorch takes only rows that are contiguous, and aligned to 16 bytes."""
+    offsets = None if ends is None else torch.tensor(ends).int()
+    return Call(aten._grouped_mm.default, (left.contiguous(), right.contiguous(), offsets), {})
+
+
+@samples_for(grouped_mm)
+def groups_of_products(make: Make) -> Samples:
+    yield SampleInput(make(3, 5, 4), make(3, 4, 8), None)
+    for ends in ([4, 8, 12], [0, 8, 12]):
+        yield SampleInput(make(12, 4), make(3, 4, 8), ends)
+        yield SampleInput(make(3, 5, 4), make(4, 12), ends)
+        yield SampleInput(make(5, 12), make(12, 8), ends)
 
 
 @samples_for(aten.col2im.default, dtypes=(torch.float32, torch.bool))
@@ -444,3 +548,30 @@ def regions(make: Make) -> Samples:
 def aligned_regions(make: Make) -> Samples:
     for each, ratio, aligned in itertools.product(regions(make), (-1, 2), BOTH):
         yield SampleInput(each.input, *each.args, ratio, aligned)
+
+
+@samples_for(vision.ps_roi_pool.default)
+def sensitive_regions(make: Make) -> Samples:
+    """Each bin of a region has channels of its own."""
+    return (SampleInput(make(2, 12, 9, 11), *each.args) for each in regions(make))
+
+
+@samples_for(vision.ps_roi_align.default)
+def aligned_sensitive_regions(make: Make) -> Samples:
+    for each, ratio in itertools.product(sensitive_regions(make), (-1, 2)):
+        yield SampleInput(each.input, *each.args, ratio)
+
+
+@samples_for(vision.deform_conv2d.default)
+def deformations(make: Make) -> Samples:
+    small = functools.partial(make, low=-2, high=2)
+    for (stride, padding, dilation), groups, offset_groups, has_mask in itertools.product(
+        ((1, 0, 1), (2, 1, 1), (1, 2, 2)), (1, 2), (1, 2), BOTH
+    ):
+        image, weight = small(2, 4, 5, 6), small(6, 4 // groups, 3, 2)
+        size = nn.functional.conv2d(image, weight, None, stride, padding, dilation, groups).shape[
+            2:
+        ]
+        offsets, mask = small(2, 12 * offset_groups, *size), small(2, 6 * offset_groups, *size)
+        geometry = stride, stride, padding, padding, dilation, dilation, groups, offset_groups
+        yield SampleInput(image, weight, offsets, mask, small(6), *geometry, has_mask)

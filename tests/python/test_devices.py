@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 import torch
 from archives import read_entries, write_entries
-from comparing import IGNORE_DEPRECATION, assert_same, exported, scripted
 from calls import Call
+from comparing import IGNORE_DEPRECATION, assert_same, exported, scripted
 from harness import ROOT, compare, expect_error, expect_success, export, input_flags
 from judge import Verdict, judge
 from torch import nn

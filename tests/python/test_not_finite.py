@@ -64,6 +64,16 @@ def test_distances(p):
     assert_conforms(aten._pdist_forward.default, x, p)
 
 
+def test_a_factor_that_broadcasts_is_taken_out_of_the_sum():
+    assert_conforms(
+        aten.tensordot.default, torch.tensor([math.inf]), torch.tensor([2.0, -1]), [0], [0]
+    )
+
+
+def test_a_product_of_small_numbers_and_infinity():
+    assert_conforms(aten.prod.default, spoiled(torch.full((128,), 0.3), 127, math.inf))
+
+
 def test_distinct_rows():
     for rows, columns in itertools.product((1, 2, 7, 16), (1, 3)):
         x = torch.randint(3, (rows, columns)).float()

@@ -39,9 +39,10 @@ HWY_INLINE float merge_lanes(Vector totals) {
   } else if constexpr (Kind == Fold::kProduct) {
     HWY_ALIGN float lanes[kLanes];
     store(totals, lanes);
-    float product = 1;
+    // In float, small lanes could underflow to 0, and make NaN of an infinite one.
+    double product = 1;
     for (const float lane : lanes) product *= lane;
-    return product;
+    return static_cast<float>(product);
   } else {
     if (!hn::AllFalse(Floats(), hn::IsNaN(totals))) return NAN;
     return Kind == Fold::kMax ? max_of_lanes(totals) : -max_of_lanes(hn::Neg(totals));
