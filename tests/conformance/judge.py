@@ -5,8 +5,9 @@ import zlib
 from dataclasses import dataclass
 
 import torch
-from allowances import Allowance, check_contents
+from allowances import Allowance, check_within_rounding, widest
 from calls import Call, Run, describe
+from open_choices import settle_open_choices
 from torch.utils.dlpack import from_dlpack
 
 import taper
@@ -51,6 +52,16 @@ def check_forms(actual: Run, expected: Run) -> None:
                 assert actual.is_view(ours) == is_view, (
                     f"expected a {'view' if is_view else 'copy'}"
                 )
+
+
+def check_contents(actual: Run, expected: Run) -> Allowance | None:
+    try:
+        return check_within_rounding(actual, expected)
+    except AssertionError:
+        allowance = settle_open_choices(actual, expected)
+        if allowance is None:
+            raise
+    return widest([allowance, check_within_rounding(actual, expected)])
 
 
 def seed_both(call: Call) -> None:

@@ -1,5 +1,6 @@
 """A seeded part of the conformance run. `scripts/check-all conformance` does all of it."""
 
+import math
 import subprocess
 import sys
 
@@ -13,6 +14,16 @@ import taper
 
 aten = torch.ops.aten
 X = torch.tensor([[1.0, -2.0], [3.0, 4.0]])
+
+
+def replace_results(monkeypatch, op, change):
+    call = taper.ops.call
+
+    def changed(name, *rest):
+        result = call(name, *rest)
+        return taper.from_dlpack(change(torch.from_dlpack(result))) if name == op.name() else result
+
+    monkeypatch.setattr(taper.ops, "call", changed)
 
 
 def test_a_part_of_the_samples():
@@ -41,3 +52,21 @@ def test_the_judge_notices_differences(monkeypatch, op, args, stand_in, verdict)
         taper.ops, "call", lambda name, *rest: call(stand_in if name == op.name() else name, *rest)
     )
     assert judge(Call(op, args, {})).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        (aten.mm.default, (X, X)),
+        (aten.scaled_dot_product_attention.default, (X, X, X)),
+        (aten.gelu.default, (X * 9,)),
+        (aten._add_relu.Tensor, (X, X)),
+        (aten.prod.default, (X,)),
+        (aten.rand_like.default, (X,)),
+    ],
+)
+@pytest.mark.parametrize("change", [lambda x: x * 1.0001, lambda x: x * math.nan])
+def test_no_allowance_hides_a_wrong_value(monkeypatch, op, args, change):
+    assert judge(Call(op, args, {})).verdict == Verdict.PASSED
+    replace_results(monkeypatch, op, change)
+    assert judge(Call(op, args, {})).verdict == Verdict.WRONG
