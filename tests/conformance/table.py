@@ -44,12 +44,13 @@ rule that it needs.
 
 ## Known differences
 
-No sample shows these:
+These are outside what the samples cover:
 
-- In a Fourier transform of more than 16 points, NaN or infinity may spread to other numbers of the
-  same spectrum than in PyTorch, whose own float32 and float64 transforms differ in that.
+- In a Fourier transform of 9, 15 or more points, NaN or infinity may spread otherwise within a
+  spectrum than in PyTorch, whose own float32 and float64 transforms can differ in that.
 - Among more than 16 slices, `unique` with a `dim` sorts those with NaN last. In PyTorch their place
   depends on the steps of its sort.
+- `roi_align` takes 0 for a place outside the picture, even if the first pixel is not finite.
 - The `storage_offset` of an empty view never lies beyond its storage.
 - `view` does not turn another dtype into bool.
 
