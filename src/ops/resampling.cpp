@@ -102,7 +102,10 @@ Tensor resize(const Method& method, const Tensor& self, IntArrayRef output_size,
     const Tensor next =
         new_tensor(next_sizes, format_strides(next_sizes, format),
                    self.options().dtype(dim == passes.back() ? self.scalar_type() : between));
-    launch(Resample{{method.filter, dim, step, method.align_corners}}, result, next);
+    // PyTorch leaves such a pass out, so its weights of 0 spread no NaN.
+    const bool copies = is_antialiased(method.filter) && sizes[dim] == self.size(dim);
+    launch(Resample{{copies ? Filter::kNearest : method.filter, dim, step, method.align_corners}},
+           result, next);
     result = next;
   }
   return result;

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "backends/cpu/copy.h"
 #include "backends/cpu/fourier_lines.h"
+#include "backends/cpu/fourier_sums.h"
 #include "backends/cpu/loop_nest.h"
 #include "core/parallel.h"
 
@@ -84,6 +86,19 @@ class Lines {
   std::array<int64_t, 3> buffer_strides_{};
 };
 
+Operand line_of(const Operand& lines, int64_t lane) {
+  return {lines.at(lane * lines.stride(2)), lines.dtype, lines.sizes.slice(0, 2),
+          lines.strides.slice(0, 2)};
+}
+
+bool starts_finite(const FourierTables::Buffer& buffer, const void* data, int64_t lane) {
+  const auto is_finite = [&](const auto* parts) {
+    return std::isfinite(parts[lane] + parts[buffer.lanes + lane]);
+  };
+  return buffer.dtype == kFloat ? is_finite(static_cast<const float*>(data))
+                                : is_finite(static_cast<const double*>(data));
+}
+
 }  // namespace
 
 bool has_fast_factors(int64_t length) { return without_fast_factors(length) == 1; }
@@ -129,6 +144,10 @@ void fourier_transform(const FourierTables& tables, int64_t dim, double scale, c
         tables.run(lines.as<void>(), spare.as<void>(), scale, output.size(dim) == tables.length);
         const auto [result, transformed] = to.at(start[kOutput], count, lines.as<void>());
         copy(transformed, result);
+        for (int64_t lane = 0; is_spelled_out(tables.length) && lane < count; ++lane) {
+          if (starts_finite(buffer, spare.as<void>(), lane)) continue;
+          sum_transform(tables, scale, line_of(signal, lane), line_of(result, lane));
+        }
         Nest::advance(start, across, buffer.lanes);
       }
     });

@@ -40,8 +40,11 @@ class FourierTables {
     return (kind == FourierKind::kFromReal || kind == FourierKind::kToReal) && length % 2 == 0;
   }
 
+  bool is_inverse() const { return kind == FourierKind::kInverse || kind == FourierKind::kToReal; }
+
   virtual Buffer buffer() const = 0;
   // Transforms the buffer `lines` in place. kFromReal gives the whole spectrum only if `mirrors`.
+  // The first number of `spare` is then finite only in the lanes whose lines were.
   virtual void run(void* lines, void* spare, double scale, bool mirrors) const = 0;
 
   const FourierKind kind;

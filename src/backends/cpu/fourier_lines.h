@@ -106,9 +106,9 @@ class FourierLines final : public FourierTables {
       unpack_spectrum(other, factor, line);
     } else {
       // The inverse transform is the forward one, read backwards.
-      const bool is_inverse = kind == FourierKind::kInverse || kind == FourierKind::kToReal;
+      const bool backwards = is_inverse();
       for (int64_t k = 0; k < count_; ++k) {
-        line[k] = other[is_inverse && k > 0 ? count_ - k : k] * factor;
+        line[k] = other[backwards && k > 0 ? count_ - k : k] * factor;
       }
     }
     if (kind != FourierKind::kFromReal) return;

@@ -46,7 +46,10 @@ template <class T>
 class TapTable {
  public:
   TapTable(const Resampling& resampling, int64_t input_size, int64_t output_size)
-      : resampling_(resampling), step_(static_cast<T>(resampling.step)), input_size_(input_size) {
+      : resampling_(resampling),
+        step_(static_cast<T>(resampling.step)),
+        input_size_(input_size),
+        keeps_size_(input_size == output_size) {
     starts_.reserve(output_size + 1);
     taps_.reserve(2 * output_size);
     for (int64_t index = 0; index < output_size; ++index) {
@@ -84,7 +87,8 @@ class TapTable {
     const int64_t left = floor_inside(source);
     const T fraction = std::min<T>(source - T(left), 1);
     add(left, 1 - fraction);
-    add(left + 1, fraction);
+    // As in PyTorch, a NaN does not reach its neighbour where the size stays.
+    add(keeps_size_ ? left : left + 1, fraction);
   }
 
   void add_cubic(T source) {
@@ -124,6 +128,7 @@ class TapTable {
   Resampling resampling_;
   T step_;
   int64_t input_size_;
+  bool keeps_size_;
   std::vector<Tap<T>> taps_;
   std::vector<size_t> starts_;
 };

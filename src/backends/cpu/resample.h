@@ -21,6 +21,8 @@ constexpr bool is_nearest(Filter filter) {
   return filter == Filter::kNearest || filter == Filter::kNearestExact;
 }
 
+constexpr bool is_antialiased(Filter filter) { return filter >= Filter::kLinearAntialiased; }
+
 struct Resampling {
   Filter filter = Filter::kNearest;
   int64_t dim = 0;
