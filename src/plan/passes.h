@@ -10,6 +10,9 @@ void remove_dead_nodes(Graph& graph);
 // Runs the nodes that depend only on weights, such as the scale and shift of a batch norm.
 void fold_constants(Graph& graph);
 
+// Makes a constant of one element part of the elementwise chains that read it.
+void inline_numbers(Graph& graph);
+
 // Gives images their channels innermost, from a convolution on to wherever a view forbids it.
 void choose_layouts(Graph& graph);
 

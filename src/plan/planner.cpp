@@ -82,8 +82,8 @@ Planner::Cached Planner::make(const std::vector<IValue>& inputs, const InputValu
   if (std::optional<Recording> recording = record(function_, inputs, cached->guard)) {
     Graph& graph = recording->graph;
     cached->guard.watch_weights(graph);
-    for (const auto pass : {remove_dead_nodes, fold_constants, choose_layouts, remove_copies,
-                            fuse_epilogues, fuse_elementwise}) {
+    for (const auto pass : {remove_dead_nodes, fold_constants, inline_numbers, choose_layouts,
+                            remove_copies, fuse_epilogues, fuse_elementwise}) {
       pass(graph);
     }
     packs = graph.device().is_cpu() ? workspace_.weights_.pack(graph)
