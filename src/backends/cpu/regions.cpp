@@ -59,7 +59,10 @@ void for_each_region(double scale, const Operand& images, const Operand& regions
 template <class T>
 void add_tap(std::vector<Tap<T>>& taps, int64_t position, T weight) {
   const auto recent = taps.end() - std::min<int64_t>(std::ssize(taps), 2);
-  const auto found = std::ranges::find(recent, taps.end(), position, &Tap<T>::position);
+  // A weight of 0 stays apart, since it makes NaN of an infinity.
+  const auto found = std::find_if(recent, taps.end(), [&](const Tap<T>& tap) {
+    return tap.position == position && (tap.weight == 0) == (weight == 0);
+  });
   if (found == taps.end()) {
     taps.push_back({position, weight});
   } else {
