@@ -87,7 +87,7 @@ Pair nanmedian(const Tensor& self, int64_t dim, bool keepdim) {
               self);
   const auto [values, indices] = at_least_1d(self).movedim(dim, -1).contiguous().sort();
   // NaN sorts last.
-  const Tensor rank = ((values == values).sum(-1, true) - 1).clamp_min(0).floor_divide(2);
+  const Tensor rank = ((~values.isnan()).sum(-1, true) - 1).clamp_min(0).floor_divide(2);
   const auto pick = [&](const Tensor& sorted) {
     const Tensor picked = sorted.gather(-1, rank).movedim(-1, dim);
     return keepdim && self.dim() > 0 ? picked : picked.squeeze(dim);
