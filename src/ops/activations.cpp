@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "ops/forms.h"
+#include "ops/geometry.h"
+#include "ops/reductions.h"
 #include "ops/scalars.h"
 #include "taper/ops/random.h"
 
@@ -9,8 +11,12 @@ namespace taper {
 namespace {
 
 Tensor random_slopes(const Tensor& x, const Scalar& lower, const Scalar& upper) {
-  Tensor slopes = empty_like(x);
-  return uniform_(slopes, lower.toDouble(), upper.toDouble()).masked_fill_(x > 0, 1);
+  expect_floating(x);
+  // PyTorch draws a float64 for each element that needs a slope, and for no other.
+  const Tensor is_scaled = at_least_1d(x <= 0);
+  Tensor drawn = x.new_empty({is_scaled.sum().item<int64_t>()}, kDouble);
+  uniform_(drawn, lower.toDouble(), upper.toDouble());
+  return x.new_ones(is_scaled.sizes()).index_put_({is_scaled}, drawn.to(x.dtype())).view_as(x);
 }
 
 namespace formulas {

@@ -1,5 +1,7 @@
 // torchvision's ops that read each channel at places of its own: deformable convolution, and
 // position-sensitive pooling of regions.
+#include <cmath>
+
 #include "core/check.h"
 #include "ops/assertions.h"
 #include "ops/reductions.h"
@@ -129,12 +131,21 @@ Pair ps_roi_pool(const Tensor& input, const Tensor& rois, double spatial_scale, 
   const Spans across(corners[1], corners[3], columns, input.size(3));
   const Tensor images = rois.select(1, 0).to(kLong).view({rois.size(0), 1, 1, 1});
   assert_all(images >= 0, "expected regions that each name an image");
-  const Tensor table = pad(input.cumsum(2, kDouble).cumsum(3), {1, 0, 1, 0});
-  const auto sum_to = [&](const Tensor& row, const Tensor& column) {
-    return table.index({images, channels, row.unsqueeze(3), column.unsqueeze(2)});
+  const auto sum_bins = [&](const Tensor& pixels) {
+    const Tensor table = pad(pixels.cumsum(2, kDouble).cumsum(3), {1, 0, 1, 0});
+    const auto sum_to = [&](const Tensor& row, const Tensor& column) {
+      return table.index({images, channels, row.unsqueeze(3), column.unsqueeze(2)});
+    };
+    return (sum_to(down.end, across.end) - sum_to(down.end, across.start)) -
+           (sum_to(down.start, across.end) - sum_to(down.start, across.start));
   };
-  const Tensor sums = (sum_to(down.end, across.end) - sum_to(down.end, across.start)) -
-                      (sum_to(down.start, across.end) - sum_to(down.start, across.start));
+  // In the table, NaN and infinity would reach the bins beyond them, so they are only counted.
+  const auto infinity_unless = [&](const Tensor& is_bounded) {
+    const Tensor counts = sum_bins(is_bounded.logical_not());
+    return counts.masked_fill(counts > 0, HUGE_VAL);
+  };
+  const Tensor sums = sum_bins(input.nan_to_num(0, 0, 0)) + infinity_unless(input < HUGE_VAL) -
+                      infinity_unless(input > -HUGE_VAL);
   const Tensor area =
       (down.end - down.start).unsqueeze(3) * (across.end - across.start).unsqueeze(2);
   return {where(area > 0, sums / area, 0).to(input.dtype()), channels};

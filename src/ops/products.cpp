@@ -197,16 +197,54 @@ Tensor kron(const Tensor& self, const Tensor& other) {
   return product;
 }
 
+// The order of a chain's products that takes the fewest multiplications.
+class CheapestOrder {
+ public:
+  explicit CheapestOrder(TensorList factors)
+      : factors_(factors), splits_(factors.size(), std::vector<Split>(factors.size())) {
+    for (size_t last = 1; last < factors.size(); ++last) {
+      for (size_t first = last; first-- > 0;) splits_[first][last] = best_split(first, last);
+    }
+  }
+
+  Tensor multiply(size_t first, size_t last) const {
+    if (first == last) return factors_[first];
+    const size_t middle = splits_[first][last].last_on_left;
+    return matmul(multiply(first, middle), multiply(middle + 1, last));
+  }
+
+ private:
+  struct Split {
+    double cost = 0;
+    size_t last_on_left = 0;
+  };
+
+  Split best_split(size_t first, size_t last) const {
+    const auto extent = [&](size_t index, int64_t dim) {
+      return factors_[index].dim() == 2 ? double(factors_[index].size(dim)) : 1;
+    };
+    Split best{HUGE_VAL};
+    for (size_t middle = first; middle < last; ++middle) {
+      const double cost = splits_[first][middle].cost + splits_[middle + 1][last].cost +
+                          extent(first, 0) * double(factors_[middle].size(-1)) * extent(last, 1);
+      // PyTorch breaks a tie to the right only among three factors.
+      if (cost < best.cost || (cost == best.cost && factors_.size() == 3)) best = {cost, middle};
+    }
+    return best;
+  }
+
+  TensorList factors_;
+  std::vector<std::vector<Split>> splits_;  // by the first and the last factor
+};
+
 Tensor multi_dot(TensorList tensors) {
   TAPER_CHECK(tensors.size() >= 2, "expected at least two tensors, got ", tensors.size());
-  Tensor product = tensors[0];
   for (size_t i = 0; i < tensors.size(); ++i) {
     const bool is_end = i == 0 || i + 1 == tensors.size();
     TAPER_CHECK(tensors[i].dim() == 2 || (is_end && tensors[i].dim() == 1),
                 "expected matrices, or a vector at either end, got ", tensors[i]);
-    if (i > 0) product = matmul(product, tensors[i]);
   }
-  return product;
+  return CheapestOrder(tensors).multiply(0, tensors.size() - 1);
 }
 
 constexpr std::array kRows{

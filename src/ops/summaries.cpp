@@ -96,7 +96,10 @@ Tensor neighbour_sums(const Tensor& y, int64_t dim) {
 }
 
 Tensor trapezoid_by_step(const Tensor& y, const Scalar& dx, int64_t dim) {
-  return neighbour_sums(y, dim).sum(dim) * (dx.toDouble() / 2);
+  if (y.size(dim) == 0) return neighbour_sums(y, dim).sum(dim) * dx.toDouble();
+  TAPER_CHECK(y.dtype() != kBool, "expected numbers, got ", y);
+  // As in PyTorch, the ends are taken off again, which makes NaN of an infinite one.
+  return (y.sum(dim) - (y.select(dim, 0) + y.select(dim, -1)) * 0.5) * dx.toDouble();
 }
 
 Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
