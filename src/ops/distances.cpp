@@ -50,9 +50,14 @@ Tensor distances_by_differences(const Tensor& x1, const Tensor& x2, double p,
   return parts.size() == 1 ? parts[0] : cat(parts, -2);
 }
 
+// The squared lengths join the product as two more features. Near points cancel badly, so summing
+// in PyTorch's order matters.
 Tensor distances_by_product(const Tensor& x1, const Tensor& x2) {
-  const Tensor squares = x1.square().sum(-1, true) + x2.square().sum(-1).unsqueeze(-2);
-  return add(squares, matmul(x1, x2.mT()), -2).clamp_min(0).sqrt();
+  const Tensor first = x1.square().sum(-1, true);
+  const Tensor second = x2.square().sum(-1, true);
+  const Tensor left = cat({x1 * -2, first, ones_like(first)}, -1);
+  const Tensor right = cat({x2, ones_like(second), second}, -1);
+  return matmul(left, right.mT()).clamp_min(0).sqrt();
 }
 
 }  // namespace

@@ -104,6 +104,9 @@ def rounding_allowance(call: Call, index: int, ours: Any, theirs: Any) -> Allowa
     """Two correct float32 results can differ by more than either differs from the exact one."""
     if getattr(theirs, "dtype", None) not in WIDER:
         return None
+    # A run in float64 would draw other random numbers, but for attention's dropout.
+    if torch.Tag.nondeterministic_seeded in call.op.tags and not ATTENTION.fullmatch(call.name):
+        return None
     # A transform would convert integers to float32.
     is_real_signal = TRANSFORMS.fullmatch(call.name) and not call.tensors[0].is_complex()
     widen = (lambda x: x.to(torch.float64, copy=True)) if is_real_signal else widened
