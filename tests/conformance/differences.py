@@ -22,6 +22,10 @@ def is_not_finite(call: Call) -> bool:
     return not all(tensor.isfinite().all() for tensor in call.tensors)
 
 
+def is_long_and_not_finite(call: Call) -> bool:
+    return max(call.tensors[0].shape, default=0) > 16 and is_not_finite(call)
+
+
 def has_bad_first_pixel(call: Call) -> bool:
     return not call.tensors[0][..., 0, 0].isfinite().all()
 
@@ -41,6 +45,12 @@ DIFFERENCES = [
         r"max_unpool[23]d",
         condition=unpools_rival_values,
         only_on_gpus=True,
+    ),
+    Difference(
+        "In a long Fourier transform, NaN or infinity may spread otherwise within a spectrum.",
+        Verdict.WRONG,
+        r"_?fft_.*|i?stft",
+        condition=is_long_and_not_finite,
     ),
     Difference(
         "`roi_align` takes 0 for a place outside the picture. torchvision's kernel for the CPU "

@@ -44,7 +44,7 @@ rule that it needs.
 
 ## Known differences
 
-These are outside what the samples cover:
+Samples can miss these, depending on the seed:
 
 - In a Fourier transform of 9, 15 or more points, NaN or infinity may spread otherwise within a
   spectrum than in PyTorch, whose own float32 and float64 transforms can differ in that.
