@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backends/cpu/copy.h"
+#include "core/dispatch.h"
 #include "ops/convolution_primitive.h"
 #include "ops/embedding_primitive.h"
 
@@ -17,6 +18,8 @@ struct Use {
   friend bool operator==(const Use&, const Use&) = default;
 };
 
+bool can_pack(const View& weight) { return compute_type(weight.dtype) == kFloat; }
+
 // The node's one use of the buffer, if it can do without the original once that is packed.
 std::optional<Use> packed_use(const Node& node, BufferId buffer) {
   const auto* convolution = node.as<Convolution>();
@@ -24,7 +27,7 @@ std::optional<Use> packed_use(const Node& node, BufferId buffer) {
     return std::nullopt;
   const View& weight =
       convolution != nullptr ? node.inputs[Convolution::kWeight] : node.inputs[Embedding::kTable];
-  if (weight.buffer != buffer || weight.dtype != kFloat ||
+  if (weight.buffer != buffer || !can_pack(weight) ||
       std::ranges::count(node.inputs, buffer, &View::buffer) != 1)
     return std::nullopt;
   return Use{weight, convolution != nullptr ? convolution->groups : 1};
@@ -43,12 +46,14 @@ std::vector<Use> uses_that_tile(const Graph& graph, BufferId id) {
   std::ranges::sort(uses, {}, [](const Use& use) { return use.weight.geometry.offset; });
   int64_t covered = 0;
   for (const auto& [weight, groups] : uses) {
-    if (weight.geometry.offset != covered ||
+    if (weight.geometry.offset != covered || weight.dtype != uses[0].weight.dtype ||
         !is_dense(weight.geometry.sizes, weight.geometry.strides))
       return {};
     covered += weight.numel();
   }
-  return covered * sizeof(float) == buffer.bytes ? uses : std::vector<Use>();
+  return !uses.empty() && covered * elementSize(uses[0].weight.dtype) == buffer.bytes
+             ? uses
+             : std::vector<Use>();
 }
 
 using Packed = std::shared_ptr<cpu::PackedWeight>;
@@ -58,12 +63,13 @@ std::vector<Packed> pack_in_place(const Graph& graph, const std::vector<Use>& us
   std::vector<Packed> packed;
   packed.reserve(uses.size());
   for (const auto& [weight, groups] : uses)
-    packed.push_back(std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups));
+    packed.push_back(
+        std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups, weight.dtype));
   Storage::Rebuild rebuild = [packed, uses](std::byte* memory) {
     for (size_t i = 0; i < uses.size(); ++i) {
-      const Geometry& geometry = uses[i].weight.geometry;
-      packed[i]->unpack(
-          {memory + geometry.offset * sizeof(float), kFloat, geometry.sizes, geometry.strides});
+      Operand weight = describe(uses[i].weight);
+      weight.data = memory + uses[i].weight.geometry.offset * elementSize(weight.dtype);
+      packed[i]->unpack(weight);
     }
   };
   // All the memory is found first, so that a failure leaves the weight as it was.
@@ -79,8 +85,8 @@ std::vector<Packed> pack_in_place(const Graph& graph, const std::vector<Use>& us
 
 View depthwise_weight(Graph& graph, const View& weight) {
   const Dims& sizes = weight.geometry.sizes;
-  const Tensor arranged =
-      new_tensor(sizes, cpu::depthwise_weight_strides(sizes), TensorOptions(kFloat).device(kCPU));
+  const Tensor arranged = new_tensor(sizes, cpu::depthwise_weight_strides(sizes),
+                                     TensorOptions(weight.dtype).device(kCPU));
   cpu::copy(read_operand(graph.constant(weight)), write_operand(arranged));
   return graph.add_constant(arranged);
 }
@@ -94,7 +100,8 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find(const StoragePtr& s
     const Entry& entry = at->second;
     if (!entry.storage.expired() && entry.writes == storage->writes() &&
         entry.geometry == weight.geometry && entry.groups == groups) {
-      if (auto packed = entry.packed.lock()) return packed;
+      if (auto packed = entry.packed.lock(); packed && packed->dtype() == weight.dtype)
+        return packed;
     }
   }
   return nullptr;
@@ -110,7 +117,7 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_or_pack(const Graph
   std::vector<Packed> packed;
   if (uses.empty()) {
     uses = {{weight, groups}};
-    packed = {std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups)};
+    packed = {std::make_shared<cpu::PackedWeight>(weight.geometry.sizes, groups, weight.dtype)};
     packed[0]->pack(read_operand(graph.constant(weight)));
   } else {
     packed = pack_in_place(graph, uses);
@@ -133,7 +140,9 @@ std::shared_ptr<const cpu::PackedWeight> PackedWeights::find_equal(const cpu::Pa
   for (const auto& [storage, entry] : entries_) {
     if (!entry.storage.expired() || entry.geometry != weight.geometry || entry.groups != groups)
       continue;
-    if (auto other = entry.packed.lock(); other && other->has_same_values(packed)) return other;
+    if (auto other = entry.packed.lock();
+        other && other->dtype() == packed.dtype() && other->has_same_values(packed))
+      return other;
   }
   return nullptr;
 }
@@ -142,7 +151,7 @@ void PackedWeights::pack_convolution(Graph& graph, NodeId id) {
   Node node = graph.node(id);
   Convolution convolution = *node.as<Convolution>();
   View& weight = node.inputs[Convolution::kWeight];
-  if (!graph.is_constant(weight) || weight.dtype != kFloat) return;
+  if (!graph.is_constant(weight) || !can_pack(weight)) return;
   if (convolution.kernels.is_depthwise) {
     weight = depthwise_weight(graph, weight);
   } else {
@@ -158,7 +167,7 @@ void PackedWeights::share_with_embedding(Graph& graph, NodeId id) const {
   Node node = graph.node(id);
   Embedding embedding = *node.as<Embedding>();
   View& table = node.inputs[Embedding::kTable];
-  if (!graph.is_constant(table) || table.dtype != kFloat) return;
+  if (!graph.is_constant(table) || !can_pack(table)) return;
   embedding.packed = find(graph.buffer(table.buffer).storage, table, 1);
   if (!embedding.packed) return;
   table.buffer = kNoBuffer;

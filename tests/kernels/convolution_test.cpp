@@ -204,13 +204,16 @@ TEST(PackedWeight, StandsInForItsOriginal) {
       Dims reversed(sizes.size());
       for (size_t i = 0; i < sizes.size(); ++i) reversed[i] = std::ssize(sizes) - 1 - int64_t(i);
       for (const Dims& strides : {contiguous_strides(sizes), ordered_strides(sizes, reversed)}) {
-        const Tensor weight = random_tensor(sizes, kFloat, strides);
-        const std::vector<double> original = values_of(weight);
-        cpu::PackedWeight packed(sizes, groups);
-        packed.pack_in_place(write_operand(weight), packed.prepare_in_place(write_operand(weight)));
-        const Tensor rebuilt = poisoned(sizes, kFloat, strides);
-        packed.unpack(write_operand(rebuilt));
-        EXPECT_EQ(values_of(rebuilt), original) << str(sizes, " in ", groups);
+        for (const ScalarType dtype : {kFloat, kHalf, kBFloat16}) {
+          const Tensor weight = random_tensor(sizes, dtype, strides);
+          const std::vector<double> original = values_of(weight);
+          cpu::PackedWeight packed(sizes, groups, dtype);
+          packed.pack_in_place(write_operand(weight),
+                               packed.prepare_in_place(write_operand(weight)));
+          const Tensor rebuilt = poisoned(sizes, dtype, strides);
+          packed.unpack(write_operand(rebuilt));
+          EXPECT_EQ(values_of(rebuilt), original) << str(sizes, " of ", dtype, " in ", groups);
+        }
       }
     }
   }

@@ -180,3 +180,22 @@ def test_embedding(index_type):
 def test_a_token_outside_the_vocabulary_is_named(token):
     message = run_error(nn.Embedding(50, 4), [torch.tensor([1, 2])], [torch.tensor([1, token])])
     assert f"index {token} " in message
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("tokens", [1, 30])
+def test_packed_weights_of_16_bits(dtype, tokens):
+    """Small integers make every sum exact. The depth takes several pieces."""
+
+    class Tied(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.table = torch.nn.Parameter(torch.randint(-2, 3, (150, 700)).to(dtype))
+            self.window = torch.nn.Parameter(torch.randint(-2, 3, (20, 70, 3, 3)).to(dtype))
+
+        def forward(self, ids):
+            x = torch.nn.functional.embedding(ids, self.table)
+            image = x.view(-1, 70, 5, 2)
+            return x @ self.table.t(), torch.conv2d(image, self.window, padding=1)
+
+    assert_matches(Tied(), torch.randint(150, (tokens,)), rtol=0, atol=0)

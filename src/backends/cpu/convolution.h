@@ -33,7 +33,7 @@ struct Activation {
 //
 // Input, weight, residual and output all have four dimensions or all have two, with channels in
 // dimension 1. Any strides work; channels-last needs no copy. No dimension is empty. Only float32
-// takes a scale, a residual, an activation or a packed weight.
+// takes a scale, a residual or an activation, and only it and the 16-bit floats a packed weight.
 struct ConvolutionCall {
   WindowAxis vertical;
   WindowAxis horizontal;

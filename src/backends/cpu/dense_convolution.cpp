@@ -25,6 +25,8 @@ constexpr int64_t kRowsPerWeightRead = 8;
 constexpr int64_t kStreamingRows = 256;
 // With weights in cache, a block only has to be high enough to make its set-up negligible.
 constexpr int64_t kCachedRows = 96;
+constexpr int64_t kFewRows = 8;
+constexpr int64_t kFirstLevelBytes = 16384;
 
 // A task is a block of rows, and one slice of that block's panels.
 struct Schedule {
@@ -61,6 +63,14 @@ class DenseConvolution {
     int64_t count = 0;
     const float* left = nullptr;
     const int64_t* offsets = nullptr;
+  };
+
+  // A panel is taken in pieces of at most `most_depth` rows.
+  struct Weights {
+    const std::byte* panel = nullptr;
+    const std::byte* next_panel = nullptr;
+    float* widened = nullptr;  // room for a piece of a panel of 16-bit floats
+    int64_t most_depth = 0;
   };
 
   int64_t total_width() const { return layout_.width_before(layout_.count()); }
@@ -100,8 +110,10 @@ class DenseConvolution {
     const Scratch band(patches_.band_bytes(first, count));
     const Scratch offsets(count * sizeof(int64_t));
     const Scratch partial(count * layout_.widest() * kFloatBytes);
-    const Scratch unpacked(packed_ != nullptr ? 0
-                                              : layout_.rows() * layout_.widest() * kFloatBytes);
+    const int64_t float_rows = packed_ == nullptr ? layout_.rows()
+                               : is_narrow()      ? most_depth(count)
+                                                  : 0;
+    const Scratch floats(float_rows * layout_.widest() * kFloatBytes);
     const float* left = patches_.locate(first, count, band.as<float>(), offsets.as<int64_t>());
 
     // Slices get equal work by sharing the rows of the panel in which one ends and the next begins.
@@ -114,28 +126,35 @@ class DenseConvolution {
       const int64_t to = std::min((end - start) / panel.width, count);
       start += panel.width * count;
       if (from >= to) continue;
-      const float* weights = unpacked.as<float>();
-      const float* next = nullptr;
+      Weights weights{floats.as<std::byte>(), nullptr, floats.as<float>(), most_depth(count)};
       if (packed_ == nullptr) {
-        pack_panel(call_.weight, panel, unpacked.as<float>());
+        pack_panel(call_.weight, panel, floats.as<float>());
       } else {
-        weights = packed_->panel(index);
-        if (start < end) next = packed_->panel(index + 1);
+        weights.panel = packed_->panel(index);
+        if (start < end) weights.next_panel = packed_->panel(index + 1);
       }
       const Rows rows{first + from, to - from, left + panel.group * call_.weight.size(1),
                       offsets.as<int64_t>() + from};
-      multiply(rows, panel, weights, next, partial.as<float>());
+      multiply(rows, panel, weights, partial.as<float>());
     }
   }
 
-  // Takes the panel in pieces that stay in the second-level cache while all the rows use them.
-  void multiply(const Rows& rows, const WeightPanel& panel, const float* weights,
-                const float* next_panel, float* partial) const {
-    const int64_t most_depth = platform::l2_cache_bytes() / 8 / (layout_.widest() * kFloatBytes);
+  bool is_narrow() const { return packed_ != nullptr && packed_->dtype() != kFloat; }
+
+  // A piece of a panel stays in the second-level cache while all the rows use it. One that is
+  // widened for a single tile of rows should not even leave the first.
+  int64_t most_depth(int64_t rows) const {
+    const int64_t bytes =
+        is_narrow() && rows <= kFewRows ? kFirstLevelBytes : platform::l2_cache_bytes() / 8;
+    return bytes / (layout_.widest() * kFloatBytes);
+  }
+
+  void multiply(const Rows& rows, const WeightPanel& panel, Weights weights, float* partial) const {
     const int64_t taps = patches_.taps();
     const int64_t depth = patches_.depth();
-    const int64_t depth_step = ceil_div(depth, ceil_div(depth, most_depth));
-    const int64_t tap_step = std::max<int64_t>(most_depth / depth, 1);
+    const int64_t depth_step = ceil_div(depth, ceil_div(depth, weights.most_depth));
+    const int64_t tap_step = std::max<int64_t>(weights.most_depth / depth, 1);
+    const int64_t element_bytes = is_narrow() ? kFloatBytes / 2 : kFloatBytes;
     float* output = output_.at(rows.first, panel.first_column);
 
     PanelProduct product{.rows = rows.count, .columns = panel.columns, .row_offsets = rows.offsets};
@@ -147,17 +166,22 @@ class DenseConvolution {
         product.depth = std::min(depth_step, depth - k);
         product.left = rows.left + k;
         product.tap_offsets = patches_.tap_offsets() + tap;
-        product.panel = weights;
-        weights += product.taps * product.depth * panel.width;
-        product.upcoming = weights;
+        const int64_t count = product.taps * product.depth * panel.width;
+        product.panel = reinterpret_cast<const float*>(weights.panel);
+        if (is_narrow()) {
+          load_floats({weights.panel, packed_->dtype(), 1, count}, weights.widened, count);
+          product.panel = weights.widened;
+        }
+        weights.panel += count * element_bytes;
+        product.upcoming = weights.panel;
         if (tap + tap_step >= taps && k + depth_step >= depth) {
           product.output = output;
           product.output_row_stride = output_.columns();
           product.epilogue = output_.epilogue().at(rows.first, panel.first_column);
-          product.upcoming = next_panel;
+          product.upcoming = weights.next_panel;
         }
         const int64_t piece_bytes =
-            std::min(tap_step, taps) * depth_step * panel.width * kFloatBytes;
+            std::min(tap_step, taps) * depth_step * panel.width * element_bytes;
         product.upcoming_bytes = product.upcoming != nullptr ? piece_bytes : 0;
         TAPER_SIMD(multiply_panel)(product);
         product.partial = partial;

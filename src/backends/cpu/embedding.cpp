@@ -25,7 +25,7 @@ void look_up_rows(const Operand& table, const PackedWeight* packed, const Operan
       const int64_t row = rows->as<int64_t>()[i];
       const Operand to = row_of(output, i);
       if (packed != nullptr) {
-        packed->unpack_output(row, to.as<float>(), to.stride(0));
+        packed->unpack_output(row, to);
       } else if (table.stride(1) == 1 && to.stride(0) == 1) {
         std::memcpy(to.data, row_of(table, row).data, width * elementSize(table.dtype));
       } else {

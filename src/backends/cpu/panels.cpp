@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "backends/cpu/copy.h"
+#include "backends/cpu/convert.h"
 #include "backends/cpu/microkernel.h"
 #include "core/parallel.h"
 
@@ -79,15 +79,22 @@ void pack_panel(const Operand& weight, const WeightPanel& panel, float* to) {
   }
 }
 
+void PackedWeight::fill_panel(const Operand& weight, const WeightPanel& panel, void* wide,
+                              void* to) const {
+  if (dtype_ == kFloat) return pack_panel(weight, panel, static_cast<float*>(to));
+  pack_panel(weight, panel, static_cast<float*>(wide));
+  store_block({wide, kFloat, 1, layout_.rows() * panel.width}, {to, dtype_});
+}
+
 void PackedWeight::pack(const Operand& weight) {
-  memory_ = allocate(layout_.width_before(layout_.count()) * layout_.rows() * sizeof(float));
+  memory_ = allocate(bytes_of(layout_.width_before(layout_.count())));
   panels_.resize(layout_.count());
   const int64_t grain = kPackingGrain / (layout_.rows() * layout_.widest());
   parallel_ranges(layout_.count(), grain, [&](int64_t begin, int64_t end) {
+    const Scratch wide(wide_panel_bytes());
     for (int64_t index = begin; index < end; ++index) {
-      panels_[index] =
-          reinterpret_cast<float*>(memory_.get()) + layout_.width_before(index) * layout_.rows();
-      pack_panel(weight, layout_[index], panels_[index]);
+      panels_[index] = memory_.get() + bytes_of(layout_.width_before(index));
+      fill_panel(weight, layout_[index], wide.as<void>(), panels_[index]);
     }
   });
 }
@@ -103,21 +110,22 @@ Memory PackedWeight::prepare_in_place(const Operand& weight) {
   for (int64_t index = 0; index < count; ++index) {
     if (!fits_in_place(layout_[index])) spilled_width += layout_[index].width;
   }
-  memory_ = allocate(spilled_width * rows * sizeof(float));
-  auto* spill = reinterpret_cast<float*>(memory_.get());
+  memory_ = allocate(bytes_of(spilled_width));
+  std::byte* spill = memory_.get();
   for (int64_t index = 0; index < count; ++index) {
     const WeightPanel panel = layout_[index];
-    panels_.push_back(fits_in_place(panel) ? weight.as<float>() + panel.first_column * rows
-                                           : std::exchange(spill, spill + panel.width * rows));
+    panels_.push_back(fits_in_place(panel) ? weight.as<std::byte>() + bytes_of(panel.first_column)
+                                           : std::exchange(spill, spill + bytes_of(panel.width)));
   }
 
   // With the outputs outermost, a panel takes the place of its own outputs, and only those need to
   // be set aside first. Otherwise the whole weight does.
   packing_tasks_ = std::clamp<int64_t>(weight.numel() / kPackingGrain, 1,
                                        std::min<int64_t>(count, get_num_threads()));
-  return allocate(
-      (weight.stride(0) == rows ? packing_tasks_ * layout_.widest() * rows : weight.numel()) *
-      sizeof(float));
+  const int64_t aside =
+      weight.stride(0) == rows ? packing_tasks_ * layout_.widest() : weight.size(0);
+  // Nothing may fail once packing has begun, so the room for widening comes from here too.
+  return allocate(packing_tasks_ * wide_panel_bytes() + bytes_of(aside));
 }
 
 void PackedWeight::pack_in_place(const Operand& weight, const Memory& room) {
@@ -125,54 +133,50 @@ void PackedWeight::pack_in_place(const Operand& weight, const Memory& room) {
   const int64_t count = layout_.count();
   const int64_t tasks = packing_tasks_;
   const bool outputs_outermost = weight.stride(0) == rows;
-  auto* aside = reinterpret_cast<float*>(room.get());
-  if (!outputs_outermost) std::copy_n(weight.as<float>(), weight.numel(), aside);
+  std::byte* const aside = room.get() + tasks * wide_panel_bytes();
+  if (!outputs_outermost) std::memcpy(aside, weight.data, bytes_of(weight.size(0)));
   parallel_tasks(tasks, [&](int64_t task) {
     Operand source = weight;
-    source.data = outputs_outermost ? aside + task * layout_.widest() * rows : aside;
+    source.data = outputs_outermost ? aside + bytes_of(task * layout_.widest()) : aside;
     for (int64_t index = count * task / tasks; index < count * (task + 1) / tasks; ++index) {
       WeightPanel panel = layout_[index];
       if (outputs_outermost) {
-        std::copy_n(weight.as<float>() + panel.first_column * rows, panel.columns * rows,
-                    source.as<float>());
+        std::memcpy(source.data, weight.at(panel.first_column * rows), bytes_of(panel.columns));
         panel.first_column = 0;
       }
-      pack_panel(source, panel, panels_[index]);
+      fill_panel(source, panel, room.get() + task * wide_panel_bytes(), panels_[index]);
     }
   });
 }
 
 bool PackedWeight::has_same_values(const PackedWeight& other) const {
   for (int64_t index = 0; index < layout_.count(); ++index) {
-    const size_t bytes = layout_[index].width * layout_.rows() * sizeof(float);
+    const size_t bytes = bytes_of(layout_[index].width);
     if (std::memcmp(panels_[index], other.panels_[index], bytes) != 0) return false;
   }
   return true;
 }
 
 void PackedWeight::unpack(const Operand& weight) const {
-  const Taps taps(weight);
+  Dims sizes = weight.sizes;
+  Dims strides(sizes.size(), 1);
   for (int64_t index = 0; index < layout_.count(); ++index) {
     const WeightPanel panel = layout_[index];
-    const float* from = panels_[index];
-    for (int64_t tap = 0; tap < taps.count(); ++tap) {
-      float* to = weight.as<float>() + panel.first_column * weight.stride(0) + taps.offset(tap);
-      for (int64_t input = 0; input < weight.size(1); ++input, from += panel.width) {
-        for (int64_t column = 0; column < panel.columns; ++column) {
-          to[column * weight.stride(0) + input * weight.stride(1)] = from[column];
-        }
-      }
+    sizes[0] = panel.columns;
+    strides[1] = panel.width;
+    for (int64_t dim = weight.dim(), step = panel.width * sizes[1]; dim-- > 2; step *= sizes[dim]) {
+      strides[dim] = step;
     }
+    copy({panels_[index], dtype_, sizes, strides},
+         {weight.at(panel.first_column * weight.stride(0)), weight.dtype, sizes, weight.strides});
   }
 }
 
-void PackedWeight::unpack_output(int64_t output, float* to, int64_t stride) const {
+void PackedWeight::unpack_output(int64_t output, const Operand& to) const {
   const int64_t index = layout_.panel_of(output);
   const WeightPanel panel = layout_[index];
-  const float* from = panels_[index] + (output - panel.first_column);
-  for (int64_t input = 0; input < layout_.rows(); ++input) {
-    to[input * stride] = from[input * panel.width];
-  }
+  std::byte* first = panels_[index] + (output - panel.first_column) * elementSize(dtype_);
+  copy({first, dtype_, to.sizes, panel.width}, to);
 }
 
 }  // namespace taper::cpu

@@ -44,33 +44,44 @@ class PanelLayout {
 // The weight has any strides and dtype.
 void pack_panel(const Operand& weight, const WeightPanel& panel, float* to);
 
-// All the panels of one weight.
+// All the panels of one weight, in float32 or a 16-bit float. Those are widened as they are used,
+// which keeps a model at its size, and halves what a product with few rows waits for.
 class PackedWeight {
  public:
-  PackedWeight(IntArrayRef weight_sizes, int64_t groups) : layout_(weight_sizes, groups) {}
+  PackedWeight(IntArrayRef weight_sizes, int64_t groups, ScalarType dtype = kFloat)
+      : layout_(weight_sizes, groups), dtype_(dtype) {}
 
   void pack(const Operand& weight);
 
-  // Packs a dense float32 weight into its own memory, as far as its panels need no padding, so that
-  // it is never resident twice. The first step allocates, and gives room for the second to work in.
+  // Packs a dense weight of its dtype into its own memory, as far as its panels need no padding, so
+  // that it is never resident twice. The first step allocates, and gives room for the second to
+  // work in.
   Memory prepare_in_place(const Operand& weight);
   void pack_in_place(const Operand& weight, const Memory& room);
   void keep_alive(Memory weight_memory) { weight_memory_ = std::move(weight_memory); }
 
-  // Writes the float32 weight back in its own layout.
+  // Writes the weight back in its own layout.
   void unpack(const Operand& weight) const;
 
-  // Of an [outputs, inputs] weight: writes the inputs of one output, `stride` apart.
-  void unpack_output(int64_t output, float* to, int64_t stride) const;
+  // Of an [outputs, inputs] weight: writes the inputs of one output.
+  void unpack_output(int64_t output, const Operand& to) const;
 
-  // The other has the same sizes and groups.
+  // The other has the same sizes, groups and dtype.
   bool has_same_values(const PackedWeight& other) const;
 
-  const float* panel(int64_t index) const { return panels_[index]; }
+  ScalarType dtype() const { return dtype_; }
+  const std::byte* panel(int64_t index) const { return panels_[index]; }
 
  private:
+  // Of this many columns of panels.
+  size_t bytes_of(int64_t width) const { return width * layout_.rows() * elementSize(dtype_); }
+  // A panel of 16-bit floats is packed as float32 in `wide`, which has this size, and narrowed.
+  size_t wide_panel_bytes() const { return dtype_ == kFloat ? 0 : 2 * bytes_of(layout_.widest()); }
+  void fill_panel(const Operand& weight, const WeightPanel& panel, void* wide, void* to) const;
+
   PanelLayout layout_;
-  std::vector<float*> panels_;
+  ScalarType dtype_;
+  std::vector<std::byte*> panels_;
   int64_t packing_tasks_ = 1;
   Memory memory_;
   Memory weight_memory_;
