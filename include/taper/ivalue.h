@@ -4,8 +4,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <unordered_map>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -26,11 +28,22 @@ class Tuple;
 struct ListData;
 struct DictData;
 struct Object;
+
+struct ConstantString : std::string {
+  explicit ConstantString(std::string text) : std::string(std::move(text)) {}
+  const std::string& string() const { return *this; }
+};
 }  // namespace ivalue
 
 namespace jit {
 class Module;
 }
+
+namespace detail {
+// `from` gives the T that a value holds.
+template <class T>
+struct Unwrap;
+}  // namespace detail
 
 class TAPER_API IValue {
  public:
@@ -40,7 +53,8 @@ class TAPER_API IValue {
   IValue(const Scalar& number) : value_(number) {}
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   IValue(T number) : value_(Scalar(number)) {}
-  IValue(std::string text) : value_(std::make_shared<const std::string>(std::move(text))) {}
+  IValue(std::string text) : value_(std::make_shared<ivalue::ConstantString>(std::move(text))) {}
+  IValue(std::string_view text) : IValue(std::string(text)) {}
   IValue(const char* text) : IValue(std::string(text)) {}
   IValue(Device device) : value_(device) {}
   // As in libtorch, these enumerations travel as integers.
@@ -51,6 +65,10 @@ class TAPER_API IValue {
   IValue(std::vector<IValue> list);
   template <class T>
   IValue(const std::vector<T>& list) : IValue(std::vector<IValue>(list.begin(), list.end())) {}
+  template <class T>
+  IValue(ArrayRef<T> list) : IValue(std::vector<IValue>(list.begin(), list.end())) {}
+  template <class Key, class Value>
+  IValue(const std::unordered_map<Key, Value>& map) : IValue(dict_of<Dict<Key, Value>>(map)) {}
   template <class T>
   IValue(const List<T>& list) : IValue(list.value_) {}
   template <class Key, class Value>
@@ -71,7 +89,10 @@ class TAPER_API IValue {
   bool isString() const { return holds<String>(); }
   bool isDevice() const { return holds<Device>(); }
   bool isList() const { return holds<ListPtr>(); }
-  bool isTensorList() const;
+  bool isTensorList() const { return is_list_of(&IValue::isTensor); }
+  bool isIntList() const { return is_list_of(&IValue::isInt); }
+  bool isDoubleList() const { return is_list_of(&IValue::isDouble); }
+  bool isBoolList() const { return is_list_of(&IValue::isBool); }
   bool isTuple() const { return holds<Tuple>(); }
   bool isGenericDict() const { return holds<DictPtr>(); }
   bool isObject() const { return holds<ObjectPtr>(); }
@@ -85,6 +106,11 @@ class TAPER_API IValue {
   int64_t toInt() const;
   double toDouble() const;
   const std::string& toStringRef() const;
+  std::string_view toStringView() const { return toStringRef(); }
+  std::shared_ptr<const ivalue::ConstantString> toString() const {
+    expect(isString(), "String");
+    return *std::get_if<String>(&value_);
+  }
   Device toDevice() const;
   ScalarType toScalarType() const;
   Layout toLayout() const;
@@ -98,22 +124,22 @@ class TAPER_API IValue {
   // These are handles, which share their elements with this value.
   List<IValue> toList() const;
   List<Tensor> toTensorList() const;
+  List<int64_t> toIntList() const;
+  List<double> toDoubleList() const;
+  List<bool> toBoolList() const;
   Dict<IValue, IValue> toGenericDict() const;
   jit::Module toModule() const;
 
+  // T may also be a vector, a tuple, an optional, a List or a Dict.
   template <class T>
   T to() const {
-    if constexpr (std::is_same_v<T, IValue>) {
-      return *this;
-    } else if constexpr (std::is_same_v<T, Tensor>) {
-      return toTensor();
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      return toStringRef();
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      return toScalar().to<T>();
-    } else {
-      return T(*this);
-    }
+    static_assert(std::is_same_v<T, decltype(detail::Unwrap<T>::from(*this))>,
+                  "an ArrayRef would outlive its elements; ask for a std::vector");
+    return detail::Unwrap<T>::from(*this);
+  }
+  template <class T>
+  std::optional<T> toOptional() const {
+    return to<std::optional<T>>();
   }
 
   // For taper's own use.
@@ -125,7 +151,7 @@ class TAPER_API IValue {
   std::string tagKind() const;
 
  private:
-  using String = std::shared_ptr<const std::string>;
+  using String = std::shared_ptr<const ivalue::ConstantString>;
   using ListPtr = std::shared_ptr<ivalue::ListData>;
   using DictPtr = std::shared_ptr<ivalue::DictData>;
   using ObjectPtr = std::shared_ptr<ivalue::Object>;
@@ -136,6 +162,14 @@ class TAPER_API IValue {
     return std::holds_alternative<T>(value_);
   }
   void expect(bool matches, const char* kind) const;
+  bool is_list_of(bool (IValue::*is_element)() const) const;
+
+  template <class Result, class Map>
+  static Result dict_of(const Map& map) {
+    Result dict;
+    for (const auto& [key, value] : map) dict.insert(key, value);
+    return dict;
+  }
 
   std::variant<std::monostate, Tensor, Scalar, String, Device, ListPtr, Tuple, DictPtr, ObjectPtr>
       value_;
@@ -143,21 +177,29 @@ class TAPER_API IValue {
 
 namespace ivalue {
 
+struct TupleElements : std::vector<IValue> {
+  explicit TupleElements(std::vector<IValue> elements) : vector(std::move(elements)) {}
+  std::vector<IValue> vec() const { return *this; }
+};
+
 class Tuple {
  public:
   explicit Tuple(std::vector<IValue> elements) : elements_(std::move(elements)) {}
   static std::shared_ptr<Tuple> create(std::vector<IValue> elements) {
     return std::make_shared<Tuple>(std::move(elements));
   }
-  template <class... T, std::enable_if_t<(sizeof...(T) > 1), int> = 0>
+  template <
+      class... T,
+      std::enable_if_t<
+          (sizeof...(T) > 1) || !(std::is_convertible_v<T, std::vector<IValue>> && ...), int> = 0>
   static std::shared_ptr<Tuple> create(const T&... elements) {
-    return create({IValue(elements)...});
+    return create(std::vector{IValue(elements)...});
   }
-  const std::vector<IValue>& elements() const { return elements_; }
+  const TupleElements& elements() const { return elements_; }
   size_t size() const { return elements_.size(); }
 
  private:
-  std::vector<IValue> elements_;
+  TupleElements elements_;
 };
 
 }  // namespace ivalue
@@ -167,5 +209,57 @@ IValue::IValue(const std::tuple<T...>& tuple)
     : IValue(std::apply(
           [](const T&... each) { return ivalue::Tuple::create(std::vector{IValue(each)...}); },
           tuple)) {}
+
+namespace detail {
+
+template <class T>
+struct Unwrap {
+  static T from(const IValue& value) {
+    if constexpr (std::is_same_v<T, Tensor>) {
+      return value.toTensor();
+    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
+      return value.toStringRef();
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      return value.toScalar().to<T>();
+    } else if constexpr (std::is_same_v<T, Scalar>) {
+      return value.toScalar();
+    } else if constexpr (std::is_same_v<T, ScalarType>) {
+      return value.toScalarType();
+    } else if constexpr (std::is_same_v<T, Device>) {
+      return value.toDevice();
+    } else {
+      return T(value);
+    }
+  }
+};
+
+template <class T>
+struct Unwrap<std::optional<T>> {
+  static auto from(const IValue& value) -> std::optional<decltype(Unwrap<T>::from(value))> {
+    if (value.isNone()) return std::nullopt;
+    return Unwrap<T>::from(value);
+  }
+};
+
+template <class T>
+struct Unwrap<std::vector<T>> {
+  static std::vector<T> from(const IValue& value) { return List<T>(value).vec(); }
+};
+
+// It gives the vector that an ArrayRef can borrow from.
+template <class T>
+struct Unwrap<ArrayRef<T>> : Unwrap<std::vector<T>> {};
+
+template <class... T>
+struct Unwrap<std::tuple<T...>> {
+  static std::tuple<T...> from(const IValue& value) {
+    const ArrayRef<IValue> elements = value.toTupleRef().elements();
+    size_t next = 0;
+    const auto take = [&]() -> const IValue& { return elements.at(next++); };
+    return {Unwrap<T>::from(take())...};
+  }
+};
+
+}  // namespace detail
 
 }  // namespace taper

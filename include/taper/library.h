@@ -26,42 +26,11 @@ TAPER_API std::vector<std::string> op_names();
 
 namespace detail {
 
-// Holds what a parameter of type T is made from.
-template <class T>
-struct OpArgument {
-  static T from(const IValue& value) { return value.to<T>(); }
-};
-template <>
-struct OpArgument<Scalar> {
-  static Scalar from(const IValue& value) { return value.toScalar(); }
-};
-template <>
-struct OpArgument<ScalarType> {
-  static ScalarType from(const IValue& value) { return value.toScalarType(); }
-};
-template <>
-struct OpArgument<std::string_view> {
-  static std::string_view from(const IValue& value) { return value.toStringRef(); }
-};
-template <class T>
-struct OpArgument<std::vector<T>> {
-  static std::vector<T> from(const IValue& value) { return List<T>(value).vec(); }
-};
-template <class T>
-struct OpArgument<ArrayRef<T>> : OpArgument<std::vector<T>> {};
-template <class T>
-struct OpArgument<std::optional<T>> {
-  static auto from(const IValue& value) -> std::optional<decltype(OpArgument<T>::from(value))> {
-    if (value.isNone()) return std::nullopt;
-    return OpArgument<T>::from(value);
-  }
-};
-
 template <class Result, class... Parameters, size_t... Index>
 IValue call_unboxed(const std::function<Result(Parameters...)>& function,
                     [[maybe_unused]] const IValue* values, std::index_sequence<Index...> /*all*/) {
   [[maybe_unused]] auto held =
-      std::make_tuple(OpArgument<std::decay_t<Parameters>>::from(values[Index])...);
+      std::make_tuple(Unwrap<std::decay_t<Parameters>>::from(values[Index])...);
   if constexpr (std::is_void_v<Result>) {
     function(std::get<Index>(held)...);
     return {};
@@ -88,6 +57,10 @@ class TAPER_API Library {
   Library& impl(const std::string& name, Function function) {
     return def(name, std::move(function));
   }
+  template <class Function>
+  Library& impl(const std::string& name, DeviceType device, Function function) {
+    return device == kCPU ? def(name, std::move(function)) : *this;
+  }
 
  private:
   template <class Result, class... Parameters>
@@ -102,6 +75,23 @@ class TAPER_API Library {
 
   std::string namespace_;
   bool runs_on_cpu_;
+};
+
+// libtorch's older way, whose names have their namespace: `RegisterOperators("mine::scale",
+// &scale)`.
+class RegisterOperators {
+ public:
+  RegisterOperators() = default;
+  template <class Function>
+  RegisterOperators(const std::string& schema, Function function) {
+    op(schema, std::move(function));
+  }
+
+  template <class Function>
+  RegisterOperators& op(const std::string& schema, Function function) {
+    Library("").def(schema, std::move(function));
+    return *this;
+  }
 };
 
 }  // namespace taper

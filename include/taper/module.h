@@ -53,6 +53,7 @@ TAPER_API ModelInfo inspect(const std::string& path);
 namespace jit {
 
 struct LoadedModel;
+using Stack = std::vector<IValue>;
 
 // A method of one module. It keeps its model alive.
 class TAPER_API Method {
@@ -62,6 +63,9 @@ class TAPER_API Method {
 
   // Takes the arguments of the Python method, and gives its result.
   IValue operator()(const std::vector<IValue>& inputs, const Kwargs& keywords = {}) const;
+
+  // The result takes the place of the arguments.
+  void run(Stack& stack) const { stack = {(*this)(stack)}; }
 
   // The same call with no nesting: it takes and gives the leaves of all tuples, lists and dicts. A
   // 0-d tensor may stand for a number, and a list in TorchScript takes all the inputs that remain.
@@ -84,6 +88,9 @@ struct Named {
   std::string name;
   T value;
 };
+using NameModule = Named<Module>;
+using NameTensor = Named<Tensor>;
+using NameValue = Named<IValue>;
 
 // A loaded model, or one of its submodules. Copies share it. Any number of threads may call it at
 // once, as long as nothing changes it.
@@ -94,11 +101,13 @@ class TAPER_API Module {
       : model_(std::move(model)), object_(std::move(object)) {}
 
   IValue forward(const std::vector<IValue>& inputs, const Kwargs& keywords = {}) const;
-  IValue operator()(const std::vector<IValue>& inputs) const { return forward(inputs); }
+  IValue operator()(const std::vector<IValue>& inputs, const Kwargs& keywords = {}) const {
+    return forward(inputs, keywords);
+  }
 
   template <class... Arguments>
   IValue run_method(const std::string& name, Arguments&&... arguments) const {
-    return get_method(name)({IValue(std::forward<Arguments>(arguments))...});
+    return get_method(name)(Stack{IValue(std::forward<Arguments>(arguments))...});
   }
   Method get_method(const std::string& name) const;
   std::optional<Method> find_method(const std::string& name) const;
@@ -107,6 +116,7 @@ class TAPER_API Module {
   bool hasattr(const std::string& name) const;
   IValue attr(const std::string& name) const;
   IValue attr(const std::string& name, IValue if_absent) const;
+  // The value must have the type that the attribute was declared with.
   void setattr(const std::string& name, IValue value) const;
 
   // An exported model keeps the mode and the dtypes that it was exported with.
@@ -125,15 +135,24 @@ class TAPER_API Module {
   std::vector<Named<Tensor>> named_buffers(bool recurse = true) const;
   std::vector<Tensor> parameters(bool recurse = true) const;
   std::vector<Tensor> buffers(bool recurse = true) const;
+  std::vector<Named<IValue>> named_attributes(bool recurse = true) const;
+  std::vector<IValue> attributes(bool recurse = true) const;
   std::vector<Named<Module>> named_children() const;
+  std::vector<Module> children() const;
   // This module comes first, with an empty name.
   std::vector<Named<Module>> named_modules() const;
+  std::vector<Module> modules() const;
+
+  // A model of its own, with copies of all weights and state.
+  Module clone() const;
+  Module deepcopy() const { return clone(); }
+
+  const IValue& _ivalue() const { return object_; }
 
   const ModelInfo& info() const;
 
  private:
   LoadedModel& model() const;
-  std::vector<Named<Tensor>> named_tensors(bool are_parameters, bool recurse) const;
 
   std::shared_ptr<LoadedModel> model_;
   IValue object_;
@@ -152,29 +171,14 @@ TAPER_API Module load(std::istream& in, std::optional<Device> device, ExtraFiles
 
 // One kind of module serves every format.
 namespace mobile {
+using jit::Method;
 using jit::Module;
-}
+}  // namespace mobile
 
 template <class... Arguments>
 Module _load_for_mobile(Arguments&&... arguments) {
   return load(std::forward<Arguments>(arguments)...);
 }
-
-// libtorch's tuning calls. Every model is planned anyway, so these change nothing.
-enum class FusionBehavior : uint8_t { STATIC, DYNAMIC };
-using FusionStrategy = std::vector<std::pair<FusionBehavior, size_t>>;
-
-inline Module freeze(const Module& module,
-                     const std::optional<std::vector<std::string>>& /*preserved*/ = std::nullopt,
-                     bool /*optimize_numerics*/ = true) {
-  return module;
-}
-inline Module optimize_for_inference(const Module& module,
-                                     const std::vector<std::string>& /*other_methods*/ = {}) {
-  return module;
-}
-inline void setGraphExecutorOptimize(bool /*on*/) {}
-inline FusionStrategy setFusionStrategy(const FusionStrategy& strategy) { return strategy; }
 
 }  // namespace jit
 

@@ -35,4 +35,5 @@
 #include "taper/ops/special.h"
 #include "taper/runtime.h"
 #include "taper/tensor.h"
+#include "taper/tuning.h"
 #include "taper/weights.h"

@@ -5,16 +5,25 @@
 
 namespace torch {
 
-using namespace taper;
+using namespace at;
+
+namespace autograd {
+using taper::AutoGradMode;
+using taper::GradMode;
+}  // namespace autograd
 
 namespace jit {
 
 using namespace taper::jit;
 using taper::IValue;
+using taper::Kwargs;
+using taper::pickle_load;
 
 namespace script {
+using taper::jit::ExtraFilesMap;
+using taper::jit::Method;
 using taper::jit::Module;
-}
+}  // namespace script
 
 }  // namespace jit
 }  // namespace torch
@@ -23,3 +32,5 @@ using taper::jit::Module;
 #define TORCH_LIBRARY_FRAGMENT(name_space, library) TAPER_LIBRARY(name_space, CPU, library)
 #define TORCH_LIBRARY_IMPL(name_space, key, library) TAPER_LIBRARY(name_space, key, library)
 #define TORCH_FN(function) (function)
+#define TORCH_SELECTIVE_NAME(name) name
+#define TORCH_SELECTIVE_SCHEMA(schema) schema

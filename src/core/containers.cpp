@@ -168,6 +168,13 @@ void set_list_element(const IValue& list, size_t index, IValue element) {
   data.elements[index] = std::move(element);
 }
 
+void shorten_list(const IValue& list, size_t size) {
+  ivalue::ListData& data = list.list_data();
+  TAPER_CHECK(size <= data.elements.size(), "expected a list with an element, got an empty one");
+  ++data.changes.count;
+  data.elements.resize(size);
+}
+
 IValue new_dict() { return std::make_shared<ivalue::DictData>(); }
 
 ArrayRef<IValue> dict_elements(const IValue& dict) { return dict.dict_data().elements; }
@@ -185,6 +192,11 @@ const IValue& dict_at(const IValue& dict, const IValue& key) {
 void set_in_dict(const IValue& dict, IValue key, IValue value) {
   ++dict.dict_data().changes.count;
   dict.dict_data().set(std::move(key), std::move(value));
+}
+
+void erase_from_dict(const IValue& dict, const IValue& key) {
+  ++dict.dict_data().changes.count;
+  dict.dict_data().erase(key);
 }
 
 }  // namespace detail

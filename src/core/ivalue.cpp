@@ -22,8 +22,8 @@ IValue::IValue(std::vector<IValue> list) : value_(std::make_shared<ivalue::ListD
   list_data().elements = std::move(list);
 }
 
-bool IValue::isTensorList() const {
-  return isList() && std::ranges::all_of(toListRef(), &IValue::isTensor);
+bool IValue::is_list_of(bool (IValue::*is_element)() const) const {
+  return isList() && std::ranges::all_of(toListRef(), is_element);
 }
 
 bool IValue::isModule() const {
@@ -122,6 +122,9 @@ const std::shared_ptr<ivalue::Object>& IValue::toObject() const {
 ArrayRef<IValue> IValue::toListRef() const { return list_data().elements; }
 List<IValue> IValue::toList() const { return List<IValue>(*this); }
 List<Tensor> IValue::toTensorList() const { return List<Tensor>(*this); }
+List<int64_t> IValue::toIntList() const { return List<int64_t>(*this); }
+List<double> IValue::toDoubleList() const { return List<double>(*this); }
+List<bool> IValue::toBoolList() const { return List<bool>(*this); }
 Dict<IValue, IValue> IValue::toGenericDict() const { return Dict<IValue, IValue>(*this); }
 
 std::vector<Tensor> IValue::toTensorVector() const {

@@ -28,6 +28,8 @@ struct Model {
   program::Program program;
   IValue root;  // the module
   std::vector<std::shared_ptr<ivalue::ObjectType>> types;
+  // By the name of a class, the declared type of each of its attributes.
+  std::map<std::string, std::vector<program::Type>> attribute_types;
   // Absent for TorchScript, whose methods take their module and then Python's own arguments.
   std::optional<ExportedCall> exported;
 };

@@ -33,13 +33,12 @@ Memory StorageReader::read_bytes(const Archive::Entry& entry, ScalarType dtype) 
     size_t total = 0;
     for (const auto& [name, each] : archive_.entries()) total += padded_size(each);
     block_ = allocate(total);
+    is_big_endian_ = archive_.contains("byteorder") && archive_.read_text("byteorder") == "big";
   }
   const std::span bytes(block_.get() + used_, entry.size);
   used_ += padded_size(entry);
   archive_.read(entry, bytes.data());
-  if (archive_.contains("byteorder") && archive_.read_text("byteorder") == "big") {
-    swap_byte_order(bytes, elementSize(toRealValueType(dtype)));
-  }
+  if (is_big_endian_) swap_byte_order(bytes, elementSize(toRealValueType(dtype)));
   if (dtype == kBool) normalize_bools(bytes);
   return {block_, bytes.data()};
 }

@@ -29,6 +29,7 @@ class StorageReader {
   Depth depth_;
   std::map<const Archive::Entry*, std::pair<StoragePtr, ScalarType>> storages_;
   Memory block_;
+  bool is_big_endian_ = false;
   size_t used_ = 0;
   int64_t bytes_read_ = 0;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/check.h"
-#include "core/python_text.h"
 
 namespace taper::frontend {
 namespace {
@@ -64,11 +63,7 @@ std::vector<IValue> bind_arguments(const program::Function& method, const IValue
       inputs.push_back(*default_value);
       continue;
     }
-    const IValue& value = i < given.size() ? given[i] : keyword->second;
-    std::optional<IValue> adopted = type.adopt(value);
-    TAPER_CHECK(adopted, "input \"", name, "\": expected ", type.text(), ", got ",
-                python_text(value, true).substr(0, 200));
-    inputs.push_back(std::move(*adopted));
+    inputs.push_back(type.require(i < given.size() ? given[i] : keyword->second, "input", name));
   }
   return inputs;
 }

@@ -6,20 +6,12 @@
 namespace taper {
 namespace {
 
-// A GPU gets its memory back when a model goes.
-void destroy(jit::LoadedModel* model) {
-  const Device device = std::unique_ptr<jit::LoadedModel>(model)->device;
-  empty_cache(device);
-}
-
 jit::Module load_file(const formats::InputFile& file, std::optional<Device> device,
                       jit::ExtraFilesMap& extra_files) {
   const Device target = resolve(device.value_or(kCPU));
   const DefaultDeviceScope scope(kCPU);
-  const std::shared_ptr<jit::LoadedModel> model(
-      new jit::LoadedModel(formats::read_model(file, formats::Depth::kEverything, extra_files)),
-      destroy);
-  for (const auto& type : model->types) type->model = model;
+  const auto model =
+      jit::share(formats::read_model(file, formats::Depth::kEverything, extra_files), kCPU);
   if (!target.is_cpu()) model->move_to(target);
   return {model, model->root};
 }

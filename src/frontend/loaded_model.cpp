@@ -39,7 +39,22 @@ Placed find_placed(formats::Model& model) {
   return placed;
 }
 
+// A GPU gets its memory back when a model goes.
+void destroy(LoadedModel* model) {
+  const Device device = std::unique_ptr<LoadedModel>(model)->device;
+  empty_cache(device);
+}
+
 }  // namespace
+
+std::shared_ptr<LoadedModel> share(formats::Model&& model, Device device) {
+  std::shared_ptr<LoadedModel> loaded(new LoadedModel(std::move(model)), destroy);
+  loaded->device = device;
+  for (const auto& type : loaded->types) {
+    if (type->kind == ivalue::ObjectType::kModule) type->model = loaded;
+  }
+  return loaded;
+}
 
 void LoadedModel::move_to(Device target) {
   // The plans go first, which makes room for the weights that gave up their memory.

@@ -16,12 +16,17 @@ struct LoadedModel : formats::Model {
   std::unique_ptr<plan::Executor> executor = std::make_unique<plan::Executor>();
 };
 
+// Takes over a model whose tensors are on that device.
+std::shared_ptr<LoadedModel> share(formats::Model&& model, Device device);
+
 // Whether the value is a tensor on another device than this one.
 inline bool is_elsewhere(const IValue& value, Device device) {
   return value.isTensor() && value.toTensor().defined() && value.toTensor().device() != device;
 }
 
 struct Method::Impl {
+  IValue call(const std::vector<IValue>& inputs, const Kwargs& keywords) const;
+
   std::shared_ptr<LoadedModel> model;
   IValue module;
   std::string name;

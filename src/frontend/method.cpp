@@ -127,13 +127,16 @@ std::vector<IValue> run_flat(const Method::Impl& method, const std::vector<IValu
 
 }  // namespace
 
-IValue Method::operator()(const std::vector<IValue>& inputs, const Kwargs& keywords) const {
+IValue Method::Impl::call(const std::vector<IValue>& inputs, const Kwargs& keywords) const {
   return with_printable_errors([&] {
-    const LoadedModel& model = *impl_->model;
-    if (!model.exported) return run_scripted(*impl_, inputs, keywords, {});
-    return model.exported->result.unflatten(
-        run_exported(*impl_, frontend::flatten_arguments(model, inputs, keywords), {}));
+    if (!model->exported) return run_scripted(*this, inputs, keywords, {});
+    return model->exported->result.unflatten(
+        run_exported(*this, frontend::flatten_arguments(*model, inputs, keywords), {}));
   });
+}
+
+IValue Method::operator()(const std::vector<IValue>& inputs, const Kwargs& keywords) const {
+  return impl_->call(inputs, keywords);
 }
 
 std::vector<IValue> Method::call_flat(const std::vector<IValue>& inputs, Profile* profile) const {

@@ -36,10 +36,40 @@ std::string joined(const std::string& path, const std::string& name) {
   return path.empty() ? name : str(path, ".", name);
 }
 
-std::vector<Tensor> values_of(const std::vector<Named<Tensor>>& named) {
-  std::vector<Tensor> values(named.size());
-  std::ranges::transform(named, values.begin(), &Named<Tensor>::value);
+template <class T>
+std::vector<T> values_of(const std::vector<Named<T>>& named) {
+  std::vector<T> values(named.size());
+  std::ranges::transform(named, values.begin(), &Named<T>::value);
   return values;
+}
+
+using NameList = std::vector<std::string> ivalue::ObjectType::*;
+
+// The attributes that each module's type has in that list.
+std::vector<Named<IValue>> listed_attributes(const Module& root, NameList list, bool recurse) {
+  std::vector<Named<IValue>> attributes;
+  for (const auto& [path, module] : root.named_modules()) {
+    for (const std::string& name : *module._ivalue().toObject()->type.*list)
+      attributes.push_back({joined(path, name), module.attr(name)});
+    if (!recurse) break;
+  }
+  return attributes;
+}
+
+// An absent bias is None.
+std::vector<Named<Tensor>> tensors_among(const std::vector<Named<IValue>>& attributes) {
+  std::vector<Named<Tensor>> tensors;
+  for (const auto& [name, value] : attributes) {
+    if (value.isTensor()) tensors.push_back({name, value.toTensor()});
+  }
+  return tensors;
+}
+
+[[noreturn]] void fail_no_method(const Module& module, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Method& method : module.get_methods()) names.push_back(method.name());
+  fail("expected one of the methods ", printable(python_text(names, true)), ", got ",
+       formats::quoted(name));
 }
 
 void check_is_scripted(const LoadedModel& model, const char* change) {
@@ -57,9 +87,13 @@ LoadedModel& Module::model() const {
 const ModelInfo& Module::info() const { return model().info; }
 
 IValue Module::forward(const std::vector<IValue>& inputs, const Kwargs& keywords) const {
-  const Method method = get_method("forward");
+  const program::Program& program = model().program;
   const ivalue::ObjectType& type = *object_.toObject()->type;
-  if (type.forward_pre_hooks.empty() && type.forward_hooks.empty()) return method(inputs, keywords);
+  const program::Function* function = program.find_method(type, "forward");
+  if (function == nullptr) fail_no_method(*this, "forward");
+  const Method::Impl method{model_, object_, "forward", *function};
+  if (type.forward_pre_hooks.empty() && type.forward_hooks.empty())
+    return method.call(inputs, keywords);
 
   // A hook that gives None changes nothing.
   IValue arguments = ivalue::Tuple::create(inputs);
@@ -68,7 +102,7 @@ IValue Module::forward(const std::vector<IValue>& inputs, const Kwargs& keywords
     if (!changed.isNone())
       arguments = changed.isTuple() ? changed : ivalue::Tuple::create(std::vector{changed});
   }
-  IValue result = method(arguments.toTupleRef().elements(), keywords);
+  IValue result = method.call(arguments.toTupleRef().elements(), keywords);
   for (const std::string& hook : type.forward_hooks) {
     const IValue changed = run_method(hook, arguments, result);
     if (!changed.isNone()) result = changed;
@@ -85,10 +119,7 @@ std::optional<Method> Module::find_method(const std::string& name) const {
 
 Method Module::get_method(const std::string& name) const {
   if (std::optional<Method> method = find_method(name)) return std::move(*method);
-  std::vector<std::string> names;
-  for (const Method& method : get_methods()) names.push_back(method.name());
-  fail("expected one of the methods ", printable(python_text(names, true)), ", got ",
-       formats::quoted(name));
+  fail_no_method(*this, name);
 }
 
 std::vector<Method> Module::get_methods() const {
@@ -120,6 +151,9 @@ void Module::setattr(const std::string& name, IValue value) const {
   check_is_scripted(model(), "have an attribute replaced");
   ivalue::Object& object = *object_.toObject();
   const size_t index = object.type->index_of(name);
+  const auto declared = model().attribute_types.find(object.type->name);
+  if (declared != model().attribute_types.end())
+    value = declared->second.at(index).require(value, "attribute", name);
   if (kHasAccelerators) value = placed_on(device(), value);
   hand_out(value, model());
   object.elements[index] = std::move(value);
@@ -194,25 +228,20 @@ std::vector<Named<Module>> Module::named_modules() const {
   return modules;
 }
 
-std::vector<Named<Tensor>> Module::named_tensors(bool are_parameters, bool recurse) const {
-  model();
-  std::vector<Named<Tensor>> tensors;
-  for (const auto& [path, module] :
-       recurse ? named_modules() : std::vector<Named<Module>>{{"", *this}}) {
-    const ivalue::ObjectType& type = *module.object_.toObject()->type;
-    for (const std::string& name : are_parameters ? type.parameters : type.buffers) {
-      const IValue value = module.attr(name);
-      if (value.isTensor()) tensors.push_back({joined(path, name), value.toTensor()});
-    }
-  }
-  return tensors;
-}
-
 std::vector<Named<Tensor>> Module::named_parameters(bool recurse) const {
-  return named_tensors(true, recurse);
+  return tensors_among(listed_attributes(*this, &ivalue::ObjectType::parameters, recurse));
 }
 std::vector<Named<Tensor>> Module::named_buffers(bool recurse) const {
-  return named_tensors(false, recurse);
+  return tensors_among(listed_attributes(*this, &ivalue::ObjectType::buffers, recurse));
+}
+std::vector<Named<IValue>> Module::named_attributes(bool recurse) const {
+  return listed_attributes(*this, &ivalue::ObjectType::attributes, recurse);
+}
+
+std::vector<Module> Module::children() const { return values_of(named_children()); }
+std::vector<Module> Module::modules() const { return values_of(named_modules()); }
+std::vector<IValue> Module::attributes(bool recurse) const {
+  return values_of(named_attributes(recurse));
 }
 std::vector<Tensor> Module::parameters(bool recurse) const {
   return values_of(named_parameters(recurse));

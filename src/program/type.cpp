@@ -4,6 +4,7 @@
 
 #include "core/check.h"
 #include "core/containers.h"
+#include "core/python_text.h"
 
 namespace taper::program {
 namespace {
@@ -76,6 +77,14 @@ std::optional<IValue> Type::adopt(const IValue& value) const {
   }
   if (!has_length(*this, parts.size())) return std::nullopt;
   return name == "List" ? IValue(std::move(parts)) : ivalue::Tuple::create(std::move(parts));
+}
+
+IValue Type::require(const IValue& value, const char* role, std::string_view value_name) const {
+  constexpr size_t kLongestQuote = 200;
+  std::optional<IValue> adopted = adopt(value);
+  TAPER_CHECK(adopted, role, " \"", printable(value_name), "\": expected ", printable(text()),
+              ", got ", printable(python_text(value, true).substr(0, kLongestQuote)));
+  return std::move(*adopted);
 }
 
 }  // namespace taper::program

@@ -21,6 +21,9 @@ struct Type {
   // The value as this type has it, if it can be: an int may stand for a float, and a list and a
   // tuple for each other.
   std::optional<IValue> adopt(const IValue& value) const;
+
+  // Like `adopt`, but it throws, naming the value by its role, such as "input", and its name.
+  IValue require(const IValue& value, const char* role, std::string_view value_name) const;
 };
 
 }  // namespace taper::program

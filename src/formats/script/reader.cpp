@@ -128,7 +128,11 @@ Model read(const Archive& archive, Depth depth) {
   const Sources sources(archive);
   refuse_quantized(sources);
   Model model;
-  for (const auto& [name, declared] : sources.classes()) model.types.push_back(declared.type);
+  for (const auto& [name, declared] : sources.classes()) {
+    model.types.push_back(declared.type);
+    for (const python::Expression* annotation : declared.annotations)
+      model.attribute_types[name].push_back(sources.type_of(*annotation));
+  }
 
   StorageReader storages(archive, depth);
   Classes classes(sources);

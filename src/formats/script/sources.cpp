@@ -17,9 +17,14 @@ std::vector<std::string> strings_in(const Expression& list) {
 }
 
 // A constant, which has a value beside its type, is written out wherever it is used.
-void declare_field(const Statement& field, ObjectType& type) {
+void declare_field(const Statement& field, Class& owner) {
+  ObjectType& type = *owner.type;
   const Expression& target = field.target;
-  if (field.kind == Statement::kDeclare) type.attributes.push_back(target.text);
+  const auto declare = [&](const std::string& name, const Expression& annotation) {
+    type.attributes.push_back(name);
+    owner.annotations.push_back(&annotation);
+  };
+  if (field.kind == Statement::kDeclare) declare(target.text, field.annotation);
   if (field.kind != Statement::kAssign) return;
   if (target.text == "__parameters__") type.parameters = strings_in(field.value);
   if (target.text == "__buffers__") type.buffers = strings_in(field.value);
@@ -27,7 +32,7 @@ void declare_field(const Statement& field, ObjectType& type) {
   if (target.text == "__forward_pre_hooks__") type.forward_pre_hooks = strings_in(field.value);
   // `__annotations__["0"] = ...` declares a name that is no identifier.
   if (target.kind == Expression::kSubscript)
-    type.attributes.push_back(target.parts.back().value.toStringRef());
+    declare(target.parts.back().value.toStringRef(), field.value);
 }
 
 IValue enum_member(const std::shared_ptr<ObjectType>& type, const Statement& field) {
@@ -61,10 +66,10 @@ Sources::Sources(const Archive& archive) {
 
 void Sources::declare_class(const std::string& name, const Statement& definition) {
   const std::string& base = definition.value.text;
-  Class& declared = classes_[name];
+  Class& declared = classes_[name] = {};
   declared.type = std::make_shared<ObjectType>(ObjectType{name});
   declared.is_named_tuple = base == "NamedTuple";
-  if (declared.is_named_tuple) named_tuples_[name] = &definition;
+  declared.is_interface = base.ends_with("Interface");
   ObjectType& type = *declared.type;
   if (base == "Module" || base == "ModuleInterface") type.kind = ObjectType::kModule;
   if (base == "Enum") type = {name, ObjectType::kEnum, {"name", "value"}};
@@ -74,7 +79,7 @@ void Sources::declare_class(const std::string& name, const Statement& definition
     } else if (type.kind == ObjectType::kEnum) {
       declared.members[field.target.text] = enum_member(declared.type, field);
     } else {
-      declare_field(field, type);
+      declare_field(field, declared);
     }
   }
 }
@@ -90,13 +95,14 @@ program::Type Sources::type_of(const Expression& annotation) const {
   const bool is_choice = annotation.kind == Expression::kTuple;
   if (!is_choice && annotation.kind != Expression::kSubscript) {
     std::string name = annotation.dotted_name();
-    const auto tuple = named_tuples_.find(name);
-    if (tuple == named_tuples_.end()) return {std::move(name)};
+    const Class* declared = find_class(name);
+    if (declared != nullptr && declared->is_interface) return {};
+    if (declared == nullptr || !declared->is_named_tuple) return {std::move(name)};
     program::Type type{"Tuple"};
-    for (const Statement& field : tuple->second->body) {
+    for (const Expression* field : declared->annotations) {
       // A tuple inside a tuple goes unchecked, since a damaged one could hold itself.
-      const bool is_plain = field.annotation.kind == Expression::kName;
-      type.arguments.push_back(is_plain ? program::Type{field.annotation.text} : program::Type());
+      const bool is_plain = field->kind == Expression::kName;
+      type.arguments.push_back(is_plain ? program::Type{field->text} : program::Type());
     }
     return type;
   }

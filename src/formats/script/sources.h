@@ -13,6 +13,8 @@ namespace taper::formats::script {
 struct Class {
   std::shared_ptr<ivalue::ObjectType> type;
   bool is_named_tuple = false;
+  bool is_interface = false;
+  std::vector<const python::Expression*> annotations;  // one for each attribute
   std::map<std::string, IValue, std::less<>> members;  // of an enum
 };
 
@@ -42,7 +44,6 @@ class Sources {
   std::map<std::string, std::vector<python::Statement>> files_;
   std::map<std::string, Class, std::less<>> classes_;
   std::map<std::string, FunctionSource, std::less<>> functions_;
-  std::map<std::string, const python::Statement*, std::less<>> named_tuples_;
 };
 
 }  // namespace taper::formats::script

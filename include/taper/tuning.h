@@ -1,0 +1,60 @@
+// The calls with which libtorch programs prepare for inference. taper plans every model and records
+// no gradients, so they change nothing.
+#pragma once
+
+#include <atomic>
+
+#include "taper/module.h"
+
+namespace taper {
+
+struct GradMode {
+  static void set_enabled(bool /*on*/) {}
+};
+
+struct [[maybe_unused]] AutoGradMode {
+  explicit AutoGradMode(bool /*on*/) {}
+};
+
+struct [[maybe_unused]] InferenceMode {
+  explicit InferenceMode(bool /*on*/ = true) {}
+};
+
+struct [[maybe_unused]] NoGradGuard {};
+
+inline void set_num_interop_threads(int /*threads*/) {}
+
+namespace jit {
+
+enum class FusionBehavior : uint8_t { STATIC, DYNAMIC };
+using FusionStrategy = std::vector<std::pair<FusionBehavior, size_t>>;
+
+inline Module freeze(const Module& module,
+                     const std::optional<std::vector<std::string>>& /*preserved*/ = std::nullopt,
+                     bool /*optimize_numerics*/ = true) {
+  return module;
+}
+inline Module optimize_for_inference(const Module& module,
+                                     const std::vector<std::string>& /*other_methods*/ = {}) {
+  return module;
+}
+inline void setGraphExecutorOptimize(bool /*on*/) {}
+inline void setTensorExprFuserEnabled(bool /*on*/) {}
+inline FusionStrategy setFusionStrategy(const FusionStrategy& strategy) { return strategy; }
+
+struct [[maybe_unused]] GraphOptimizerEnabledGuard {
+  explicit GraphOptimizerEnabledGuard(bool /*on*/) {}
+};
+
+// Programs assign to these two.
+inline std::atomic<bool>& getProfilingMode() {
+  static std::atomic<bool> on{true};
+  return on;
+}
+inline std::atomic<bool>& getExecutorMode() {
+  static std::atomic<bool> on{true};
+  return on;
+}
+
+}  // namespace jit
+}  // namespace taper

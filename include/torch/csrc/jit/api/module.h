@@ -1,0 +1,4 @@
+// A header of libtorch that programs include beside <torch/script.h>.
+#pragma once
+
+#include "torch/script.h"
