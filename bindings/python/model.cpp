@@ -4,6 +4,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <sstream>
+
 #include "bindings.h"
 #include "taper/module.h"
 #include "values.h"
@@ -73,14 +75,26 @@ nb::list pairs_of(const std::vector<jit::Named<T>>& items) {
   return pairs;
 }
 
+std::istringstream rest_of(nb::handle file) {
+  const nb::bytes bytes(file.attr("read")());
+  return std::istringstream(std::string(bytes.c_str(), bytes.size()));
+}
+
+std::string path_of(nb::handle path) {
+  return nb::cast<std::filesystem::path>(nb::module_::import_("os").attr("fspath")(path)).string();
+}
+
 // Fills in the values of `extra_files`, as torch.jit.load does.
-Module load_model(const std::filesystem::path& path, nb::handle device, nb::handle extra_files) {
+Module load_model(nb::handle source, nb::handle device, nb::handle extra_files) {
   const Device target = device.is_none() ? kCPU : device_of(device);
   jit::ExtraFilesMap files;
   if (!extra_files.is_none()) {
     for (const nb::handle name : extra_files) files[nb::str(name).c_str()];
   }
-  Module model = without_gil([&] { return load(path.string(), target, files); });
+  const auto read = [&](auto&& from) {
+    return without_gil([&] { return load(from, target, files); });
+  };
+  Module model = nb::hasattr(source, "read") ? read(rest_of(source)) : read(path_of(source));
   for (const auto& [name, content] : files) {
     extra_files[name.c_str()] = nb::bytes(content.data(), content.size());
   }
@@ -139,6 +153,10 @@ void bind_model(nb::module_& module) {
       .def("__call__", forward)
       .def("__getattr__", get_attribute)
       .def("__setattr__", set_attribute, "name"_a, "value"_a.none())
+      .def("__deepcopy__",
+           [](const Module& self, nb::handle /*memo*/) {
+             return without_gil([&] { return self.clone(); });
+           })
       .def("get_method", &Module::get_method, "name"_a)
       .def("train", train, "mode"_a = true)
       .def("eval", [](nb::pointer_and_handle<Module> self) { return train(self, false); })
