@@ -58,9 +58,29 @@ IValue new_dict(Arguments a) {
   return detail::new_dict();
 }
 
+// A tensor with attributes, such as an nn.Buffer, is (function, type, its arguments, attributes).
+IValue rebuild_with_attributes(Arguments a) {
+  TAPER_CHECK(a.at(0).toStringRef() == "torch._utils._rebuild_tensor_v2",
+              "its pickle makes a tensor with ", quoted(a[0].toStringRef()));
+  return rebuild_tensor(elements_of(a.at(2)));
+}
+
+// Protocol 2 writes bytes as the characters of Latin-1, in UTF-8.
+IValue as_bytes(Arguments a) {
+  std::string bytes;
+  char high = 0;
+  for (const char c : a.at(0).toStringRef()) {
+    const bool leads = (c & 0xc0) == 0xc0;
+    if (!leads) bytes += high == 0 ? c : static_cast<char>(high << 6 | (c & 0x3f));
+    high = leads ? static_cast<char>(c & 3) : '\0';
+  }
+  return bytes;
+}
+
 constexpr std::pair<std::string_view, IValue (*)(Arguments)> kFunctions[]{
     {"torch._utils._rebuild_tensor_v2", rebuild_tensor},
     {"torch._utils._rebuild_tensor", rebuild_tensor},
+    {"torch._tensor._rebuild_from_type_v2", rebuild_with_attributes},
     {"torch._utils._rebuild_parameter", first},
     {"torch._utils._rebuild_parameter_with_state", first},
     {"torch.jit._pickle.restore_type_tag", first},
@@ -71,6 +91,10 @@ constexpr std::pair<std::string_view, IValue (*)(Arguments)> kFunctions[]{
     {"torch.Size", as_list},
     {"torch.device", [](Arguments /*name*/) { return IValue(Device(kCPU)); }},
     {"collections.OrderedDict", new_dict},
+    {"collections.Counter", first},
+    {"builtins.set", as_list},
+    {"__builtin__.set", as_list},
+    {"_codecs.encode", as_bytes},
     {"builtins.complex", as_complex},
     {"__builtin__.complex", as_complex}};
 
@@ -207,10 +231,12 @@ class Unpickler {
       case '\x86': return push_tuple(2);
       case '\x87': return push_tuple(3);
       case 't': return push_tuple(count_since_mark());
+      case '\x8f':  // a set, which becomes a list
       case ']': return push(std::vector<IValue>());
       case '}': return push(detail::new_dict());
       case 'a': return add_to_top(1);
       case 's': return add_to_top(2);
+      case '\x90':
       case 'e':
       case 'u': return add_to_top(count_since_mark());
       default: return false;
@@ -239,7 +265,10 @@ class Unpickler {
     TAPER_CHECK(global != "torch._utils._rebuild_qtensor",
                 "it holds quantized tensors, which taper "
                 "does not support; save the model before it is quantized");
-    TAPER_CHECK(is_class(global) ||
+    TAPER_CHECK(global != "torch._utils._rebuild_tensor_v3",
+                "it holds tensors of a dtype that taper lacks, such as float8 or uint16; convert "
+                "them before saving");
+    TAPER_CHECK(is_class(global) || global == "torch.Tensor" ||
                     std::ranges::count(kFunctions, global, [](auto row) { return row.first; }) > 0,
                 "its pickle needs ", quoted(global),
                 ", and taper runs no Python; save only tensors "
@@ -311,6 +340,8 @@ IValue read_saved_value(const InputFile& file) {
   TAPER_CHECK(archive.enter_folder_of("data.pkl"),
               "expected a file from torch.save, got another zip archive");
   StorageReader storages(archive, Depth::kEverything);
+  TAPER_CHECK(!archive.contains("constants.pkl"),
+              "expected a file from torch.save, got a TorchScript model; open it with load");
   return read_pickle(archive, "data", storages);
 }
 

@@ -64,12 +64,14 @@ Weights read_safetensors(const InputFile& file) {
   return weights;
 }
 
-void add_tensors(const IValue& dict, const std::string& prefix, const Weights& weights, int depth) {
-  if (depth == ivalue::kMostNesting) fail_damaged("a dict holds itself");
-  for (const auto& entry : dict.toGenericDict()) {
-    const std::string name = prefix + python_text(entry.key());
-    if (entry.value().isTensor()) weights.insert(name, entry.value().toTensor());
-    if (entry.value().isGenericDict()) add_tensors(entry.value(), name + ".", weights, depth + 1);
+void add_tensors(const IValue& value, const std::string& name, const Weights& weights, int depth) {
+  if (depth == ivalue::kMostNesting) fail_damaged("a value holds itself");
+  if (value.isTensor()) return weights.insert(name, value.toTensor());
+  const ArrayRef<IValue> parts = ivalue::parts_of(value).value_or(ArrayRef<IValue>());
+  const size_t step = value.isGenericDict() ? 2 : 1;
+  for (size_t i = step - 1; i < parts.size(); i += step) {
+    const std::string key = value.isGenericDict() ? python_text(parts[i - 1]) : str(i);
+    add_tensors(parts[i], depth == 0 ? key : str(name, ".", key), weights, depth + 1);
   }
 }
 

@@ -1,6 +1,7 @@
 """Weights that were saved alone, by torch.save or as safetensors."""
 
 import argparse
+import collections
 import json
 import struct
 
@@ -47,6 +48,30 @@ def test_a_checkpoint_is_flattened(path):
     weight = torch.randn(2)
     torch.save({"epoch": 3, "model": {"layer.weight": weight}, "note": "a", "rates": [0.1]}, path)
     assert_same(taper.load_weights(path), {"model.layer.weight": weight})
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_what_training_scripts_save_beside_weights(path, protocol):
+    weight = torch.randn(2)
+    plain = {"milestones": collections.Counter([3]), "frozen": {"a"}, "digest": b"\xe9a"}
+    tensors = {"buffer": nn.Buffer(weight), "averages": [None, (weight,)]}
+    torch.save(plain | tensors, path, pickle_protocol=protocol)
+    assert_same(taper.load_weights(path), {"buffer": weight, "averages.1.0": weight})
+
+
+def test_bytes_keep_their_values(path):
+    torch.save({"é".encode(): torch.ones(1)}, path)
+    assert list(taper.load_weights(path)) == ["é"]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_refusals_say_what_the_file_is(path):
+    torch.save({"weight": torch.ones(1).to(torch.float8_e4m3fn)}, path)
+    with pytest.raises(taper.Error, match="float8"):
+        taper.load_weights(path)
+    torch.jit.script(nn.ReLU()).save(path)
+    with pytest.raises(taper.Error, match="TorchScript model"):
+        taper.load_weights(path)
 
 
 def test_safetensors(path):
