@@ -1,5 +1,10 @@
 #include "core/python_text.h"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+
 #include "core/check.h"
 #include "core/containers.h"
 
@@ -10,8 +15,14 @@ constexpr int kDeepest = 8;
 
 std::string number_text(const IValue& number) {
   if (number.isBool()) return number.toBool() ? "True" : "False";
-  const std::string text = str(number.toScalar());
-  return number.isDouble() && text.find_first_of(".en") == std::string::npos ? text + "." : text;
+  if (number.isInt()) return str(number.toInt());
+  const double real = number.toDouble() + 0.0;  // which drops the sign of a zero
+  const bool is_whole = std::abs(real) < 0x1p63 && real == std::trunc(real);
+  std::array<char, 32> digits{};
+  std::snprintf(digits.data(), digits.size(), is_whole ? "%.0f." : "%.17g", real);
+  // Some locales have a decimal comma.
+  std::ranges::replace(digits, ',', '.');
+  return digits.data();
 }
 
 std::string text_of(const IValue& value, bool quotes, int depth) {

@@ -319,7 +319,7 @@ def failing(x: Tensor, which: int, items: list[int], table: dict[str, int]):
 
 @pytest.mark.parametrize(
     ("which", "words"),
-    enumerate(["zero is not", "got 2", "range", "absent", "zero", r"\[3, 4\]", "0 elements"]),
+    list(enumerate(["zero is not", "got 2", "range", "absent", "zero", r"\[3, 4\]", "0 elements"])),
 )
 def test_exceptions(which, words):
     model, reference = scripted(failing)

@@ -1,6 +1,8 @@
 """TorchScript and lite files of modules: their forms, state, methods, hooks and refusals."""
 
+import copy
 import importlib.util
+import io
 import subprocess
 import wave
 from pathlib import Path
@@ -42,6 +44,23 @@ def test_forms(traced, frozen, save):
     module = torch.jit.trace(network, x) if traced else torch.jit.script(network)
     module = torch.jit.freeze(module) if frozen else module
     assert_calls(loaded(getattr(module, save)), network, [x], [torch.randn(1, 3, 5, 9)])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_padded_batch_in_a_transformer_encoder(frozen):
+    layer = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+    reference = torch.jit.script(nn.TransformerEncoder(layer, 2, nn.LayerNorm(4)).eval())
+    reference = torch.jit.freeze(reference) if frozen else reference
+    x, padding = torch.randn(3, 4, 4), torch.ones(3, 4, dtype=torch.bool).triu(1)
+    masks = [None, padding, padding.flip(0), padding.flip(1)]
+    assert_calls(loaded(reference.save), reference, *[[x, None, mask] for mask in masks])
+
+
+def test_a_trace_with_fake_quantization():
+    x = torch.randn(5)
+    traced = torch.jit.trace(lambda x: torch.fake_quantize_per_tensor_affine(x, 0.1, 3, 0, 255), x)
+    assert_calls(loaded(traced.save), traced, [x])
 
 
 def test_parameters_and_submodules():
@@ -112,9 +131,37 @@ def test_attributes_change_between_calls():
             each.reset(label=label)
             each.gain += 1
             each.hidden = torch.ones(3)
-    model.calls = "many"
-    with pytest.raises(taper.Error, match="String"):
-        model(torch.randn(3))
+    with pytest.raises(taper.Error, match='"calls": expected int, got "many"'):
+        model.calls = "many"
+
+
+def test_a_deep_copy_has_its_own_state():
+    model, reference = scripted(Stateful())
+    assert_calls(model, reference, [torch.randn(3)])
+    twin, reference_twin = copy.deepcopy(model), copy.deepcopy(reference)
+    assert_calls(model, reference, [torch.randn(3)])
+    del model
+    assert_calls(twin, reference_twin, [torch.randn(3)])
+
+
+def test_a_deep_copy_keeps_its_ties():
+    twin = copy.deepcopy(scripted(Network().eval())[0])
+    weights = dict(twin.named_parameters())
+    assert weights["blocks.0.weight"].is_alias_of(weights["blocks.1.weight"])
+
+
+def test_loading_from_a_file_object():
+    saved = io.BytesIO()
+    torch.jit.save(torch.jit.script(nn.Tanh()), saved)
+    saved.seek(0)
+    assert_calls(taper.load(saved), torch.tanh, [torch.randn(3)])
+    with pytest.raises(TypeError, match="PathLike"):
+        taper.load(3)
+
+
+def test_verify_uses_the_inputs_of_a_trace(tmp_path):
+    torch.jit.trace(nn.Bilinear(2, 3, 2), (torch.randn(2), torch.randn(3))).save(tmp_path / "model")
+    assert taper.verify(tmp_path / "model").matches
 
 
 def test_a_method_outlives_its_model():

@@ -1,5 +1,6 @@
 #include "formats/script/compiler.h"
 
+#include <algorithm>
 #include <charconv>
 #include <limits>
 
@@ -65,13 +66,29 @@ Outcome refuse_autocast(Arguments a) {
   return program::none();
 }
 
+// The text of `torch.device("cuda")`, or null for any other expression.
+const Expression* written_device(const Expression& call) {
+  const bool is_written = call.kind == Expression::kCall && call.parts.size() == 2 &&
+                          call.parts[0].dotted_name() == "torch.device" &&
+                          call.parts[1].value.isString();
+  return is_written ? &call.parts[1] : nullptr;
+}
+
+// The dtype of a tensor made from a list of this type, if an empty one would not give it.
+std::optional<ScalarType> dtype_of_list(const program::Type& type) {
+  if (type.name != "List" || type.arguments.size() != 1) return std::nullopt;
+  if (type.arguments[0].name == "int") return kLong;
+  return type.arguments[0].name == "bool" ? kBool : dtype_of_list(type.arguments[0]);
+}
+
 class FunctionCompiler final : public python::ExpressionCompiler {
  public:
   FunctionCompiler(Compilation& compilation, Builder& builder, std::string name)
       : ExpressionCompiler(builder), compilation_(compilation), name_(std::move(name)) {}
 
-  void bind_parameter(const std::string& name, size_t index) {
-    variables_[name] = Builder::input(index);
+  void bind_parameter(const Statement& parameter, size_t index) {
+    variables_[parameter.target.text] = Builder::input(index);
+    types_[parameter.target.text] = sources().type_of(parameter.annotation);
   }
 
   // PyTorch's printer puts the one `return` at the end.
@@ -134,7 +151,56 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     return get_attribute(compile(reference.parts[0]), reference.text);
   }
 
+  // As far as the source says it.
+  program::Type type_of(const Expression& value) const {
+    if (value.kind == Expression::kName && types_.contains(value.text))
+      return types_.at(value.text);
+    if (value.kind == Expression::kAttribute) {
+      const Class* owner = sources().find_class(type_of(value.parts[0]).name);
+      const size_t index = owner != nullptr ? owner->type->find(value.text).value_or(SIZE_MAX) : 0;
+      if (owner != nullptr && index < owner->annotations.size())
+        return sources().type_of(*owner->annotations[index]);
+    }
+    const bool is_annotated = value.kind == Expression::kCall && value.parts.size() == 3 &&
+                              value.parts[0].dotted_name() == "annotate";
+    return is_annotated ? sources().type_of(value.parts[1]) : program::Type();
+  }
+
+  // Elsewhere a device means the model's own, which would make every such test true.
+  Slot compare_devices(const std::string& name, Expressions operands) {
+    std::vector<Slot> texts;
+    for (const Expression& operand : operands) {
+      const Expression* text = written_device(operand);
+      texts.push_back(text != nullptr ? compile(*text) : call("aten::str", {compile(operand)}));
+    }
+    return call(name, std::move(texts));
+  }
+
+  Slot call_function(const std::string& name, std::vector<Slot> inputs) {
+    return builder().emit({.kind = Instruction::Kind::kInvoke,
+                           .inputs = std::move(inputs),
+                           .function = &compilation_.program.functions[name]},
+                          1)[0];
+  }
+
+  // `function` takes the place of the op for a list of objects.
+  Slot sort(const std::string& op, const std::string& function, const std::vector<Slot>& inputs) {
+    const auto holds_objects = [](Arguments a) {
+      return a[0].isList() && !a[0].toListRef().empty() && a[0].toListRef()[0].isObject();
+    };
+    const Slot test = call_builtin(holds_objects, {inputs[0]});
+    const Slot result = builder().new_register();
+    program::Block for_objects =
+        builder().nested([&] { builder().move({call_function(function, inputs)}, {result}); });
+    builder().branch(test, std::move(for_objects),
+                     builder().nested([&] { builder().move({call(op, inputs)}, {result}); }));
+    return result;
+  }
+
   Slot call_op_named(const std::string& name, Expressions arguments) {
+    if ((name == "aten::eq" || name == "aten::ne") &&
+        std::ranges::any_of(arguments, written_device))
+      return compare_devices(name, arguments);
     if (program::find_builtin(name) == nullptr || !find_overloads(name).empty())
       ++compilation_.op_counts[printable(name)];
     if (branch_depth_ == 0 && !Callee::exists(name))
@@ -145,6 +211,15 @@ class FunctionCompiler final : public python::ExpressionCompiler {
       const bool is_keyword = argument.kind == Expression::kKeyword;
       if (is_keyword) keywords.push_back(argument.text);
       slots.push_back(compile(is_keyword ? argument.parts[0] : argument));
+    }
+    if ((name == "aten::sort" || name == "aten::sorted") && keywords.empty() && !slots.empty()) {
+      const std::string function = str("taper.", name.substr(name.rfind(':') + 1));
+      if (sources().functions().contains(function)) return sort(name, function, slots);
+    }
+    if ((name == "aten::tensor" || name == "aten::as_tensor") && !arguments.empty() &&
+        std::ranges::count(keywords, "dtype") == 0) {
+      keywords.emplace_back("dtype");
+      slots.push_back(builder().constant(dtype_of_list(type_of(arguments[0]))));
     }
     const bool is_old_division =
         name == "aten::div" && compilation_.file_version < 4 && keywords.empty();
@@ -200,12 +275,7 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     const std::string name = global_name(callee);
     if (const std::optional<Slot> result = compile_special_form(name, arguments)) return *result;
     if (const std::string op = op_name_of(name); !op.empty()) return call_op_named(op, arguments);
-    if (sources().functions().contains(name)) {
-      return builder().emit({.kind = Instruction::Kind::kInvoke,
-                             .inputs = compile_all(arguments),
-                             .function = &compilation_.program.functions[name]},
-                            1)[0];
-    }
+    if (sources().functions().contains(name)) return call_function(name, compile_all(arguments));
     if (const Class* tuple = sources().find_class(name);
         tuple != nullptr && tuple->is_named_tuple) {
       return call("prim::TupleConstruct", compile_all(arguments));
@@ -262,6 +332,8 @@ class FunctionCompiler final : public python::ExpressionCompiler {
       assign_all(target, {call_builtin(get_item_or_submodule, compile_all(value.parts))});
     } else {
       assign_all(target, {compile(value)});
+      if (program::Type type = type_of(value); type.name != "Any")
+        types_[target.text] = std::move(type);
     }
   }
 
@@ -334,6 +406,7 @@ class FunctionCompiler final : public python::ExpressionCompiler {
   int line_ = 0;
   int branch_depth_ = 0;
   std::map<std::string, Slot> variables_;
+  std::map<std::string, program::Type> types_;  // of some of the variables
   std::map<std::string, std::string> function_aliases_;
   std::map<std::string, const Statement*> closures_;
 };
@@ -359,7 +432,7 @@ program::Function compile_function(Compilation& compilation, const FunctionSourc
   Builder builder(std::move(parameters));
   FunctionCompiler compiler(compilation, builder, printable(owner + definition.target.text));
   for (size_t i = 0; i < definition.other.size(); ++i)
-    compiler.bind_parameter(definition.other[i].target.text, i);
+    compiler.bind_parameter(definition.other[i], i);
   const Slot result = compiler.compile_body(definition.body);
   program::Function function = std::move(builder).finish({result});
   function.result_type = compilation.sources.type_of(definition.annotation);

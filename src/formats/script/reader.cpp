@@ -102,7 +102,7 @@ void refuse_quantized(const Sources& sources) {
   for (const auto& [name, source] : sources.functions())
     add_quantized_ops(source.definition->body, names);
   std::erase_if(names, [](const std::string& name) {
-    return name.find("is_quantized") != std::string::npos;
+    return name == "aten::is_quantized" || program::Callee::exists(name);
   });
   refuse_missing_ops({names.begin(), names.end()});
 }

@@ -9,6 +9,24 @@ using ivalue::ObjectType;
 using python::Expression;
 using python::Statement;
 
+// A builtin cannot call a program's `__lt__`, so objects are sorted by a program too.
+constexpr std::string_view kSorting = R"(
+def sort(items, reverse=False):
+  for count in range(len(items)):
+    item = torch.pop(items, count)
+    low, high = 0, count
+    while low < high:
+      middle = (low + high) // 2
+      if items[middle].__lt__(item) if reverse else item.__lt__(items[middle]):
+        high = middle
+      else:
+        low = middle + 1
+    torch.insert(items, low, item)
+  return items
+def sorted(items):
+  return taper.sort(torch.list(items))
+)";
+
 std::vector<std::string> strings_in(const Expression& list) {
   std::vector<std::string> strings;
   strings.reserve(list.parts.size());
@@ -52,15 +70,20 @@ Sources::Sources(const Archive& archive) {
         path.substr(kFolder.size(), path.size() - kFolder.size() - kExtension.size());
     std::ranges::replace(module, '/', '.');
     try {
-      for (const Statement& definition :
-           files_[path] = python::parse_file(archive.read_text(path))) {
-        const std::string name = str(module, ".", definition.target.text);
-        if (definition.kind == Statement::kFunction) functions_[name] = {&definition};
-        if (definition.kind == Statement::kClass) declare_class(name, definition);
-      }
+      add_file(module, archive.read_text(path));
     } catch (const Error& error) {
       fail("cannot read its source ", quoted(path), ": ", error.what());
     }
+  }
+  const auto compares = [](const auto& function) { return function.first.ends_with(".__lt__"); };
+  if (std::ranges::any_of(functions_, compares)) add_file("taper", kSorting);
+}
+
+void Sources::add_file(const std::string& module, std::string_view source) {
+  for (const Statement& definition : files_.emplace_back(python::parse_file(source))) {
+    const std::string name = str(module, ".", definition.target.text);
+    if (definition.kind == Statement::kFunction) functions_[name] = {&definition};
+    if (definition.kind == Statement::kClass) declare_class(name, definition);
   }
 }
 

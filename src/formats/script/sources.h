@@ -1,6 +1,7 @@
 // The classes and functions that a TorchScript archive declares, by their qualified names.
 #pragma once
 
+#include <list>
 #include <map>
 #include <string>
 
@@ -39,9 +40,10 @@ class Sources {
   program::Type type_of(const python::Expression& annotation) const;
 
  private:
+  void add_file(const std::string& module, std::string_view source);
   void declare_class(const std::string& name, const python::Statement& definition);
 
-  std::map<std::string, std::vector<python::Statement>> files_;
+  std::list<std::vector<python::Statement>> files_;
   std::map<std::string, Class, std::less<>> classes_;
   std::map<std::string, FunctionSource, std::less<>> functions_;
 };

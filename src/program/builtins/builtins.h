@@ -36,7 +36,10 @@ std::span<const BuiltinRow> number_builtins();
 std::span<const BuiltinRow> list_builtins();
 std::span<const BuiltinRow> dict_builtins();
 std::span<const BuiltinRow> string_builtins();
+std::span<const BuiltinRow> character_builtins();
+std::span<const BuiltinRow> conversion_builtins();
 std::span<const BuiltinRow> tensor_builtins();
+std::span<const BuiltinRow> nested_builtins();
 std::span<const BuiltinRow> language_builtins();
 
 // The positions that a slice with arguments (sequence, start, end, step) takes from `size`.

@@ -55,6 +55,13 @@ IValue pop(DictData& dict, A a) {
   return value;
 }
 
+// Unlike in Python, it takes the first item.
+IValue pop_item(DictData& dict, A a) {
+  TAPER_CHECK(!dict.elements.empty(), "expected a dict with an item, got an empty one");
+  const IValue key = dict.elements[0];
+  return std::tuple(key, pop(dict, {a[0], key}));
+}
+
 IValue update(DictData& dict, A a) {
   for (const auto& entry : a[1].toGenericDict()) dict.set(entry.key(), entry.value());
   return {};
@@ -89,6 +96,7 @@ constexpr BuiltinRow kRows[]{
     {"aten::_set_item", 3, 3, on_dict<set, true>},
     {"aten::setdefault", 3, 3, on_dict<set_default, true>},
     {"aten::pop", 2, 3, on_dict<pop, true>},
+    {"aten::popitem", 1, 1, on_dict<pop_item, true>},
     {"aten::Delete", 2, 2, on_dict<pop, true>},
     {"aten::update", 2, 2, on_dict<update, true>},
     {"aten::clear", 1, 1, on_dict<clear, true>},

@@ -6,6 +6,7 @@
 #include "core/python_text.h"
 #include "core/storage.h"
 #include "program/builtins/builtins.h"
+#include "taper/ops/random.h"
 
 namespace taper::program {
 namespace {
@@ -38,6 +39,12 @@ Outcome print(Arguments a) {
   return none();
 }
 
+Outcome set_seed(Arguments a) {
+  if (is_recording()) throw ValueNeeded();
+  manual_seed(a[0].toInt());
+  return none();
+}
+
 Outcome assert_scalar(Arguments a) {
   TAPER_CHECK(a[0].toScalar().toBool(), python_text(a[1]));
   return none();
@@ -61,15 +68,17 @@ constexpr BuiltinRow kRows[]{
      [](A a) -> Outcome { return !is_same(or_none(a[0]), or_none(a[1])); }},
     {"aten::eq", 2, 2, [](A a) { return compare(a, true); }},
     {"aten::ne", 2, 2, [](A a) { return compare(a, false); }},
-    {"aten::str", 1, 1, [](A a) -> Outcome { return python_text(a[0]); }},
     {"aten::sym_ite", 3, 3, [](A a) -> Outcome { return a[a[0].toBool() ? 1 : 2]; }},
     {"prim::RaiseException", 1, 2, raise},
     {"prim::Print", 0, kAnyCount, print},
     {"aten::_assert_scalar", 2, 2, assert_scalar},
     {"prim::unchecked_unwrap_optional", 1, 1, first},
     {"aten::_unwrap_optional", 1, 1, first},
-    // `fork` runs its function at once.
+    // `fork` and `awaitable` run their function at once.
     {"aten::wait", 1, 1, first},
+    {"prim::awaitable_wait", 1, 1, first},
+    {"prim::awaitable_nowait", 1, 1, first},
+    {"aten::manual_seed", 1, 1, set_seed},
     {"aten::warn", 1, kAnyCount, nothing},
     {"profiler::_record_function_enter", 1, 2, first},
     {"profiler::_record_function_enter_new", 1, 2, first},
@@ -77,10 +86,11 @@ constexpr BuiltinRow kRows[]{
     {"profiler::_call_end_callbacks_on_jit_fut", 2, 2, [](A a) -> Outcome { return a[1]; }},
     {"aten::sym_constrain_range", 1, 3, nothing},
     {"aten::sym_constrain_range_for_size", 1, 3, nothing},
-    // These are the answers of a libtorch program with default settings.
-    {"aten::is_grad_enabled", 0, 0, yes},
+    // These are the answers of a libtorch program that holds a NoGradGuard.
+    {"aten::is_grad_enabled", 0, 0, no},
     {"aten::set_grad_enabled", 1, 1, nothing},
     {"aten::is_scripting", 0, 0, yes},
+    {"aten::_get_tracing_state", 0, 0, no},
     {"aten::has_torch_function", 0, kAnyCount, no},
     {"aten::get_autocast_dtype", 1, 1, [](A /*arguments*/) -> Outcome { return kBFloat16; }},
     {"aten::is_autocast_enabled", 0, 1, no},
@@ -94,8 +104,9 @@ std::span<const BuiltinRow> language_builtins() { return kRows; }
 std::function<Outcome(Arguments)> find_builtin(std::string_view name) {
   static const auto index = [] {
     std::unordered_map<std::string_view, std::vector<BuiltinRow>> rows;
-    for (const auto family : {number_builtins, list_builtins, dict_builtins, string_builtins,
-                              tensor_builtins, language_builtins}) {
+    for (const auto family :
+         {number_builtins, list_builtins, dict_builtins, string_builtins, character_builtins,
+          conversion_builtins, tensor_builtins, nested_builtins, language_builtins}) {
       for (const BuiltinRow& row : family()) rows[row.name].push_back(row);
     }
     return rows;

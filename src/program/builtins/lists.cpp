@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "program/builtins/builtins.h"
+#include "taper/library.h"
 
 namespace taper::program {
 namespace {
@@ -28,8 +29,25 @@ Outcome changing(A a) {
   return Function(list.elements, a);
 }
 
+bool is_true(const IValue& value) {
+  if (value.isString()) return !value.toStringRef().empty();
+  return (value.isTensor() ? value.toTensor().item() : value.toScalar()).toBool();
+}
+
+// Tensors are compared by their one element.
+bool is_equal(const IValue& a, const IValue& b) {
+  return a.isTensor() && b.isTensor() ? is_true(call_op("aten::eq", {a, b}))
+                                      : ivalue::are_equal(a, b);
+}
+
 auto equal_to(const IValue& wanted) {
-  return [&](const IValue& element) { return ivalue::are_equal(element, wanted); };
+  return [&](const IValue& element) { return is_equal(element, wanted); };
+}
+
+template <bool Equal>
+Outcome compare(A a) {
+  if (!a[0].isList() || !a[1].isList()) return std::nullopt;
+  return std::ranges::equal(a[0].toListRef(), a[1].toListRef(), is_equal) == Equal;
 }
 
 IValue length(A list, A /*arguments*/) { return std::ssize(list); }
@@ -73,17 +91,22 @@ IValue sum(A list, A /*arguments*/) {
   return total;
 }
 
-bool is_true(const IValue& value) { return value.toScalar().toBool(); }
 IValue any(A list, A /*arguments*/) { return std::ranges::any_of(list, is_true); }
 IValue all(A list, A /*arguments*/) { return std::ranges::all_of(list, is_true); }
 
 bool is_less(const IValue& a, const IValue& b) {
   if (a.isString()) return a.toStringRef() < b.toStringRef();
-  if (a.isTuple()) {
+  if (a.isTensor()) return is_true(call_op("aten::lt", {a, b}));
+  if (a.isTuple() || a.isList()) {
     return std::ranges::lexicographical_compare(ivalue::elements_of(a), ivalue::elements_of(b),
                                                 is_less);
   }
   return a.isInt() ? a.toInt() < b.toInt() : a.toScalar().toDouble() < b.toScalar().toDouble();
+}
+
+template <bool Largest>
+IValue extreme(A list, A a) {
+  return (Largest ? is_less(a[0], a[1]) : is_less(a[1], a[0])) ? a[1].toListRef() : list;
 }
 
 IValue sort(Elements& list, A a) {
@@ -108,6 +131,11 @@ IValue append(Elements& list, A a) {
 IValue extend(Elements& list, A a) {
   const Elements added = a[1].toListRef().vec();
   list.insert(list.end(), added.begin(), added.end());
+  return a[0];
+}
+
+IValue repeat_in_place(Elements& list, A a) {
+  list = repeat(list, a).toListRef().vec();
   return a[0];
 }
 
@@ -157,6 +185,10 @@ constexpr BuiltinRow kRows[]{
     {"aten::add", 2, 2, reading<join>},
     {"aten::mul", 2, 2, reading<repeat>},
     {"aten::mul", 2, 2, [](A a) { return reading<repeat>({a[1], a[0]}); }},
+    {"aten::eq", 2, 2, compare<true>},
+    {"aten::ne", 2, 2, compare<false>},
+    {"prim::max", 2, 2, reading<extreme<true>>},
+    {"prim::min", 2, 2, reading<extreme<false>>},
     {"aten::sum", 1, 1, reading<sum>},
     {"aten::any", 1, 1, reading<any>},
     {"aten::all", 1, 1, reading<all>},
@@ -165,6 +197,7 @@ constexpr BuiltinRow kRows[]{
     {"aten::append", 2, 2, changing<append>},
     {"aten::extend", 2, 2, changing<extend>},
     {"aten::add_", 2, 2, changing<extend>},
+    {"aten::mul_", 2, 2, changing<repeat_in_place>},
     {"aten::_set_item", 3, 3, changing<set>},
     {"aten::insert", 3, 3, changing<insert>},
     {"aten::pop", 1, 2, changing<pop>},

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <numeric>
 
-#include "core/decimal.h"
 #include "program/builtins/builtins.h"
 
 namespace taper::program {
@@ -125,17 +125,36 @@ Outcome absolute(A a) {
   return std::signbit(real(a[0])) ? negate(a) : Outcome(a[0]);
 }
 
-// A number, a tensor with one element, or a number in a string.
-Scalar number_in(const IValue& value) {
-  if (!value.isString()) return value.isTensor() ? value.toTensor().item() : value.toScalar();
-  const std::string& text = value.toStringRef();
-  TAPER_CHECK(!text.empty() && text.find_first_not_of("0123456789+-.eEinfa") == std::string::npos,
-              "expected a number, got \"", text, "\"");
-  return parse_decimal(text);
+Outcome greatest_divisor(A a) {
+  if (!are_numbers(a)) return std::nullopt;
+  const auto size = [](const IValue& number) {
+    return static_cast<uint64_t>(absolute(number)->toInt());
+  };
+  return std::gcd(size(a[0]), size(a[1]));
 }
 
-Outcome as_integer(A a) { return number_in(a[0]).toLong(); }
-Outcome as_real(A a) { return number_in(a[0]).toDouble(); }
+Outcome factorial(A a) {
+  constexpr int64_t kLargest = 20;
+  const int64_t count = a[0].toInt();
+  TAPER_CHECK(count >= 0 && count <= kLargest, "expected a number from 0 to ", kLargest, ", got ",
+              count);
+  int64_t product = 1;
+  for (int64_t i = 2; i <= count; ++i) product *= i;
+  return product;
+}
+
+// For `modf` and `frexp`, which give a second result through a pointer.
+template <class Second, double (*Function)(double, Second*)>
+Outcome two_parts(A a) {
+  if (!are_numbers(a)) return std::nullopt;
+  Second second{};
+  const double first = Function(real(a[0]), &second);
+  return std::tuple(first, second);
+}
+
+double times_power_of_two(double a, double exponent) {
+  return std::ldexp(a, static_cast<int>(std::clamp<double>(exponent, INT16_MIN, INT16_MAX)));
+}
 
 Outcome range_length(A a) {
   const int64_t step = a[2].toInt();
@@ -197,7 +216,19 @@ constexpr BuiltinRow kRows[]{
     {"aten::sinh", 1, 1, of_real<std::sinh>},
     {"aten::cosh", 1, 1, of_real<std::cosh>},
     {"aten::tanh", 1, 1, of_real<std::tanh>},
+    {"aten::asinh", 1, 1, of_real<std::asinh>},
+    {"aten::acosh", 1, 1, of_real<std::acosh>},
+    {"aten::atanh", 1, 1, of_real<std::atanh>},
     {"aten::erf", 1, 1, of_real<std::erf>},
+    {"aten::erfc", 1, 1, of_real<std::erfc>},
+    {"aten::gamma", 1, 1, of_real<std::tgamma>},
+    {"aten::lgamma", 1, 1, of_real<std::lgamma>},
+    {"aten::mathremainder", 2, 2, of_reals<std::remainder>},
+    {"aten::ldexp", 2, 2, of_reals<times_power_of_two>},
+    {"aten::frexp", 1, 1, two_parts<int, std::frexp>},
+    {"aten::modf", 1, 1, two_parts<double, std::modf>},
+    {"aten::gcd", 2, 2, greatest_divisor},
+    {"aten::factorial", 1, 1, factorial},
     {"aten::copysign", 2, 2, of_reals<std::copysign>},
     {"aten::radians", 1, 1, [](A a) -> Outcome { return real(a[0]) * std::numbers::pi / 180; }},
     {"aten::degrees", 1, 1, [](A a) -> Outcome { return real(a[0]) * 180 / std::numbers::pi; }},
@@ -207,12 +238,6 @@ constexpr BuiltinRow kRows[]{
      [](A a) { return are_numbers(a) ? Outcome(std::isinf(real(a[0]))) : std::nullopt; }},
     {"aten::isfinite", 1, 1,
      [](A a) { return are_numbers(a) ? Outcome(std::isfinite(real(a[0]))) : std::nullopt; }},
-    {"aten::Int", 1, 1, as_integer},
-    {"aten::IntImplicit", 1, 1, as_integer},
-    {"aten::Float", 1, 1, as_real},
-    {"aten::FloatImplicit", 1, 1, as_real},
-    {"aten::ScalarImplicit", 1, 1, [](A a) -> Outcome { return number_in(a[0]); }},
-    {"aten::Bool", 1, 1, [](A a) -> Outcome { return number_in(a[0]).toBool(); }},
     {"aten::__range_length", 3, 3, range_length},
     {"aten::__derive_index", 3, 3, derive_index},
 };

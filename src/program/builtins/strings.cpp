@@ -1,9 +1,6 @@
-// Python's strings. As in TorchScript, they are bytes, and only ASCII letters have a case.
+// Searching, splitting and joining Python's strings. As in TorchScript, they are bytes.
 #include <algorithm>
-#include <array>
-#include <cstdio>
 
-#include "core/python_text.h"
 #include "program/builtins/builtins.h"
 
 namespace taper::program {
@@ -12,7 +9,10 @@ namespace {
 using A = Arguments;
 using S = const std::string&;
 
-constexpr const char* kSpaces = " \t\n\r\f\v";
+// TorchScript has its own set of characters for each purpose.
+constexpr const char* kStripped = " \t\n\f\v";
+constexpr const char* kSpaces = " \t\n\r\f\v\x1c\x1d\x1e";
+constexpr const char* kLineEnds = "\n\r\f\v\x1c\x1d\x1e";
 constexpr size_t kNowhere = std::string::npos;
 
 // Declines unless the first argument is a string.
@@ -51,6 +51,13 @@ IValue find(S text, A a) {
   return at == kNowhere ? -1 : start + static_cast<int64_t>(at);
 }
 
+template <bool Last>
+IValue position(S text, A a) {
+  IValue at = find<Last>(text, a);
+  TAPER_CHECK(at.toInt() >= 0, "\"", a[1].toStringRef(), "\" is not in the string");
+  return at;
+}
+
 IValue slice(S text, A a) {
   std::string taken;
   for (const size_t index : slice_positions(a, text.size())) taken += text[index];
@@ -68,20 +75,9 @@ IValue code_of(S text, A /*arguments*/) {
   return int64_t{static_cast<uint8_t>(text[0])};
 }
 
-template <char From, char To>
-IValue with_case(S text, A /*arguments*/) {
-  std::string changed = text;
-  for (char& c : changed) c = c >= From && c < From + 26 ? static_cast<char>(c - From + To) : c;
-  return changed;
-}
-
-IValue is_digit(S text, A /*arguments*/) {
-  return !text.empty() && text.find_first_not_of("0123456789") == kNowhere;
-}
-
 template <bool Left, bool Right>
 IValue strip(S text, A a) {
-  const std::string unwanted = a.size() > 1 ? a[1].toStringRef() : kSpaces;
+  const std::string unwanted = a.size() > 1 ? a[1].toStringRef() : kStripped;
   const size_t end = Right ? text.find_last_not_of(unwanted) + 1 : text.size();
   const size_t start = std::min(Left ? text.find_first_not_of(unwanted) : 0, end);
   return text.substr(start, end - start);
@@ -95,12 +91,12 @@ IValue join(S separator, A a) {
   return joined;
 }
 
-// With no separator, runs of white space separate.
+// With no separator, runs of white space separate, and TorchScript heeds no limit.
 IValue split(S text, A a) {
   const bool on_spaces = a.size() < 2 || a[1].isNone();
   const std::string separator = on_spaces ? " " : a[1].toStringRef();
   TAPER_CHECK(!separator.empty(), "expected a separator, got an empty string");
-  const int64_t most = a.size() > 2 ? a[2].toInt() : -1;
+  const int64_t most = a.size() > 2 && !on_spaces ? a[2].toInt() : -1;
   std::vector<IValue> parts;
   for (size_t start = 0; start <= text.size();) {
     if (on_spaces) start = text.find_first_not_of(kSpaces, start);
@@ -122,34 +118,35 @@ IValue count(S text, A a) {
   return std::ssize(split(window_of(text, a).text, {a[0], a[1]}).toListRef()) - 1;
 }
 
-IValue format(S pattern, A a) {
-  std::string text;
-  size_t start = 0;
-  for (size_t next = 1, at = 0; (at = pattern.find("{}", start)) != kNowhere; start = at + 2) {
-    text += pattern.substr(start, at - start) + python_text(a.at(next++));
-  }
-  return text + pattern.substr(start);
+// It splits the reversed text, since the count of splits starts at the end.
+IValue split_from_end(S text, A a) {
+  const auto reversed = [](S part) { return std::string(part.rbegin(), part.rend()); };
+  const IValue parts = split(
+      reversed(text),
+      {a[0], reversed(a.size() > 1 ? a[1].toStringRef() : " "), a.size() > 2 ? a[2] : IValue(-1)});
+  std::vector<IValue> result;
+  for (const IValue& part : parts.toListRef()) result.emplace_back(reversed(part.toStringRef()));
+  std::ranges::reverse(result);
+  return result;
 }
 
-IValue percent_format(S pattern, A arguments) {
-  const bool is_packed = arguments.size() == 2 && arguments[1].isTuple();
-  const A a = is_packed ? ivalue::elements_of(arguments[1]) : arguments.slice(1);
-  std::string text;
-  for (size_t i = 0, next = 0; i < pattern.size(); ++i) {
-    const char kind = pattern[i] == '%' && i + 1 < pattern.size() ? pattern[++i] : '\0';
-    if (kind == '\0' || kind == '%') {
-      text += pattern[i];
-    } else if (kind == 'f' || kind == 'e') {
-      std::array<char, 400> digits{};
-      std::snprintf(digits.data(), digits.size(), kind == 'f' ? "%f" : "%e",
-                    a.at(next++).toScalar().toDouble());
-      text += digits.data();
-    } else {
-      const IValue& value = a.at(next++);
-      text += kind == 'd' || kind == 'i' ? str(value.toScalar().toLong()) : python_text(value);
-    }
+// Unlike in Python, "\r\n" is two ends, and each end that is kept is an element of its own.
+IValue split_lines(S text, A a) {
+  std::vector<IValue> lines;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find_first_of(kLineEnds, start), text.size());
+    lines.emplace_back(text.substr(start, end - start));
+    if (end < text.size() && a.size() > 1 && a[1].toBool()) lines.emplace_back(text.substr(end, 1));
+    start = end + 1;
   }
-  return text;
+  return lines;
+}
+
+template <bool Last>
+IValue partition(S text, A a) {
+  const int64_t at = find<Last>(text, a).toInt();
+  if (at < 0) return std::tuple(Last ? "" : text, "", Last ? text : "");
+  return std::tuple(text.substr(0, at), a[1], text.substr(at + a[1].toStringRef().size()));
 }
 
 constexpr BuiltinRow kRows[]{
@@ -159,24 +156,23 @@ constexpr BuiltinRow kRows[]{
     {"aten::add", 2, 2, on_string<add>},
     {"aten::list", 1, 1, on_string<characters>},
     {"aten::ord", 1, 1, on_string<code_of>},
-    {"aten::chr", 1, 1,
-     [](A a) -> Outcome { return std::string(1, static_cast<char>(a[0].toInt())); }},
-    {"aten::lower", 1, 1, on_string<with_case<'A', 'a'>>},
-    {"aten::upper", 1, 1, on_string<with_case<'a', 'A'>>},
-    {"aten::isdigit", 1, 1, on_string<is_digit>},
     {"aten::startswith", 2, 4, on_string<starts_with>},
     {"aten::endswith", 2, 4, on_string<ends_with>},
     {"aten::find", 2, 4, on_string<find<false>>},
     {"aten::rfind", 2, 4, on_string<find<true>>},
+    {"aten::index", 2, 4, on_string<position<false>>},
+    {"aten::rindex", 2, 4, on_string<position<true>>},
     {"aten::count", 2, 4, on_string<count>},
     {"aten::strip", 1, 2, on_string<strip<true, true>>},
     {"aten::lstrip", 1, 2, on_string<strip<true, false>>},
     {"aten::rstrip", 1, 2, on_string<strip<false, true>>},
     {"aten::join", 2, 2, on_string<join>},
     {"aten::split", 1, 3, on_string<split>},
+    {"aten::rsplit", 1, 3, on_string<split_from_end>},
+    {"aten::splitlines", 1, 2, on_string<split_lines>},
+    {"aten::partition", 2, 2, on_string<partition<false>>},
+    {"aten::rpartition", 2, 2, on_string<partition<true>>},
     {"aten::replace", 3, 4, on_string<replace>},
-    {"aten::format", 1, kAnyCount, on_string<format>},
-    {"aten::percentFormat", 1, kAnyCount, on_string<percent_format>},
 };
 
 }  // namespace

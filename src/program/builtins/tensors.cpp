@@ -1,6 +1,8 @@
 // Questions about tensors and devices, and conversions between tensors and Python's values.
 #include "core/accelerator.h"
+#include "core/shape.h"
 #include "core/tensor_impl.h"
+#include "ops/promotion.h"
 #include "program/builtins/builtins.h"
 #include "taper/library.h"
 
@@ -43,12 +45,36 @@ Outcome number_to_tensor(A a) {
   return full({}, number, number.type());
 }
 
+// A complex number is a 0-d tensor.
+Outcome make_complex(A a) {
+  const auto part = [](const IValue& value) {
+    return value.isTensor() ? value.toTensor().to(kDouble) : full({}, value.toScalar(), kDouble);
+  };
+  return call_op("aten::complex", {part(a[0]), part(a[1])});
+}
+
+Outcome copy_number(A a) {
+  return a[1].isScalar() ? Outcome(call_op("aten::fill_", a.vec())) : std::nullopt;
+}
+
+Outcome broadcast(A a) {
+  return IntArrayRef(broadcast_sizes(a[0].toIntVector(), a[1].toIntVector()));
+}
+
+Outcome promoted(A a) {
+  const auto term = [](const IValue& value) {
+    return value.isTensor() ? Term(value.toTensor()) : Term(value.toScalar());
+  };
+  return result_type({term(a[0]), term(a[1])});
+}
+
 Outcome device_index(A a) {
   const Device device = a[0].toDevice();
   return device.has_index() ? IValue(int64_t{device.index()}) : IValue();
 }
 
 constexpr auto kNo = of_tensor<[](T /*tensor*/) { return false; }>;
+constexpr auto kNone = of_tensor<[](T /*tensor*/) { return IValue(); }>;
 constexpr auto kSelf = of_tensor<[](T tensor) { return tensor; }>;
 constexpr auto kDevice = of_tensor<[](T tensor) { return tensor.device(); }>;
 
@@ -66,6 +92,19 @@ constexpr BuiltinRow kRows[]{
     {"aten::is_floating_point", 1, 1,
      of_tensor<[](T tensor) { return tensor.is_floating_point(); }>},
     {"aten::is_complex", 1, 1, of_tensor<[](T tensor) { return tensor.is_complex(); }>},
+    {"aten::is_signed", 1, 1,
+     of_tensor<[](T tensor) { return tensor.dtype() != kBool && tensor.dtype() != kByte; }>},
+    {"aten::is_same_size", 2, 2,
+     [](A a) -> Outcome { return a[0].toTensor().sizes() == a[1].toTensor().sizes(); }},
+    {"prim::itemsize", 1, 1, of_tensor<[](T tensor) { return tensor.element_size(); }>},
+    {"prim::nbytes", 1, 1, of_tensor<[](T tensor) { return tensor.nbytes(); }>},
+    {"aten::broadcast_shapes", 2, 2, broadcast},
+    {"aten::_infer_size", 2, 2, broadcast},
+    {"aten::result_type", 2, 2, promoted},
+    {"aten::can_cast", 2, 2,
+     [](A a) -> Outcome { return canCast(a[0].toScalarType(), a[1].toScalarType()); }},
+    {"aten::get_device", 1, 1,
+     of_tensor<[](T tensor) { return int64_t{tensor.device().index()}; }>},
     {"prim::dtype", 1, 1, of_tensor<[](T tensor) { return tensor.dtype(); }>},
     {"prim::layout", 1, 1, of_tensor<[](T /*tensor*/) { return kStrided; }>},
     {"prim::device", 1, 1, kDevice},
@@ -78,7 +117,20 @@ constexpr BuiltinRow kRows[]{
     {"prim::is_nested", 1, 1, kNo},
     {"prim::is_quantized", 1, 1, kNo},
     {"prim::is_sparse", 1, 1, kNo},
-    // As in a libtorch program with default settings, where it keeps layers off their fast paths.
+    {"prim::is_sparse_csr", 1, 1, kNo},
+    {"prim::is_ipu", 1, 1, kNo},
+    {"prim::is_maia", 1, 1, kNo},
+    {"prim::is_mtia", 1, 1, kNo},
+    {"prim::is_xla", 1, 1, kNo},
+    {"prim::is_xpu", 1, 1, kNo},
+    {"aten::is_conj", 1, 1, kNo},
+    {"aten::is_neg", 1, 1, kNo},
+    {"aten::is_inference", 1, 1, kNo},
+    {"aten::is_pinned", 1, 1, kNo},
+    {"aten::retains_grad", 1, 1, kNo},
+    {"aten::is_leaf", 1, 1, of_tensor<[](T /*tensor*/) { return true; }>},
+    {"prim::grad", 1, 1, kNone},
+    {"prim::name", 1, 1, kNone},
     {"prim::requires_grad", 1, 1,
      of_tensor<[](T tensor) { return tensor.impl().storage->belongs_to_model(); }>},
     {"aten::requires_grad_", 1, 2, kSelf},
@@ -91,6 +143,17 @@ constexpr BuiltinRow kRows[]{
     {"prim::index", 1, 1, device_index},
     {"prim::tolist", 1, 1, of_tensor<as_lists>},
     {"prim::NumToTensor", 1, 1, number_to_tensor},
+    {"aten::Complex", 2, 2, make_complex},
+    {"aten::copy_", 2, 2, copy_number},
+    // What `nn.init` calls.
+    {"aten::_no_grad_zero_", 1, 1,
+     [](A a) -> Outcome { return call_op("aten::zero_", a.slice(0, 1).vec()); }},
+    {"aten::_no_grad_fill_", 2, 2,
+     [](A a) -> Outcome { return call_op("aten::fill_", a.slice(0, 2).vec()); }},
+    {"aten::_no_grad_uniform_", 3, 4,
+     [](A a) -> Outcome { return call_op("aten::uniform_", a.slice(0, 3).vec()); }},
+    {"aten::_no_grad_normal_", 3, 4,
+     [](A a) -> Outcome { return call_op("aten::normal_", a.slice(0, 3).vec()); }},
 };
 
 }  // namespace
