@@ -159,11 +159,6 @@ def test_loading_from_a_file_object():
         taper.load(3)
 
 
-def test_verify_uses_the_inputs_of_a_trace(tmp_path):
-    torch.jit.trace(nn.Bilinear(2, 3, 2), (torch.randn(2), torch.randn(3))).save(tmp_path / "model")
-    assert taper.verify(tmp_path / "model").matches
-
-
 def test_a_method_outlives_its_model():
     summary = scripted(Stateful())[0].get_method("summary")
     assert (summary.name, summary()[0]) == ("summary", 0)

@@ -55,7 +55,6 @@ def verify(path: str | os.PathLike[str], /, *inputs: Any, **keywords: Any) -> Re
     model = _native.load(path)
     reference, examples = load_reference(Path(path))
     if not inputs and not keywords:
-        examples = examples or traced_examples(Path(path))
         if examples is None and model.forward.info.inputs:
             raise _native.Error(f"{path} has no example inputs; give them: verify(path, x, ...)")
         inputs, keywords = examples or ((), {})
@@ -80,19 +79,6 @@ def load_reference(path: Path) -> tuple[Callable[..., Any], Any]:
             program = torch.export.load(file)
             return program.module(), program.example_inputs
         return torch.jit.load(file, map_location="cpu"), None
-
-
-def traced_examples(path: Path) -> Any:
-    """The arguments and keywords that a TorchScript file was traced with, if it holds them."""
-    import torch
-
-    if _native.inspect(path).format == "pt2":
-        return None
-    # PyTorch reads them only to run the model on them, so this copy of it is no reference.
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        module = torch.jit.load(file, map_location="cpu", _restore_shapes=True)
-    traced = dict(module._c._retrieve_traced_inputs().items()).get("forward")
-    return (tuple(traced), {}) if traced else None
 
 
 def as_torch(value: Any) -> Any:
