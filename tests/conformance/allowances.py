@@ -24,16 +24,16 @@ class Allowance(enum.Enum):
     TIES = "An unstable sort or selection picks another of several equal elements."
     EXACT = "A value is within the tolerance of PyTorch's float64 result."
     TERMS = (
-        "In a matrix product or a convolution, the relative part of that tolerance is 4 "
-        "epsilons of the sum of the terms' sizes."
+        "A matrix product or a convolution is within 1e-5 of the float64 result, plus 4 epsilons "
+        "of the sum of its terms' sizes."
     )
     SCORES = (
-        "In attention, it is what one epsilon of the sum of each score's terms makes of the "
-        "result. PyTorch's two kernels differ from each other by as much."
+        "Attention is within 1e-5 of the float64 result, plus the effect of each score being off "
+        "by 1 epsilon of the sum of its terms' sizes. PyTorch's two kernels differ by as much."
     )
     ROUNDING = (
-        "Its distance from the float64 result is at most twice the largest in PyTorch's own "
-        "float32 result."
+        "A value's distance from the float64 result is at most twice the largest such distance in "
+        "PyTorch's float32 result."
     )
     OTHER_KERNEL = (
         "Attention agrees with PyTorch's result for the same values, made contiguous and with the "
@@ -49,7 +49,7 @@ class Allowance(enum.Enum):
         "channels converts infinity to an integer, which C++ leaves undefined."
     )
     VECTOR_WIDTH = (
-        "It agrees with PyTorch's result for the same values in other lanes of its vectors. They "
+        "A result agrees with PyTorch's for the same values in other lanes of its vectors. They "
         "decide whether `_add_relu` keeps a NaN, and whether a norm's mean keeps an infinity."
     )
 

@@ -46,8 +46,8 @@ rule that it needs.
 
 Samples can miss these, depending on the seed:
 
-- In a Fourier transform of 9, 15 or more points, NaN or infinity may spread otherwise within a
-  spectrum than in PyTorch, whose own float32 and float64 transforms can differ in that.
+- In a Fourier transform of 9 points or of more than 14, NaN or infinity may spread otherwise within
+  a spectrum than in PyTorch, whose own float32 and float64 transforms can differ in that.
 - Among more than 16 slices, `unique` with a `dim` sorts those with NaN last. In PyTorch their place
   depends on the steps of its sort.
 - `roi_align` takes 0 for a place outside the picture, even if the first pixel is not finite.
