@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "backends/compute/encoders.h"
 #include "backends/cpu/attention.h"
@@ -57,10 +58,14 @@ Dims with_matrix(Dims batch, int64_t rows, int64_t columns) {
   return batch;
 }
 
-// Lets several heads of the query share each head of a key or value.
-Tensor share_heads(const Tensor& shared, int64_t heads) {
+int64_t heads_of_shared(const Tensor& shared, int64_t heads) {
   TAPER_CHECK(shared.size(-3) > 0 && heads % shared.size(-3) == 0,
               "expected a number of heads that divides ", heads, ", got ", shared);
+  return shared.size(-3);
+}
+
+// Repeats each head of a key or value, for those of the query that share it.
+Tensor repeat_heads(const Tensor& shared, int64_t heads) {
   if (shared.size(-3) == heads) return shared;
   Dims sizes = shared.unsqueeze(-3).sizes();
   sizes[sizes.size() - 3] = heads / shared.size(-3);
@@ -106,24 +111,42 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   Tensor mask = attn_mask.value_or(Tensor());
   check_operands(query, key, value, mask, enable_gqa ? 3 : 2);
   const bool like_query = dropout_p == 0 && suits_flash(query, key, value, mask, enable_gqa);
-  const Tensor keys = enable_gqa ? share_heads(key, query.size(-3)) : key;
-  const Tensor values = enable_gqa ? share_heads(value, query.size(-3)) : value;
+  const int64_t heads = enable_gqa ? query.size(-3) : 1;
+  const int64_t groups =
+      enable_gqa ? std::lcm(heads_of_shared(key, heads), heads_of_shared(value, heads)) : 1;
+  // With a dimension for the heads of a group, a shared key or value is broadcast and not copied.
+  const auto in_groups = [&](const Tensor& each) {
+    return groups < heads && each.defined() ? each.unflatten(-3, {groups, each.size(-3) / groups})
+                                            : each;
+  };
+  const int64_t shared_heads = std::min(groups, heads);
+  const Tensor queries = in_groups(query);
+  const Tensor keys = in_groups(enable_gqa ? repeat_heads(key, shared_heads) : key);
+  const Tensor values = in_groups(enable_gqa ? repeat_heads(value, shared_heads) : value);
   const Dims batch =
-      broadcast_sizes(batch_of(query), broadcast_sizes(batch_of(keys), batch_of(values)));
-  if (mask.defined()) mask = mask.expand(with_matrix(batch, query.size(-2), key.size(-2)));
+      broadcast_sizes(batch_of(queries), broadcast_sizes(batch_of(keys), batch_of(values)));
+  Dims plain_batch = batch;
+  if (groups < heads) {
+    plain_batch.pop_back();
+    plain_batch.back() = heads;
+  }
+  if (mask.defined())
+    mask = in_groups(mask.expand(with_matrix(plain_batch, query.size(-2), key.size(-2))));
 
-  const Dims sizes = with_matrix(batch, query.size(-2), value.size(-1));
+  const Dims sizes = with_matrix(plain_batch, query.size(-2), value.size(-1));
   Tensor output = like_query ? empty_like(query) : new_tensor(sizes, query.options());
   const Attention primitive{scale_for(query, scale), is_causal};
   if (query.scalar_type() == kDouble || key.numel() == 0 || dropout_p != 0) {
-    const Tensor weights = _safe_softmax(primitive.scores(query, keys, mask), -1);
-    return output.copy_(
+    const Tensor weights = _safe_softmax(primitive.scores(queries, keys, mask), -1);
+    in_groups(output).copy_(
         matmul(dropout(weights, dropout_p, /*train=*/true), values.to(weights.dtype())));
+    return output;
   }
   const auto broadcast = [&](const Tensor& tensor) {
     return tensor.expand(with_matrix(batch, tensor.size(-2), tensor.size(-1)));
   };
-  launch(primitive, {broadcast(query), broadcast(keys), broadcast(values), mask}, {output});
+  launch(primitive, {broadcast(queries), broadcast(keys), broadcast(values), mask},
+         {in_groups(output)});
   return output;
 }
 
@@ -153,7 +176,7 @@ std::tuple<Tensor, Tensor> flash_attention(const Tensor& query, const Tensor& ke
                                                      /*enable_gqa=*/true);
   const Attention attention{scale_for(query, scale), is_causal};
   const Tensor totals =
-      attention.scores(query, share_heads(key, query.size(1)), mask.value_or(Tensor()))
+      attention.scores(query, repeat_heads(key, query.size(1)), mask.value_or(Tensor()))
           .logsumexp(-1);
   // An infinite score makes the divisor NaN.
   const Tensor logs = totals.nan_to_num(NAN, /*posinf=*/NAN, /*neginf=*/0);

@@ -136,7 +136,13 @@ def test_attention(dtype):
             ],
             "shared": [
                 attend(query, key[:, :2], value[:, :2], enable_gqa=True),
+                attend(query, key[:, :2], value[:, :1], seen, enable_gqa=True),
                 attend(query, key[:1, :1], value[:1, :1]),
+            ],
+            "decoding": [
+                attend(query[:, :, :1], key[:, :2], value[:, :2], seen[:1], enable_gqa=True),
+                attend(query[:, :, :2], key, value, is_causal=True),
+                attend(query[:, :, :2], key, value, bias[:2]),
             ],
             "viewed": attend(tokens, key, key).transpose(1, 2).view(2, 29, -1),
         }

@@ -22,6 +22,7 @@ namespace {
 
 // A multiple of the height of every register tile.
 constexpr int64_t kQueryBlock = 24;
+constexpr int64_t kFewQueries = 2;
 // About two microseconds of multiply-adds.
 constexpr double kWorkPerThread = 150'000;
 
@@ -115,6 +116,36 @@ class PackedMatrix {
   Scratch space_;
 };
 
+// The same for so few queries that packing would cost more than the products.
+class PlainMatrix {
+ public:
+  static bool suits(const Operand& matrix) {
+    return matrix.dtype == kFloat && matrix.stride(-1) == 1;
+  }
+
+  PlainMatrix(const Operand& matrix, bool transposed)
+      : rows_{matrix.as<float>(), matrix.size(0), matrix.size(1), matrix.stride(0)},
+        transposed_(transposed) {}
+
+  int64_t padded_columns() const { return round_up(rows_.rows, TAPER_SIMD(kRegisterTile).lanes); }
+  // Finding out would cost as much as it saves.
+  static bool is_finite() { return false; }
+
+  void multiply(const PanelProduct& product, int64_t columns) const {
+    FloatRows used = rows_;
+    used.rows = transposed_ ? product.depth : columns;
+    const auto run = transposed_ ? TAPER_SIMD(weigh_values) : TAPER_SIMD(score_keys);
+    for (int64_t row = 0; row < product.rows; ++row) {
+      run(product.left + product.row_offsets[row], used,
+          product.output + row * product.output_row_stride);
+    }
+  }
+
+ private:
+  FloatRows rows_;
+  bool transposed_;
+};
+
 std::array<int64_t, kQueryBlock> row_offsets(int64_t stride) {
   std::array<int64_t, kQueryBlock> offsets{};
   for (int64_t row = 0; row < kQueryBlock; ++row) offsets[row] = row * stride;
@@ -141,9 +172,10 @@ void spread_bad_scores(const ScoreRows& rows) {
 
 // Every `step`-th block of one head's queries, from block `first` on. The call has no batch
 // dimensions, and its query and output are float32 with contiguous rows.
+template <class Matrix>
 void attend_head(const AttentionCall& head, int64_t first, int64_t step) {
-  const PackedMatrix keys(head.key, false);
-  const PackedMatrix values(head.value, true);
+  const Matrix keys(head.key, false);
+  const Matrix values(head.value, true);
   const int64_t queries = head.query.size(0);
   const int64_t score_stride = keys.padded_columns();
   const Scratch scores(kQueryBlock * score_stride * sizeof(float));
@@ -211,7 +243,10 @@ void attend(const AttentionCall& call) {
   const Staged output = with_float_rows(call.output, Staged::kWrite);
   const Mask mask(call.mask);
   const int64_t heads = matrix_count(call.query);
-  const double work = double(call.query.numel() + call.output.numel()) * double(call.key.size(-2));
+  // Reading a key takes as long as using it for this many queries.
+  constexpr int64_t kQueriesPerRead = 8;
+  const double work = double(heads * (call.query.size(-2) + kQueriesPerRead)) *
+                      double(call.key.size(-2)) * double(call.key.size(-1) + call.value.size(-1));
   const auto threads =
       static_cast<int64_t>(std::clamp<double>(work / kWorkPerThread, 1, get_num_threads()));
   // Few heads are shared between threads. They take turns by block, which evens out a causal mask.
@@ -219,12 +254,15 @@ void attend(const AttentionCall& call) {
                              ? 1
                              : std::min(threads / std::gcd(threads, heads),
                                         ceil_div(call.query.size(-2), kQueryBlock));
+  const bool is_plain = call.query.size(-2) <= kFewQueries && PlainMatrix::suits(call.key) &&
+                        PlainMatrix::suits(call.value);
+  const auto run_head = is_plain ? attend_head<PlainMatrix> : attend_head<PackedMatrix>;
   const auto run_task = [&](int64_t task) {
     const int64_t head = task / shares;
-    attend_head({matrix_at(*query, head), matrix_at(call.key, head), matrix_at(call.value, head),
-                 call.mask.present() ? matrix_at(*mask, head) : Operand{}, matrix_at(*output, head),
-                 call.scale, call.is_causal},
-                task % shares, shares);
+    run_head({matrix_at(*query, head), matrix_at(call.key, head), matrix_at(call.value, head),
+              call.mask.present() ? matrix_at(*mask, head) : Operand{}, matrix_at(*output, head),
+              call.scale, call.is_causal},
+             task % shares, shares);
   };
   parallel_ranges(heads * shares, heads * shares / threads / (threads == 1 ? 1 : 8),
                   [&](int64_t begin, int64_t end) {

@@ -37,6 +37,16 @@ struct ScoreRows {
   int64_t visible = 0;
 };
 
-TAPER_SIMD_DECLARE(void normalize_scores(const ScoreRows& rows);)
+// Keys or values where they lie, with contiguous rows.
+struct FloatRows {
+  const float* data = nullptr;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  int64_t stride = 0;
+};
+
+TAPER_SIMD_DECLARE(void normalize_scores(const ScoreRows& rows);
+                   void score_keys(const float* query, const FloatRows& keys, float* scores);
+                   void weigh_values(const float* weights, const FloatRows& values, float* output);)
 
 }  // namespace taper::cpu

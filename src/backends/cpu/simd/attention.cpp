@@ -1,10 +1,11 @@
-// The softmax between attention's two products.
+// The softmax between attention's two products, and those products for a single query.
 #include "backends/cpu/attention.h"
 
 #include <algorithm>
 #include <limits>
 
 #include "backends/cpu/simd/exp.h"
+#include "backends/cpu/simd/strips.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taper::cpu::TAPER_ISA {
@@ -91,6 +92,32 @@ void normalize_scores(const ScoreRows& given) {
       for (; key < rows.keys; key += kLanes) store(zero(), scores + key);
     }
   }
+}
+
+void score_keys(const float* query, const FloatRows& keys, float* scores) {
+  const auto [data, rows, columns, stride] = keys;
+  for (int64_t row = 0; row < rows; ++row) {
+    const float* key = data + row * stride;
+    Vector sum = zero();
+    for_each_strip(columns, [&](auto strip) HWY_ATTR {
+      sum = hn::MulAdd(strip.read(query), strip.read(key), sum);
+    });
+    scores[row] = sum_of_lanes(sum);
+  }
+}
+
+void weigh_values(const float* weights, const FloatRows& values, float* output) {
+  constexpr int kSums = 4;
+  for_each_strip<kSums>(values.columns, [&](auto strip) HWY_ATTR {
+    Vector sums[kSums];
+    TAPER_EACH_VECTOR(i, strip) sums[i] = zero();
+    for (int64_t row = 0; row < values.rows; ++row) {
+      const float* value = values.data + row * values.stride;
+      TAPER_EACH_VECTOR(i, strip)
+      sums[i] = hn::MulAdd(splat(weights[row]), strip.read(value, i), sums[i]);
+    }
+    TAPER_EACH_VECTOR(i, strip) strip.write(sums[i], output, i);
+  });
 }
 
 }  // namespace taper::cpu::TAPER_ISA
