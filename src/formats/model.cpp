@@ -1,5 +1,6 @@
 #include "formats/model.h"
 
+#include "core/listing.h"
 #include "formats/foreign.h"
 #include "formats/pt2/reader.h"
 #include "formats/script/reader.h"
@@ -21,7 +22,7 @@ Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_f
 void refuse_missing_ops(const std::vector<std::string>& names) {
   if (names.empty()) return;
   std::string list;
-  for (const std::string& name : names) list += str(list.empty() ? "" : ", ", name);
+  for (const std::string& name : names) append_listed(list, name);
   TAPER_CHECK(list.find("quantize") == std::string::npos,
               "it is quantized, which taper does not support (it uses ", list,
               "); save the model before it is quantized");

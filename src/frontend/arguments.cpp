@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/listing.h"
 
 namespace taper::frontend {
 namespace {
@@ -13,7 +14,7 @@ using program::Type;
 [[noreturn]] void fail_count(ArrayRef<FormalParameter> parameters, size_t given) {
   std::string list;
   for (const FormalParameter& parameter : parameters) {
-    list += str(list.empty() ? "" : ", ", "\"", parameter.name, "\": ", parameter.type.text());
+    append_listed(list, str("\"", parameter.name, "\": ", parameter.type.text()));
   }
   fail("expected ", parameters.size(), parameters.size() == 1 ? " input (" : " inputs (", list,
        "), got ", given);

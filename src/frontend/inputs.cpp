@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/check.h"
+#include "core/listing.h"
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "formats/file.h"
@@ -24,7 +25,7 @@ std::string describe(const ValueInfo& input) {
   if (!input.has_shape) return input.type;
   std::string sizes;
   for (const int64_t size : input.sizes)
-    sizes += str(sizes.empty() ? "" : ", ", size == ValueInfo::kDynamic ? "?" : str(size));
+    append_listed(sizes, size == ValueInfo::kDynamic ? "?" : str(size));
   return str(input.dtype, " [", sizes, "]");
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/check.h"
+#include "core/listing.h"
 #include "ops/op.h"
 
 namespace taper {
@@ -52,8 +53,7 @@ std::vector<std::string> read_parameters(std::string_view text) {
 
 void set_parameters(RegisteredOp& entry, const std::vector<std::string>& items) {
   entry.signature.clear();
-  for (const std::string& item : items)
-    entry.signature += str(entry.signature.empty() ? "" : ", ", item);
+  for (const std::string& item : items) append_listed(entry.signature, item);
   entry.types.assign(items.size() - std::ranges::count(items, "*"), {ArgumentKind::kAny});
   entry.op.signature = entry.signature;
   entry.op.types = entry.types;

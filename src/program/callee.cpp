@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/listing.h"
 #include "core/tensor_impl.h"
 #include "program/builtins/builtins.h"
 #include "program/users_ops.h"
@@ -157,8 +158,7 @@ const Callee::Overload& Callee::choose(ArrayRef<IValue> arguments) const {
   }
   TAPER_CHECK(problem_.empty(), problem_);
   std::string kinds;
-  for (const IValue& argument : arguments)
-    kinds += str(kinds.empty() ? "" : ", ", describe_kind(argument));
+  for (const IValue& argument : arguments) append_listed(kinds, describe_kind(argument));
   fail("this build of taper has no such op for (", kinds, ")");
 }
 

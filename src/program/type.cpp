@@ -4,6 +4,7 @@
 
 #include "core/check.h"
 #include "core/containers.h"
+#include "core/listing.h"
 #include "core/python_text.h"
 
 namespace taper::program {
@@ -39,7 +40,7 @@ bool has_length(const Type& type, size_t count) {
 
 std::string Type::text() const {
   std::string list;
-  for (const Type& argument : arguments) list += str(list.empty() ? "" : ", ", argument.text());
+  for (const Type& argument : arguments) append_listed(list, argument.text());
   return arguments.empty() ? name : str(name, "[", list, "]");
 }
 
