@@ -11,6 +11,7 @@
 #include "core/shape.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
+#include "taper/ops/joins.h"
 
 namespace taper {
 namespace {
@@ -105,6 +106,27 @@ std::tuple<Tensor, Tensor> weight_and_norm(const Tensor& v, const Tensor& g, int
   return {(wide * (g / norms)).to(promoteTypes(v.dtype(), g.dtype())), norms};
 }
 
+// As in addmm, a beta of 0 keeps NaN in `self` out.
+Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, const Scalar& beta,
+            const Scalar& alpha) {
+  TAPER_CHECK(vec1.dim() == 1 && vec2.dim() == 1, "expected two vectors, got ", vec1, " and ",
+              vec2);
+  const Tensor start = self.expand({vec1.size(0), vec2.size(0)});
+  const Tensor zero = zeros_like(start);
+  return add(beta.toDouble() == 0 ? zero : add(zero, start, beta), vec1.unsqueeze(1) * vec2, alpha);
+}
+
+// The powers 0, 1, ... of each element, along a new last dimension.
+Tensor vandermonde(const Tensor& x, std::optional<int64_t> columns) {
+  TAPER_CHECK(x.dtype() != kBool, "expected numbers, got ", x);
+  const Tensor bases = at_least_1d(x).unsqueeze(-1);
+  Dims sizes = bases.sizes();
+  sizes.back() = columns.value_or(bases.size(-2)) - 1;
+  TAPER_CHECK(sizes.back() > 0, "expected at least 2 columns, got ", sizes.back() + 1);
+  const Tensor powers = bases.expand(sizes).cumprod(-1);
+  return cat({powers.new_ones(bases.sizes()), powers}, -1);
+}
+
 }  // namespace
 
 Tensor cross(const Tensor& self, const Tensor& other, std::optional<int64_t> dim) {
@@ -196,6 +218,8 @@ constexpr std::array kRows{
     op<tensordot>("aten::tensordot", "self, other, dims_self, dims_other"),
     op<bilinear>("aten::bilinear", "input1, input2, weight, bias=None"),
     op<addmv>("aten::addmv", "self, mat, vec, *, beta=1, alpha=1"),
+    op<addr>("aten::addr", "self, vec1, vec2, *, beta=1, alpha=1"),
+    op<vandermonde>("aten::linalg_vander", "x, *, N=None"),
     op("aten::linalg_svdvals", "A, *, driver=None",
        [](const Tensor& self, std::optional<std::string_view> /*driver*/) {
          return linalg_svdvals(self);

@@ -1,4 +1,4 @@
-// Histograms, quantiles, integrals and segments of samples.
+// Histograms, quantiles, covariances, integrals and segments of samples.
 #include <cmath>
 
 #include "core/check.h"
@@ -89,6 +89,37 @@ Tensor quantile(const Tensor& self, double q, std::optional<int64_t> dim, bool k
   return quantiles<Rule>(self, self.new_full({}, q), dim, keepdim, interpolation);
 }
 
+// Each row is a variable. An observation counts `fweights` times, and is trusted by `aweights`.
+Tensor covariance(const Tensor& self, int64_t correction, const std::optional<Tensor>& fweights,
+                  const std::optional<Tensor>& aweights) {
+  TAPER_CHECK(self.dim() <= 2 && self.dtype() != kBool && !self.is_complex(),
+              "expected real numbers in at most 2 dimensions, got ", self);
+  const Tensor rows = self.dim() == 2 ? self : self.reshape({1, self.numel()});
+  Tensor weights = rows.new_ones({rows.size(1)}, kLong);
+  const auto weigh = [&](const Tensor& given, bool has_right_dtype, const char* kind) {
+    TAPER_CHECK(has_right_dtype && given.dim() <= 1 && given.numel() == rows.size(1), "expected ",
+                kind, " weights for ", rows.size(1), " observations, got ", given);
+    weights = weights * given;
+    if (given.numel() == 0) return;
+    assert_all((given >= 0).all() & (weights.sum() != 0),
+               "expected weights of at least 0 that are not all 0");
+  };
+  if (fweights) weigh(*fweights, isIntegralType(fweights->dtype(), false), "integer");
+  if (aweights) weigh(*aweights, aweights->is_floating_point(), "floating-point");
+  const Tensor total = weights.sum();
+  const Tensor lost =
+      aweights ? (weights * *aweights).sum() / total * correction : total.new_full({}, correction);
+  const Tensor centered = rows - (rows * weights).sum(1, /*keepdim=*/true) / total;
+  return (matmul(centered, (centered * weights).t()) / (total - lost).clamp_min(0)).squeeze();
+}
+
+Tensor correlation(const Tensor& self) {
+  const Tensor all = covariance(self, 1, {}, {});
+  if (all.dim() == 0) return all / all;
+  const Tensor deviations = all.diagonal().sqrt();
+  return (all / deviations.unsqueeze(1) / deviations).clamp(-1, 1);
+}
+
 // Twice the mean height of each trapezoid.
 Tensor neighbour_sums(const Tensor& y, int64_t dim) {
   TAPER_CHECK(y.dtype() != kBool, "expected numbers, got ", y);
@@ -158,6 +189,8 @@ constexpr std::array kRows{
     op<quantile<Nan::kSpreads>>("aten::quantile.scalar", QUANTILE_NAMES),
     op<quantiles<Nan::kIsSkipped>>("aten::nanquantile", QUANTILE_NAMES),
     op<quantile<Nan::kIsSkipped>>("aten::nanquantile.scalar", QUANTILE_NAMES),
+    op<covariance>("aten::cov", "self, *, correction=1, fweights=None, aweights=None"),
+    op<correlation>("aten::corrcoef", "self"),
     op<trapezoid>("aten::trapezoid.x", "y, x, *, dim=-1"),
     op<trapezoid>("aten::trapz.x", "y, x, *, dim=-1"),
     op<trapezoid_by_step>("aten::trapezoid.dx", "y, *, dx=1, dim=-1"),
