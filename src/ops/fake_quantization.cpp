@@ -10,12 +10,13 @@ namespace {
 using Pair = std::tuple<Tensor, Tensor>;
 
 Pair snap(const Tensor& self, const Tensor& scale, const Tensor& zero_point, int64_t quant_min,
-          int64_t quant_max) {
+          int64_t quant_max, bool rounds_last = false) {
   expect_floating(self);
   TAPER_CHECK(quant_min <= quant_max, "expected a quant_min of at most ", quant_max, ", got ",
               quant_min);
   const Tensor wide = self.to(promoteTypes(self.dtype(), kFloat));
-  const Tensor level = (wide * scale.reciprocal()).round() + zero_point;
+  const Tensor steps = wide * scale.reciprocal();
+  const Tensor level = rounds_last ? (steps + zero_point).round() : steps.round() + zero_point;
   // PyTorch takes the lowest level for NaN.
   const Tensor held = where(level >= quant_min, level.clamp_max(quant_max), quant_min);
   return {((held - zero_point) * scale).to(self.dtype()), held == level};
@@ -37,7 +38,8 @@ Pair by_channel(const Tensor& self, const Tensor& scale, const Tensor& zero_poin
   TAPER_CHECK(axis >= 0 && axis < self.dim(), "expected an axis of ", self, ", got ", axis);
   Dims sizes(self.dim(), 1);
   sizes[axis] = self.size(axis);
-  return snap(self, scale.reshape(sizes), zero_point.reshape(sizes), quant_min, quant_max);
+  return snap(self, scale.reshape(sizes), zero_point.reshape(sizes), quant_min, quant_max,
+              /*rounds_last=*/zero_point.is_floating_point());
 }
 
 template <auto Function>

@@ -58,17 +58,21 @@ double step_of(const Method& method, int64_t from, int64_t to, Scale scale) {
   return step;
 }
 
-// Where a size stays or doubles, some of PyTorch's kernels disregard the given scale. For nearest,
-// those are the ones that it picks for small or channels-last pictures.
+// PyTorch has a second kernel for the nearest element in small or channels-last pictures.
+bool is_planar(const Method& method, const Tensor& self, IntArrayRef sizes) {
+  if (method.axes == 1) return true;
+  if (method.axes == 2 && sizes[2] + sizes[3] <= 128) return false;
+  return self.size(1) <= 3 ||
+         !same_layout(self.sizes(), self.strides(), channels_last_strides(self.sizes()));
+}
+
+// Where a size stays or doubles, some of PyTorch's kernels disregard the given scale.
 bool disregards_scale(const Method& method, const Tensor& self, IntArrayRef sizes, int64_t dim) {
   const bool stays = sizes[dim] == self.size(dim);
   if (method.filter == Filter::kNearestExact) return false;
   if (method.filter == Filter::kCubic && self.is_floating_point()) return false;
   if (method.filter != Filter::kNearest) return stays;
-  if (method.axes == 1 || (!stays && sizes[dim] != 2 * self.size(dim))) return false;
-  if (method.axes == 2 && sizes[2] + sizes[3] <= 128) return true;
-  return self.size(1) > 3 &&
-         same_layout(self.sizes(), self.strides(), channels_last_strides(self.sizes()));
+  return (stays || sizes[dim] == 2 * self.size(dim)) && !is_planar(method, self, sizes);
 }
 
 // The pass along the width vectorizes worse, so it runs while the others are smaller. Bytes are
@@ -104,7 +108,8 @@ Tensor resize(const Method& method, const Tensor& self, IntArrayRef output_size,
                    self.options().dtype(dim == passes.back() ? self.scalar_type() : between));
     // PyTorch leaves such a pass out, so its weights of 0 spread no NaN.
     const bool copies = is_antialiased(method.filter) && sizes[dim] == self.size(dim);
-    launch(Resample{{copies ? Filter::kNearest : method.filter, dim, step, method.align_corners}},
+    launch(Resample{{copies ? Filter::kNearest : method.filter, dim, step, method.align_corners,
+                     is_planar(method, self, sizes)}},
            result, next);
     result = next;
   }

@@ -50,6 +50,7 @@ Samples can miss these, depending on the seed:
   a spectrum than in PyTorch, whose own float32 and float64 transforms can differ in that.
 - Among more than 16 slices, `unique` with a `dim` sorts those with NaN last. In PyTorch their place
   depends on the steps of its sort.
+- In causal attention, NaN in a value reaches fewer of the queries that it is hidden from.
 - `roi_align` takes 0 for a place outside the picture, even if the first pixel is not finite.
 - The `storage_offset` of an empty view never lies beyond its storage.
 - `view` does not turn another dtype into bool.

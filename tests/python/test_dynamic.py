@@ -84,6 +84,22 @@ def test_guards(deferred):
             model(*randoms(*shapes))
 
 
+def test_a_guard_tells_alike_paths_apart():
+    def function(named):
+        even = named["b"][0]
+        return even * 2 if even.shape[0] % 2 == 0 else even, named["b_0"] + 1
+
+    def inputs(*shapes):
+        first, second = randoms(*shapes)
+        return [{"b": [first], "b_0": second}]
+
+    shapes = {"b": [{0: Dim.AUTO}], "b_0": {0: Dim.AUTO}}
+    model = exported(function, *inputs(8, 10), dynamic_shapes=(shapes,))
+    assert_calls(model, function, inputs(4, 7))
+    with pytest.raises(taper.Error):
+        model(*inputs(7, 10))
+
+
 def test_a_dynamic_integer():
     def function(x, count):
         return x.repeat(count) + count
@@ -154,6 +170,17 @@ def test_autocast(decompose):
 
     mixed, x = Mixed(), torch.randn(4, 4)
     assert_calls(exported(mixed, x, decompose=decompose), mixed, [x])
+
+
+def test_autocast_of_rarer_ops():
+    def function(x):
+        with torch.autocast("cpu", torch.bfloat16):
+            low = torch.inner(x, x)
+            products = torch.tensordot(x, x, 1), torch.linalg.multi_dot([x, x, x])
+            return low, products, torch.linalg.vecdot(low, x), torch.fft.rfft(low).abs()
+
+    x = torch.randint(-2, 3, (4, 4)).float()
+    assert_calls(exported(function, x), function, [x])
 
 
 def test_keywords_and_dicts():

@@ -83,6 +83,7 @@ def test_fake_quantization(decompose):
         return (
             torch.fake_quantize_per_tensor_affine(x, 0.1, 3, -8, 7),
             torch.fake_quantize_per_channel_affine(x, scales, zeros, 1, 0, 15),
+            torch.fake_quantize_per_channel_affine(x, scales, zeros + 0.4, 1, 0, 15),
         )
 
     inputs = torch.randn(9, 3), torch.tensor([0.1, 0.25, 2]), ends(0, 8, 3)

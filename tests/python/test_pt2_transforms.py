@@ -29,6 +29,15 @@ def test_nested_vmaps_of_dynamic_size():
     assert_calls(model, mask, (torch.arange(3),), (torch.tensor([4, 0, 2, 1, 3]),))
 
 
+def test_vmap_keeps_views_and_strides():
+    def function(x):
+        torch.vmap(lambda a: a.mul_(2))(x).add_(1)
+        return [torch.vmap(f)(x).mT.view(-1) * 1 for f in (torch.t, lambda a: a.t() + 1)]
+
+    x = torch.randn(4, 3, 5)
+    assert_calls(exported(function, x), function, [x])
+
+
 def test_vmap_over_nothing():
     mapped = torch.vmap(lambda row: row.outer(row))
     assert_calls(exported(mapped, torch.ones(0, 3)), mapped, (torch.ones(0, 3),))

@@ -104,6 +104,19 @@ def test_interpolation_with_explicit_scales():
     assert_matches(function, torch.randn(1, 2, 11, 14))
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+def test_the_nearest_of_two_equally_near_elements(dtype):
+    def function(x):
+        return [
+            functional.interpolate(image[..., :width], (*height, size), mode=mode)
+            for width, size in [(2, 41), (4, 82), (30, 11), (45, 39)]
+            for image, height in [(x, ()), (x[None], (1,)), (x[None], (130,))]
+            for mode in ("nearest", "nearest-exact")
+        ]
+
+    assert_matches(function, torch.arange(45, dtype=dtype).view(1, 1, -1))
+
+
 def test_resizing_a_photograph():
     def function(x):
         methods = [{"mode": "nearest"}, {"mode": "nearest-exact"}] + [

@@ -75,12 +75,18 @@ class TapTable {
     const T middle = index + T(0.5);
     const T source = resampling_.align_corners ? step_ * index : std::fma(step_, middle, T(-0.5));
     switch (resampling_.filter) {
-      case Filter::kNearest: return add(floor_inside(step_ * index), 1);
-      case Filter::kNearestExact: return add(floor_inside(step_ * middle), 1);
+      case Filter::kNearest:
+      case Filter::kNearestExact: return add(floor_inside(nearest_place(index, source)), 1);
       case Filter::kLinear: return add_linear(std::max<T>(source, 0));
       case Filter::kCubic: return add_cubic(source);
       default: return add_antialiased(step_ * middle);
     }
+  }
+
+  float nearest_place(T index, T source) const {
+    const bool is_exact = resampling_.filter == Filter::kNearestExact;
+    if (!resampling_.rounds_as_planar) return float(step_) * float(is_exact ? index + 0.5 : index);
+    return float(is_exact ? double(std::max<T>(source, 0)) + 0.5 : step_ * index);
   }
 
   void add_linear(T source) {

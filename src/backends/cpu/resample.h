@@ -30,6 +30,9 @@ struct Resampling {
   double step = 1;
   // The centers of the first elements coincide, and not their outer edges.
   bool align_corners = false;
+  // PyTorch has two kernels for the nearest element, which round a position on an edge differently.
+  // This is the CPU's for large, planar pictures.
+  bool rounds_as_planar = false;
 };
 
 // The sizes differ only at `dim`. It computes in double for float64, in fixed point for a smooth

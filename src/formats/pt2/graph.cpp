@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "formats/pt2/autocast.h"
+#include "formats/pt2/batches.h"
 #include "formats/pt2/guards.h"
 #include "formats/pt2/interface.h"
 #include "formats/pt2/schema.h"
@@ -62,14 +63,6 @@ std::vector<const Json*> results_of_vmap(Nodes rest) {
     TAPER_CHECK(depth <= kDeepest, "expected vmaps nested at most ", kDeepest, " deep");
   }
   return results;
-}
-
-// Takes a tensor, a dimension and an index.
-IValue element_or_zeros(ArrayRef<IValue> arguments) {
-  const Tensor& batch = arguments[0].toTensor();
-  const int64_t dim = arguments[1].toInt();
-  return batch.size(dim) == 0 ? batch.sum(dim, false, batch.dtype())
-                              : batch.select(dim, arguments[2].toInt());
 }
 
 class Translator {
@@ -411,7 +404,7 @@ class Translator {
     take_first(rest);
     for (const auto& [node, list] : lists) {
       const Slot dim = slot_at(*node, 3);
-      const Slot stacked = builder_.call("aten::stack", {list, dim}, origin_of("vmap", *node));
+      const Slot stacked = builder_.call(Callee(join_batch), origin_of("vmap", *node), {list, dim});
       define_outputs((*node)["outputs"].elements(),
                      builder_.call("aten::narrow", {stacked, dim, builder_.constant(0), size}),
                      scope);

@@ -11,6 +11,9 @@
 namespace taper::formats::pt2 {
 namespace {
 
+// No name or key has this, so that two paths never read the same.
+constexpr const char* kStep = "\x1f";
+
 using program::Arguments;
 using program::Builder;
 using program::Nesting;
@@ -134,20 +137,22 @@ class GuardCompiler final : public python::ExpressionCompiler {
     if (nesting.kind == Nesting::Kind::kLeaf) inputs_[path] = Builder::input(next++);
     for (size_t i = 0; i < nesting.children.size(); ++i) {
       name_leaves(nesting.children[i],
-                  str(path, "_", nesting.keys.empty() ? str(i) : key_text(nesting.keys[i])), next);
+                  str(path, kStep, nesting.keys.empty() ? str(i) : key_text(nesting.keys[i])),
+                  next);
     }
   }
 
-  // A guard reaches an input by a path such as L['boxes'][0], which is here "boxes_0".
+  // A guard reaches an input by a path such as L['boxes'][0], whose steps are here joined by kStep.
   void name_inputs() {
     const ExportedCall& call = *model_.exported;
     for (size_t i = 0; i < model_.info.inputs.size(); ++i) {
-      inputs_[str("flat_args_", i)] = inputs_[model_.info.inputs[i].name] = Builder::input(i);
+      inputs_[str("flat_args", kStep, i)] = inputs_[model_.info.inputs[i].name] = Builder::input(i);
     }
     for (size_t i = 0, next = 0; i < call.arguments.size(); ++i) {
       size_t again = next;
       name_leaves(call.arguments[i],
-                  i < call.positional_count ? str("args_", i) : "kwargs_" + call.argument_names[i],
+                  i < call.positional_count ? str("args", kStep, i)
+                                            : str("kwargs", kStep, call.argument_names[i]),
                   again);
       name_leaves(call.arguments[i], call.argument_names[i], next);
     }
@@ -163,9 +168,12 @@ class GuardCompiler final : public python::ExpressionCompiler {
     }
     const bool is_item = expression.kind == Expression::kSubscript && expression.parts.size() == 2;
     if (path.empty() || (!is_item && expression.kind != Expression::kAttribute)) return "";
-    path += "_" + (is_item ? key_text(expression.parts[1].value) : expression.text);
-    if (!inputs_.contains(path.substr(2))) return path;
-    expression = {Expression::kName, path.substr(2)};
+    path += kStep + (is_item ? key_text(expression.parts[1].value) : expression.text);
+    std::string name = path.substr(2);
+    // The fields of a dataclass have no keys, but the export names its inputs after their paths.
+    if (!inputs_.contains(name)) std::ranges::replace(name, *kStep, '_');
+    if (!inputs_.contains(name)) return path;
+    expression = {Expression::kName, name};
     return "";
   }
 
