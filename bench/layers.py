@@ -181,8 +181,8 @@ def normalizing() -> Iterator[Layer]:
 
 
 def products() -> Iterator[Layer]:
-    def attend(*inputs: torch.Tensor) -> torch.Tensor:
-        return F.scaled_dot_product_attention(*inputs, enable_gqa=True)
+    def attend(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, seen: torch.Tensor) -> Any:
+        return F.scaled_dot_product_attention(q, k, v, seen, enable_gqa=True)
 
     for queries, keys in ((1, 1024), (64, 64), (1024, 1024)):
         query, key, mask = randn(1, 16, queries, 64), randn(1, 4, keys, 64), randn(queries, keys)

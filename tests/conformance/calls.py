@@ -118,7 +118,10 @@ class Run:
         for index, result in enumerate(self.results):
             if not isinstance(result, taper.Tensor):
                 continue
-            assert (result.device != taper.cpu) == is_placed, f"a result is on {result.device}"
+            # As in PyTorch, the lengths of packed sequences stay on the CPU.
+            is_lengths = index == 1 and self.call.name == "_pad_packed_sequence"
+            is_on_device = result.device != taper.cpu
+            assert is_on_device == (is_placed and not is_lengths), f"a result is on {result.device}"
             self.results[index] = from_dlpack(result.cpu())
             if any(map(result.is_alias_of, moved.values())):
                 self.device_views.append(self.results[index])

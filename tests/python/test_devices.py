@@ -463,8 +463,10 @@ def test_a_build_without_its_driver(name, missing, monkeypatch, tmp_path):
     ("op", "stand_in"), [("neg", "abs"), ("neg", "neg_"), ("clone", "alias"), ("clone", "cpu")]
 )
 def test_the_judge_notices_differences(device, monkeypatch, op, stand_in):
+    call_op = taper.ops.call
+
     def swapped(name, *rest):
-        return call(f"aten::{stand_in}" if name == f"aten::{op}" else name, *rest)
+        return call_op(f"aten::{stand_in}" if name == f"aten::{op}" else name, *rest)
 
     monkeypatch.setattr(taper.ops, "call", swapped)
     call = Call(getattr(torch.ops.aten, op).default, (X,), {})
