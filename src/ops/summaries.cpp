@@ -115,7 +115,8 @@ Tensor covariance(const Tensor& self, int64_t correction, const std::optional<Te
 
 Tensor correlation(const Tensor& self) {
   const Tensor all = covariance(self, 1, {}, {});
-  if (all.dim() == 0) return all / all;
+  // One variable correlates fully with itself, unless it is constant or not finite.
+  if (all.dim() == 0) return all.div(all);
   const Tensor deviations = all.diagonal().sqrt();
   return (all / deviations.unsqueeze(1) / deviations).clamp(-1, 1);
 }

@@ -11,6 +11,9 @@ from torch.utils.dlpack import from_dlpack
 
 import taper
 
+# By op and result, as in PyTorch.
+ALWAYS_ON_CPU = {("_pack_padded_sequence", 1), ("_pad_packed_sequence", 1), ("_shape_as_tensor", 0)}
+
 
 def tensors_in(value: Any) -> list[torch.Tensor]:
     return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
@@ -118,10 +121,8 @@ class Run:
         for index, result in enumerate(self.results):
             if not isinstance(result, taper.Tensor):
                 continue
-            # As in PyTorch, the lengths of packed sequences stay on the CPU.
-            is_lengths = index == 1 and self.call.name == "_pad_packed_sequence"
-            is_on_device = result.device != taper.cpu
-            assert is_on_device == (is_placed and not is_lengths), f"a result is on {result.device}"
+            belongs_there = is_placed and (self.call.name, index) not in ALWAYS_ON_CPU
+            assert (result.device != taper.cpu) == belongs_there, f"a result is on {result.device}"
             self.results[index] = from_dlpack(result.cpu())
             if any(map(result.is_alias_of, moved.values())):
                 self.device_views.append(self.results[index])
