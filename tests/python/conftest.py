@@ -5,7 +5,7 @@ import re
 import pytest
 import torch
 
-NEEDS_MODULE = re.compile(r"^(import taper$|from comparing import)", re.MULTILINE)
+NEEDS_MODULE = re.compile(r"^(import taper$|from (calls|comparing) import)", re.MULTILINE)
 
 pytest.register_assert_rewrite("comparing", "harness")
 
