@@ -1,0 +1,19 @@
+// TORCH_ARG: a field of an options struct, with a getter and a setter that can be chained.
+#pragma once
+
+#include <utility>
+
+// A default may follow, as in `TORCH_ARG(double, eps) = 1e-5;`. The setter is a template so that a
+// program compiles only those that it calls.
+#define TORCH_ARG(Type, name)                                 \
+ public:                                                      \
+  template <class = void>                                     \
+  auto name(Type new_##name) -> decltype(*this) {             \
+    this->name##_ = ::std::move(new_##name);                  \
+    return *this;                                             \
+  }                                                           \
+  const Type& name() const noexcept { return this->name##_; } \
+  Type& name() noexcept { return this->name##_; }             \
+                                                              \
+ private:                                                     \
+  Type name##_
