@@ -1,6 +1,6 @@
 # One GoogleTest program for each folder. They link the static library, to reach its internals.
 
-foreach(folder core kernels ops formats plan)
+foreach(folder core kernels ops formats plan autograd frontend)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
@@ -33,6 +33,7 @@ endforeach()
 target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(devices)
+add_subdirectory(libtorch)
 if(builds_shim)
   add_subdirectory(shim)
 endif()

@@ -1,6 +1,7 @@
 // The whole public API.
 #pragma once
 
+#include "taper/autograd.h"
 #include "taper/backends.h"
 #include "taper/config.h"
 #include "taper/containers.h"

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "taper/api.h"
 #include "taper/array_ref.h"
+#include "taper/grad_mode.h"
 #include "taper/options.h"
 #include "taper/scalar.h"
 
@@ -16,6 +19,10 @@ namespace taper {
 class Tensor;
 struct TensorImpl;
 using TensorList = ArrayRef<Tensor>;
+
+namespace autograd {
+class Node;
+}
 
 // Copies of a handle share one tensor. Every property of an undefined tensor throws.
 class TAPER_API TensorBase {
@@ -76,9 +83,59 @@ class TAPER_API TensorBase {
     return item().to<T>();
   }
 
+  bool requires_grad() const;
+  const Tensor& set_requires_grad(bool requires_grad) const;
+  const Tensor& requires_grad_(bool on = true) const { return set_requires_grad(on); }
+  bool is_leaf() const;
+  // The step that made this tensor, or null for a leaf.
+  std::shared_ptr<autograd::Node> grad_fn() const;
+
+  // What backward has added up for a leaf. It is undefined before that.
+  const Tensor& grad() const;
+  Tensor& mutable_grad() const;
+  void retain_grad() const;
+  bool retains_grad() const;
+
+  void backward() const;
+  void backward(const Tensor& gradient, std::optional<bool> retain_graph = std::nullopt,
+                bool create_graph = false, std::optional<TensorList> inputs = std::nullopt) const;
+
+  // The hook takes this tensor's gradient, and may return another.
+  template <class Hook, class T = Tensor>
+  unsigned register_hook(Hook hook) const {
+    return add_hook([hook = std::move(hook)](const T& gradient) mutable -> T {
+      if constexpr (std::is_void_v<std::invoke_result_t<Hook&, T>>) {
+        hook(gradient);
+        return {};
+      } else {
+        return hook(gradient);
+      }
+    });
+  }
+  void remove_hook(unsigned position) const;
+
+  // As `detach`, but backward does not notice writes through it.
+  Tensor data() const;
+  Tensor variable_data() const;
+  Tensor tensor_data() const;
+  template <class T>
+  T* data() const {
+    return data_ptr<T>();
+  }
+  // Takes the other's elements, shape and dtype, and keeps its own place in the graph.
+  void set_data(const TensorBase& other) const;
+  Tensor& detach_() const;
+  // Grows with each write to the elements.
+  int64_t _version() const;
+
+  void reset() { impl_.reset(); }
+  size_t use_count() const { return static_cast<size_t>(impl_.use_count()); }
+  TensorImpl* unsafeGetTensorImpl() const { return impl_.get(); }
+  const std::shared_ptr<TensorImpl>& getIntrusivePtr() const { return impl_; }
   TensorImpl& impl() const;
 
  private:
+  unsigned add_hook(std::function<Tensor(const Tensor&)> hook) const;
   void check_dtype(ScalarType expected) const;
 
   std::shared_ptr<TensorImpl> impl_;

@@ -1,5 +1,5 @@
-// The calls with which libtorch programs prepare for inference. taper plans every model and records
-// no gradients, so they change nothing.
+// The calls with which libtorch programs prepare for inference. taper plans every model, so they
+// change nothing.
 #pragma once
 
 #include <atomic>
@@ -7,20 +7,6 @@
 #include "taper/module.h"
 
 namespace taper {
-
-struct GradMode {
-  static void set_enabled(bool /*on*/) {}
-};
-
-struct [[maybe_unused]] AutoGradMode {
-  explicit AutoGradMode(bool /*on*/) {}
-};
-
-struct [[maybe_unused]] InferenceMode {
-  explicit InferenceMode(bool /*on*/ = true) {}
-};
-
-struct [[maybe_unused]] NoGradGuard {};
 
 inline void set_num_interop_threads(int /*threads*/) {}
 

@@ -8,6 +8,7 @@ namespace torch {
 using namespace at;
 
 namespace autograd {
+using namespace taper::autograd;
 using taper::AutoGradMode;
 using taper::GradMode;
 }  // namespace autograd

@@ -46,7 +46,7 @@ Operand read_operand(const TensorBase& tensor) {
 
 Operand write_operand(const TensorBase& tensor) {
   if (is_recording()) throw ValueNeeded();
-  tensor.impl().storage->write();
+  tensor.impl().storage->write(tensor.impl().route);
   return read_operand(tensor);
 }
 
@@ -74,11 +74,20 @@ void detail::launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, T
   TAPER_CHECK(primitive->traits().is_linear && inputs[0].is_complex() && outputs[0].is_complex(),
               "taper has no ", primitive->traits().name, " for complex tensors; use view_as_real");
   for (const int64_t part : {0, 1}) {
-    const std::vector<Tensor> in = parts_of(inputs, part);
-    const std::vector<Tensor> out = parts_of(outputs, part);
-    if (current_observer != nullptr) current_observer->observe(primitive, in, out);
-    if (!is_recording()) run_now(*primitive, in, out);
+    launch_erased(primitive, parts_of(inputs, part), parts_of(outputs, part));
   }
+}
+
+void detail::launch_erased(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs) {
+  if (current_observer != nullptr) current_observer->observe(primitive, inputs, outputs);
+  if (is_recording()) return;
+  const auto write = [&] { run_now(*primitive, inputs, outputs); };
+  Tracker* const tracker = Tracker::of(inputs, outputs);
+  tracker != nullptr ? tracker->track(primitive, inputs, outputs, std::cref(write)) : write();
+}
+
+void detail::fail_without(std::string_view part, const PrimitiveTraits& traits) {
+  fail("taper has no ", part, " for ", traits.name);
 }
 
 Device common_device(TensorList inputs, TensorList outputs) {

@@ -9,6 +9,7 @@
 //     void encode(compute::Commands&, Operands inputs, Operands outputs) const;  // optional; GPUs
 //     double flops(Operands inputs, Operands outputs) const;  // optional; reads only shapes
 //     std::string label(Operands inputs) const;               // optional; for profiles
+//     void derive(Backward&) const;                           // optional; see derivative.h
 //   };
 //
 // The op checks its arguments, makes the outputs, and calls `launch`. The planner may change the
@@ -23,6 +24,7 @@
 #include <utility>
 
 #include "core/accelerator.h"
+#include "core/derivative.h"
 #include "core/operand.h"
 #include "taper/tensor.h"
 
@@ -64,6 +66,8 @@ class Primitive {
   virtual void encode(compute::Commands& commands, Operands inputs, Operands outputs) const = 0;
   virtual double flops(Operands inputs, Operands outputs) const = 0;
   virtual std::string label(Operands inputs) const = 0;
+  virtual Kept kept(Places wanted) const = 0;
+  virtual void derive(Backward& pass) const = 0;
 
   // The struct, if it is a P. This names no kernel, so it keeps none in the binary.
   template <class P>
@@ -77,12 +81,23 @@ class Primitive {
 
 using PrimitivePtr = std::shared_ptr<const Primitive>;
 
+namespace detail {
+[[noreturn]] void fail_without(std::string_view part, const PrimitiveTraits& traits);
+}
+
 template <class P>
 class PrimitiveOf final : public Primitive {
  public:
   explicit PrimitiveOf(P primitive) : primitive_(std::move(primitive)) {}
   const PrimitiveTraits& traits() const override { return P::kTraits; }
-  void run(Operands inputs, Operands outputs) const override { primitive_.run(inputs, outputs); }
+
+  void run([[maybe_unused]] Operands inputs, [[maybe_unused]] Operands outputs) const override {
+    if constexpr (requires { &P::run; }) {
+      primitive_.run(inputs, outputs);
+    } else {
+      detail::fail_without("kernel", P::kTraits);
+    }
+  }
 
   void encode([[maybe_unused]] compute::Commands& commands, [[maybe_unused]] Operands inputs,
               [[maybe_unused]] Operands outputs) const override {
@@ -101,6 +116,19 @@ class PrimitiveOf final : public Primitive {
   std::string label([[maybe_unused]] Operands inputs) const override {
     if constexpr (requires { &P::label; }) return primitive_.label(inputs);
     return std::string(P::kTraits.name);
+  }
+
+  Kept kept([[maybe_unused]] Places wanted) const override {
+    if constexpr (kHasAutograd && requires { &P::kept; }) return primitive_.kept(wanted);
+    return {};
+  }
+
+  void derive([[maybe_unused]] Backward& pass) const override {
+    if constexpr (kHasAutograd && requires { &P::derive; }) {
+      primitive_.derive(pass);
+    } else {
+      detail::fail_without("derivative", P::kTraits);
+    }
   }
 
  private:
@@ -162,6 +190,7 @@ void run_on_tensors(void (*run)(const void*, Operands, Operands), const void* pr
                     TensorList inputs, TensorList outputs);
 bool any_is_complex(TensorList inputs, TensorList outputs);
 void launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
+void launch_erased(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
 }  // namespace detail
 
 // An input may be undefined, which the kernel sees as an absent operand.
@@ -170,9 +199,8 @@ void launch(const P& primitive, TensorList inputs, TensorList outputs) {
   if (detail::any_is_complex(inputs, outputs)) {
     return detail::launch_on_parts(make_primitive(primitive), inputs, outputs);
   }
-  if (Observer* observer = Observer::current()) {
-    observer->observe(make_primitive(primitive), inputs, outputs);
-    if (observer->defers_kernels()) return;
+  if (Observer::current() != nullptr || Tracker::of(inputs, outputs) != nullptr) {
+    return detail::launch_erased(make_primitive(primitive), inputs, outputs);
   }
   if constexpr (kHasAccelerators) {
     if (!common_device(inputs, outputs).is_cpu()) {
@@ -183,6 +211,21 @@ void launch(const P& primitive, TensorList inputs, TensorList outputs) {
     static_cast<const P*>(erased)->run(in, out);
   };
   detail::run_on_tensors(run, &primitive, inputs, outputs);
+}
+
+// Runs a composite with a derivative of its own, where that of its parts would be slow, or wrong at
+// a special point. `step` is a primitive with no kernel. `compute` gives a Tensor, or an array or a
+// vector of them, which are new.
+template <class Step, class Compute>
+auto as_one_step(const Step& step, TensorList inputs, const Compute& compute) {
+  Tracker* const tracker = Tracker::of(inputs);
+  if (tracker == nullptr) return compute();
+  auto results = [&] {
+    const NoGradGuard no_grad;
+    return compute();
+  }();
+  tracker->track(make_primitive(step), inputs, results, [] {});
+  return results;
 }
 
 }  // namespace taper

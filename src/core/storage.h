@@ -1,6 +1,7 @@
 // Storage: the bytes that a tensor and its views share.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -18,6 +19,10 @@ class ValueNeeded : public Error {
  public:
   ValueNeeded() : Error("the values of a tensor were needed while only its shape was known") {}
 };
+
+// How a tensor came by its storage. As in PyTorch, backward notices no write through `data()` to a
+// tensor that it kept.
+enum class Route : uint8_t { kPlain, kData };
 
 class Storage {
  public:
@@ -37,15 +42,21 @@ class Storage {
   }
 
   // For a write that is over when the current op returns.
-  std::byte* write() {
-    writes_.fetch_add(1, std::memory_order_relaxed);
+  std::byte* write(Route route = Route::kPlain) {
+    increment(versions_[size_t(route)]);
+    increment(writes_);
     return const_cast<std::byte*>(read());
   }
 
   // For writes at any later time, which nobody can count.
   std::byte* expose() {
     exposed_.store(true, std::memory_order_relaxed);
-    return write();
+    increment(writes_);
+    return const_cast<std::byte*>(read());
+  }
+
+  uint64_t version(Route route) const {
+    return versions_[size_t(route)].load(std::memory_order_relaxed);
   }
 
   // Plans compare this with what it was when they took the storage as a constant.
@@ -76,6 +87,11 @@ class Storage {
   Memory surrender(Rebuild rebuild) noexcept;
 
  private:
+  // Only a change matters, so writers that race may count as one.
+  static void increment(std::atomic<uint64_t>& count) {
+    count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+
   std::byte* restore();
 
   size_t bytes_;
@@ -86,6 +102,7 @@ class Storage {
   std::atomic<bool> handed_out_{false};
   std::atomic<bool> exposed_{false};
   std::atomic<uint64_t> writes_{0};
+  std::array<std::atomic<uint64_t>, 2> versions_{};
   std::atomic<std::byte*> data_;
   Memory memory_;
   Rebuild rebuild_;

@@ -20,15 +20,52 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
       std::make_shared<TensorImpl>(TensorImpl{std::move(storage), std::move(geometry), dtype}));
 }
 
-Tensor make_view(const Tensor& base, Geometry geometry) {
-  return tensor_on(base.impl().storage, base.scalar_type(), std::move(geometry));
+Tensor untracked_alias(const Tensor& tensor) {
+  const TensorImpl& impl = tensor.impl();
+  return Tensor(std::make_shared<TensorImpl>(
+      TensorImpl{impl.storage, impl.geometry, impl.dtype, impl.is_number, impl.route}));
+}
+
+Tensor detail::untracked_view(const Tensor& parent, Geometry geometry, ScalarType dtype) {
+  const TensorImpl& from = parent.impl();
+  Tensor view = tensor_on(from.storage, dtype, std::move(geometry));
+  view.impl().route = from.route;
+  if (GradMode::is_enabled()) view.impl().base = from.base ? from.base : parent.getIntrusivePtr();
+  return view;
+}
+
+Tensor make_view(const Tensor& parent, Geometry geometry) {
+  Tensor view = detail::untracked_view(parent, std::move(geometry), parent.scalar_type());
+  if (Tracker* tracker = Tracker::of(parent)) {
+    tracker->track_view(parent, view, parent.impl().geometry, view.impl().geometry);
+  }
+  return view;
+}
+
+void take_elements(const Tensor& self, const Tensor& other) {
+  TensorImpl& impl = self.impl();
+  if (impl.storage != other.impl().storage) {
+    impl.base = nullptr;
+  } else if (Tracker* tracker = Tracker::of(self)) {
+    tracker->track_change(self, other);
+  }
+  impl.storage = other.impl().storage;
+  impl.geometry = other.impl().geometry;
+  impl.dtype = other.impl().dtype;
+}
+
+void split_parts(Geometry& geometry) {
+  for (int64_t& stride : geometry.strides) stride *= 2;
+  geometry.offset *= 2;
+  geometry.sizes.push_back(2);
+  geometry.strides.push_back(1);
 }
 
 Tensor complex_part(const Tensor& tensor, int64_t part) {
-  Geometry geometry = tensor.impl().geometry;
-  for (int64_t& stride : geometry.strides) stride *= 2;
-  geometry.offset = 2 * geometry.offset + part;
-  return tensor_on(tensor.impl().storage, toRealValueType(tensor.dtype()), std::move(geometry));
+  return view_of(tensor, toRealValueType(tensor.dtype()), [&](Geometry& geometry) {
+    for (int64_t& stride : geometry.strides) stride *= 2;
+    geometry.offset = 2 * geometry.offset + part;
+  });
 }
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
@@ -61,6 +98,12 @@ TensorImpl& TensorBase::impl() const {
 bool TensorBase::is_alias_of(const TensorBase& other) const {
   return impl().storage == other.impl().storage;
 }
+
+bool TensorBase::requires_grad() const {
+  return defined() && (impl_->requires_grad || (impl_->base && impl_->base->requires_grad));
+}
+
+int64_t TensorBase::_version() const { return int64_t(impl().storage->version(impl().route)); }
 
 IntArrayRef TensorBase::sizes() const { return impl().geometry.sizes; }
 IntArrayRef TensorBase::strides() const { return impl().geometry.strides; }

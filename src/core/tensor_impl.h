@@ -1,11 +1,17 @@
 // What a tensor is inside, and the three ways to make one.
 #pragma once
 
+#include "core/derivative.h"
 #include "core/dims.h"
+#include "core/shape.h"
 #include "core/storage.h"
 #include "taper/tensor.h"
 
 namespace taper {
+
+namespace autograd {
+struct History;
+}
 
 // Where a tensor's elements lie in its storage. Strides and the offset count elements.
 struct Geometry {
@@ -21,13 +27,52 @@ struct TensorImpl {
   Geometry geometry;
   ScalarType dtype;
   bool is_number = false;  // see complex_number
+  Route route = Route::kPlain;
+  bool requires_grad = false;  // so does a view whose base does
+  // What a write to this view changes too. It is no view itself, and is set only in grad mode.
+  std::shared_ptr<TensorImpl> base;
+  std::shared_ptr<autograd::History> history;
 };
 
 // Throws unless every element lies inside the storage.
 Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry);
 
-// Another view of the storage of `base`. Every view op ends here.
-Tensor make_view(const Tensor& base, Geometry geometry);
+// The same elements, of which autograd knows nothing.
+Tensor untracked_alias(const Tensor& tensor);
+
+namespace detail {
+Tensor untracked_view(const Tensor& parent, Geometry geometry, ScalarType dtype);
+}
+
+// Another view of the parent's storage.
+Tensor make_view(const Tensor& parent, Geometry geometry);
+
+// The view whose geometry `place` makes of the parent's. Every view op ends here. To learn which
+// elements the view has, whatever the parent's strides, autograd calls it on contiguous ones too.
+template <class Place>
+Tensor view_of(const Tensor& parent, ScalarType dtype, const Place& place) {
+  Geometry geometry = parent.impl().geometry;
+  place(geometry);
+  Tensor view = detail::untracked_view(parent, std::move(geometry), dtype);
+  if (Tracker* tracker = Tracker::of(parent)) {
+    const Geometry whole{parent.sizes(), contiguous_strides(parent.sizes())};
+    Geometry part = whole;
+    place(part);
+    tracker->track_view(parent, view, whole, part);
+  }
+  return view;
+}
+
+template <class Place>
+Tensor view_of(const Tensor& parent, const Place& place) {
+  return view_of(parent, parent.scalar_type(), place);
+}
+
+// Gives `self` the storage, geometry and dtype of `other`, as `squeeze_` and `resize_` do.
+void take_elements(const Tensor& self, const Tensor& other);
+
+// From a complex tensor's geometry to that of its parts, in a last dimension.
+void split_parts(Geometry& geometry);
 
 // The view of a complex tensor's real (0) or imaginary (1) parts.
 Tensor complex_part(const Tensor& tensor, int64_t part);

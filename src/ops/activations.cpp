@@ -31,7 +31,7 @@ Formula hardsigmoid(const Tensor& x) { return {kHardsigmoid, kCommon, {x}}; }
 
 Formula relu(const Tensor& x) {
   Formula formula(kCommon, {x});
-  formula.apply_clamp(x, 0, std::nullopt);
+  formula.apply_clamp(x, 0, std::nullopt, kOpenClamp);
   return formula;
 }
 
@@ -40,7 +40,7 @@ Formula hardtanh(const Tensor& x, const Scalar& low, const Scalar& high) {
   TAPER_CHECK(x.scalar_type() != kByte || (low.toLong() >= 0 && high.toLong() >= 0),
               "expected bounds of at least 0 for uint8, got ", low, " and ", high);
   Formula formula(kCommon, {x});
-  formula.apply_clamp(x, low, high);
+  formula.apply_clamp(x, low, high, kOpenClamp);
   return formula;
 }
 

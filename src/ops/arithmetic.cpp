@@ -153,19 +153,19 @@ Formula clamp(const Tensor& self, OptionalScalar min, OptionalScalar max) {
 Formula clamp_tensors(const Tensor& self, OptionalTensor min, OptionalTensor max) {
   TAPER_CHECK(min || max, "expected at least one of min and max, got neither");
   Formula formula(kCommon, {self, bound(min), bound(max)});
-  const Formula::Argument raised = min ? formula.apply(kMaximum, {self, *min}) : self;
-  if (max) formula.apply(kMinimum, {raised, *max});
+  const Formula::Argument raised = min ? formula.apply(kRaise, {self, *min}) : self;
+  if (max) formula.apply(kLower, {raised, *max});
   return formula;
 }
 
 Formula clamp_min(const Tensor& self, const Term& min) {
   return min.is_number() ? formulas::clamp(self, min.number, {})
-                         : formulas::maximum(self, *min.tensor);
+                         : Formula(kRaise, kCommon, {self, min});
 }
 
 Formula clamp_max(const Tensor& self, const Term& max) {
   return max.is_number() ? formulas::clamp(self, {}, max.number)
-                         : formulas::minimum(self, *max.tensor);
+                         : Formula(kLower, kCommon, {self, max});
 }
 
 }  // namespace formulas

@@ -136,7 +136,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   const Dims sizes = with_matrix(plain_batch, query.size(-2), value.size(-1));
   Tensor output = like_query ? empty_like(query) : new_tensor(sizes, query.options());
   const Attention primitive{scale_for(query, scale), is_causal};
-  if (query.scalar_type() == kDouble || key.numel() == 0 || dropout_p != 0) {
+  if (query.scalar_type() == kDouble || key.numel() == 0 || dropout_p != 0 ||
+      Tracker::of({query, key, value, mask}) != nullptr) {
     const Tensor weights = _safe_softmax(primitive.scores(queries, keys, mask), -1);
     in_groups(output).copy_(
         matmul(dropout(weights, dropout_p, /*train=*/true), values.to(weights.dtype())));

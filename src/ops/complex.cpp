@@ -27,29 +27,26 @@ void expect_parts(const Tensor& first, const Tensor& second) {
 
 Tensor view_as_real(const Tensor& self) {
   expect_complex(self);
-  const Tensor part = complex_part(self, 0);
-  Geometry geometry = part.impl().geometry;
-  geometry.sizes.push_back(2);
-  geometry.strides.push_back(1);
-  return make_view(part, std::move(geometry));
+  return view_of(self, toRealValueType(self.dtype()), split_parts);
 }
 
 Tensor view_as_complex(const Tensor& self) {
   TAPER_CHECK(
       (self.dtype() == kFloat || self.dtype() == kDouble) && self.dim() > 0 && self.size(-1) == 2,
       "expected float32 or float64 with a last dimension of size 2, got ", self);
-  Geometry geometry = self.impl().geometry;
-  bool is_paired = geometry.strides.back() == 1 && geometry.offset % 2 == 0;
-  geometry.sizes.pop_back();
-  geometry.strides.pop_back();
-  geometry.offset /= 2;
-  for (size_t dim = 0; dim < geometry.sizes.size(); ++dim) {
-    is_paired = is_paired && (geometry.strides[dim] % 2 == 0 || geometry.sizes[dim] == 1);
-    geometry.strides[dim] /= 2;
-  }
-  TAPER_CHECK(is_paired, "expected a last stride of 1, and other strides and an offset that are ",
-              "even, got the strides ", self.strides(), "; clone the tensor in contiguous format");
-  return tensor_on(self.impl().storage, toComplexType(self.dtype()), std::move(geometry));
+  return view_of(self, toComplexType(self.dtype()), [&](Geometry& geometry) {
+    bool is_paired = geometry.strides.back() == 1 && geometry.offset % 2 == 0;
+    geometry.sizes.pop_back();
+    geometry.strides.pop_back();
+    geometry.offset /= 2;
+    for (size_t dim = 0; dim < geometry.sizes.size(); ++dim) {
+      is_paired = is_paired && (geometry.strides[dim] % 2 == 0 || geometry.sizes[dim] == 1);
+      geometry.strides[dim] /= 2;
+    }
+    TAPER_CHECK(is_paired, "expected a last stride of 1, and other strides and an offset that are ",
+                "even, got the strides ", self.strides(),
+                "; clone the tensor in contiguous format");
+  });
 }
 
 Tensor real(const Tensor& self) { return self.is_complex() ? complex_part(self, 0) : self; }

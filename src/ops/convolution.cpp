@@ -128,21 +128,6 @@ Tensor check_and_convolve(const Tensor& input, const Tensor& weight, const Bias&
   return is_single ? result.squeeze(0) : result;
 }
 
-// `wide` is the side that the window moves over, and `narrow` the side with one pixel for each of
-// its places. The gradient is their convolution, with the batch in the part of the channels.
-Tensor weight_gradient(const Tensor& wide, const Tensor& narrow, const Tensor& weight,
-                       Sweep sweep) {
-  if (wide.size(0) == 0) return zeros_like(weight);
-  for (cpu::WindowAxis& axis : sweep.axes) std::swap(axis.stride, axis.dilation);
-  sweep.output_size = weight.sizes().slice(2);
-  const Tensor images =
-      wide.unflatten(1, {sweep.groups, weight.size(1)}).transpose(0, 2).flatten(1, 2);
-  const Tensor gradient = convolve(images, narrow.transpose(0, 1), {}, sweep).transpose(0, 1);
-  const MemoryFormat last =
-      weight.dim() == 4 ? MemoryFormat::ChannelsLast : MemoryFormat::ChannelsLast3d;
-  return gradient.clone(sweep.channels_last ? last : MemoryFormat::Contiguous);
-}
-
 Window transposed_window(IntArrayRef stride, IntArrayRef padding, IntArrayRef output_padding,
                          IntArrayRef dilation) {
   return {stride, padding, dilation, false, true, output_padding};
@@ -240,14 +225,10 @@ std::tuple<Tensor, Tensor, Tensor> convolution_backward(const Tensor& grad_outpu
     of_input = (transposed ? convolve : convolve_transposed)(grad_output, weight, {}, sweep);
   }
   if (output_mask[1]) {
-    of_weight = transposed ? weight_gradient(grad_output, input, weight, sweep)
-                           : weight_gradient(input, grad_output, weight, sweep);
+    of_weight = transposed ? weight_gradient(grad_output, input, weight.sizes(), sweep)
+                           : weight_gradient(input, grad_output, weight.sizes(), sweep);
   }
-  if (output_mask[2]) {
-    Dims others = all_dims(grad_output);
-    others.erase_at(1);
-    of_bias = grad_output.sum(others);
-  }
+  if (output_mask[2]) of_bias = bias_gradient(grad_output);
   return gradients;
 }
 

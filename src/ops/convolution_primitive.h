@@ -40,6 +40,9 @@ struct Convolution {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     kernels.encode(commands, call(inputs, outputs));
   }
+  // In convolution_gradients.cpp.
+  static Kept kept(Places wanted);
+  void derive(Backward& pass) const;
   static double flops(Operands inputs, Operands outputs);
   std::string label(Operands inputs) const;
 };

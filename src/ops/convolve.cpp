@@ -3,26 +3,19 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backends/compute/encoders.h"
-#include "backends/cpu/copy.h"
 #include "core/dispatch.h"
 #include "core/tensor_impl.h"
 #include "ops/convolution_primitive.h"
+#include "ops/primitives.h"
 #include "taper/ops/padding.h"
 
 namespace taper {
 namespace {
 
 // A copy after which a plan still has channels innermost, as the next convolution wants them.
-struct Rearrange {
+struct Rearrange : Copy {
   static constexpr PrimitiveTraits kTraits{.name = "rearrange",
                                            .layout = LayoutPreference::kChannelsLast};
-
-  static void run(Operands inputs, Operands outputs) { cpu::copy(inputs[0], outputs[0]); }
-
-  static void encode(compute::Commands& commands, Operands inputs, Operands outputs) {
-    compute::copy(commands, inputs[0], outputs[0]);
-  }
 };
 
 Tensor new_result(const Tensor& input, int64_t channels, IntArrayRef size, bool channels_last) {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "backends/cpu/convolution.h"
-#include "taper/tensor.h"
+#include "core/derivative.h"
 
 namespace taper {
 
@@ -22,5 +22,13 @@ Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, c
 // Here the axes describe the convolution that leads from the result back to the input.
 Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tensor& bias,
                            const Sweep& sweep);
+
+// In convolution_gradients.cpp. `wide` is the side that the window moves over, and `narrow` the
+// side with one pixel for each of its places.
+Tensor weight_gradient(const Tensor& wide, const Tensor& narrow, IntArrayRef sizes, Sweep sweep);
+Tensor bias_gradient(const Tensor& gradient);
+
+// The gradient of a matrix that a product read, as `left` times `right`, and laid out as it was.
+Tensor product_like(const Shape& shape, const Tensor& left, const Tensor& right);
 
 }  // namespace taper

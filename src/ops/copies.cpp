@@ -39,7 +39,11 @@ void transfer(const Tensor& from, const Tensor& to) {
 
 // Both have the same sizes, and do not overlap.
 void convert(const Tensor& from, const Tensor& to) {
-  if (from.device() != to.device()) return transfer(from, to);
+  if (from.device() != to.device()) {
+    const auto write = [&] { transfer(from, to); };
+    Tracker* const tracker = Tracker::of(from, to);
+    return tracker != nullptr ? tracker->track(make_primitive(Copy{}), from, to, write) : write();
+  }
   if (from.is_complex() == to.is_complex()) return launch(Copy{}, from, to);
   if (from.is_complex()) {
     return launch(Copy{}, to.dtype() == kBool ? from.ne(0) : complex_part(from, 0), to);

@@ -10,14 +10,15 @@
 
 namespace taper {
 
-// The last three arguments only shape the gradient.
-Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t /*padding_idx*/,
-                 bool /*scale_grad_by_freq*/, bool /*sparse*/) {
+// The gradient is always dense.
+Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t padding_idx,
+                 bool scale_grad_by_freq, bool /*sparse*/) {
   TAPER_CHECK(weight.dim() == 2, "expected a table with 2 dimensions, got ", weight);
   TAPER_CHECK(indices.scalar_type() == kLong || indices.scalar_type() == kInt,
               "expected int64 or int32 indices, got ", indices);
   const Tensor rows = new_tensor({indices.numel(), weight.size(1)}, weight.options());
-  launch(Embedding{cpu::look_up_rows, compute::kIfBuilt<compute::look_up_rows>},
+  launch(Embedding{cpu::look_up_rows, compute::kIfBuilt<compute::look_up_rows>, nullptr,
+                   padding_idx, scale_grad_by_freq},
          {weight, indices.reshape({indices.numel()})}, {rows});
   Dims sizes = indices.sizes();
   sizes.push_back(weight.size(1));

@@ -97,14 +97,14 @@ Formula::Argument Formula::apply(const cpu::ElementKernel& kernel,
 }
 
 void Formula::apply_clamp(const Tensor& self, const std::optional<Scalar>& low,
-                          const std::optional<Scalar>& high) {
+                          const std::optional<Scalar>& high, const cpu::ElementKernel& clamp) {
   TAPER_CHECK(dtype_ != kBool, "expected numbers, got bool");
   if (low) check_storable(*low, dtype_);
   if (high) check_storable(*high, dtype_);
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const Parameters bounds{low ? low->toDouble() : -kInfinity, high ? high->toDouble() : kInfinity};
   if (isFloatingType(dtype_) && !std::isnan(bounds[0]) && !std::isnan(bounds[1])) {
-    apply(cpu::kernels::kClamp, {self}, bounds);
+    apply(clamp, {self}, bounds);
     return;
   }
   // Constants keep all 64 bits of an integer, and these kernels spread a bound that is NaN.
@@ -138,7 +138,7 @@ void Formula::launch_into(const Tensor& output) {
     if (!output.is_cpu() && goes_with_any_device(input)) input = input.to(output.device());
     if (overlaps_partly(input, output)) input = input.clone();
     if (input.sizes() == sizes) continue;
-    input = make_view(input, {sizes, broadcast_strides(input, sizes), input.storage_offset()});
+    input = input.expand(sizes);
   }
   launch(Elementwise{std::move(chain_)}, inputs(), output);
 }

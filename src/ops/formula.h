@@ -27,6 +27,7 @@ enum class Typing : uint8_t {
 class Formula {
  public:
   using Parameters = std::array<double, 2>;
+  static constexpr size_t kMostTensors = 6;
 
   // A number, one of the formula's tensors, or the result of an earlier step.
   struct Argument {
@@ -54,7 +55,8 @@ class Formula {
                  Parameters parameters = {});
   // Limits `self` to bounds that the dtype must be able to hold.
   void apply_clamp(const Tensor& self, const std::optional<Scalar>& low,
-                   const std::optional<Scalar>& high);
+                   const std::optional<Scalar>& high,
+                   const cpu::ElementKernel& clamp = cpu::kernels::kClamp);
 
   // Numbers and 0-d tensors are otherwise rounded to a 16-bit floating-point dtype before use.
   void keep_scalar_precision() { keeps_scalar_precision_ = isFloatingType(dtype_); }
@@ -77,7 +79,7 @@ class Formula {
   ScalarType result_dtype_;
   bool keeps_scalar_precision_ = false;
   bool contiguous_ = false;
-  std::array<Tensor, cpu::kMostArguments> inputs_;
+  std::array<Tensor, kMostTensors> inputs_;
   size_t input_count_ = 0;
   cpu::Chain chain_;
 };

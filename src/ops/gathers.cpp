@@ -23,6 +23,14 @@ struct Gather {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::gather(commands, map, inputs.slice(1), inputs[0], outputs[0]);
   }
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = Places::from(1)}; }
+
+  void derive(Backward& pass) const {
+    const Tensor& gradient = pass.gradient();
+    write_selection(pass.total(0), kept_selection(pass, map, gradient.sizes()), gradient,
+                    cpu::Combine::kAdd);
+  }
 };
 
 // A copy that walks some dimensions backwards.
@@ -41,21 +49,23 @@ struct Flip {
     }
     cpu::copy({input.at(last), input.dtype, input.sizes, strides}, outputs[0]);
   }
+
+  void derive(Backward& pass) const { pass.give(0, pass.gradient().flip(dims)); }
 };
 
-Tensor read(const Tensor& table, Selection selection, IntArrayRef strides) {
+Tensor read(const Tensor& table, Selection selection) {
+  const Dims strides = contiguous_strides(selection.sizes);
+  return read_selection(table, std::move(selection), strides);
+}
+
+}  // namespace
+
+Tensor read_selection(const Tensor& table, Selection selection, IntArrayRef strides) {
   Tensor result = new_tensor(selection.sizes, strides, table.options());
   selection.indices.insert(selection.indices.begin(), table);
   launch(Gather{selection.map}, selection.indices, result);
   return result;
 }
-
-Tensor read(const Tensor& table, Selection selection) {
-  const Dims strides = contiguous_strides(selection.sizes);
-  return read(table, std::move(selection), strides);
-}
-
-}  // namespace
 
 Tensor index(const Tensor& self, OptionalTensorList indices) {
   Selection selection = select_advanced(self, indices);
@@ -63,7 +73,7 @@ Tensor index(const Tensor& self, OptionalTensorList indices) {
   Dims like = selection.map.shared_dims;
   for (int64_t& dim : like) dim = dim == cpu::IndexMap::kNone ? 0 : self.stride(dim);
   const Dims strides = dense_strides_like(selection.sizes, like);
-  return read(self, std::move(selection), strides);
+  return read_selection(self, std::move(selection), strides);
 }
 
 Tensor index_select(const Tensor& self, int64_t dim, const Tensor& index) {
@@ -108,7 +118,7 @@ Tensor flip(const Tensor& self, IntArrayRef dims) {
     const Tensor backwards = arange(self.size(dim) - 1, -1, -1, self.options().dtype(kLong));
     all.indices.push_back(select_slices(self, dim, backwards).indices[0]);
   }
-  return read(self, std::move(all), strides_like(self, MemoryFormat::Preserve));
+  return read_selection(self, std::move(all), strides_like(self, MemoryFormat::Preserve));
 }
 
 Tensor nonzero(const Tensor& self) {

@@ -1,6 +1,8 @@
 // The gradients of embeddings, layer norm and group norm, which are part of Core ATen.
 #include "core/check.h"
 #include "core/dispatch.h"
+#include "ops/embedding_primitive.h"
+#include "ops/expression.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 
@@ -10,22 +12,6 @@ namespace {
 using Optional = const std::optional<Tensor>&;
 // Of the input, the weight and the bias. One that was not asked for is undefined.
 using Gradients = std::tuple<Tensor, Tensor, Tensor>;
-
-Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, int64_t num_weights,
-                          int64_t padding_idx, bool scale_grad_by_freq) {
-  expect_floating(grad_output);
-  const Tensor rows = indices.flatten();
-  Tensor gradients = grad_output.reshape({rows.numel(), grad_output.size(-1)});
-  if (scale_grad_by_freq) {
-    const Tensor counts =
-        rows.new_zeros({num_weights}, kLong).index_add_(0, rows, ones_like(rows, kLong));
-    gradients = gradients / counts.index_select(0, rows).unsqueeze(1);
-  }
-  Tensor result =
-      grad_output.new_zeros({num_weights, gradients.size(1)}).index_add_(0, rows, gradients);
-  if (padding_idx >= 0 && padding_idx < num_weights) result[padding_idx].zero_();
-  return result;
-}
 
 // Both norms see their input as [batch, groups, channels of a group, positions]. Statistics cover
 // the last two dimensions, and parameters the middle two.
@@ -49,9 +35,10 @@ Gradients norm_backward(const Tensor& grad_out, const Tensor& input, const Dims&
   const auto of_input = [&] {
     const Tensor weighted =
         has_weight ? gradient * seen_as(*weight, {sizes[1], sizes[2], 1}) : gradient;
-    const Tensor centered = weighted - weighted.mean({2, 3}, true);
-    const Tensor along = normalized * (weighted * normalized).mean({2, 3}, true);
-    return ((centered - along) * scale).to(input.dtype()).contiguous().view(input.sizes());
+    return unnormalized_gradient(weighted, normalized, scale, ReducedDims(weighted, {2, 3}), true)
+        .to(input.dtype())
+        .contiguous()
+        .view(input.sizes());
   };
   const auto of_parameter = [&](const Tensor& terms) {
     return terms.sum({0, 3}).to((has_weight ? *weight : input).dtype()).view(parameter_sizes);
@@ -93,6 +80,31 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, int64_t num_weights,
+                          int64_t padding_idx, bool scale_grad_by_freq) {
+  expect_floating(grad_output);
+  const Tensor rows = indices.flatten();
+  Tensor gradients = grad_output.reshape({rows.numel(), grad_output.size(-1)});
+  if (scale_grad_by_freq) {
+    const Tensor counts =
+        rows.new_zeros({num_weights}, kLong).index_add_(0, rows, ones_like(rows, kLong));
+    gradients = gradients / counts.index_select(0, rows).unsqueeze(1);
+  }
+  Tensor result =
+      grad_output.new_zeros({num_weights, gradients.size(1)}).index_add_(0, rows, gradients);
+  if (padding_idx >= 0 && padding_idx < num_weights) result[padding_idx].zero_();
+  return result;
+}
+
+Tensor unnormalized_gradient(const Tensor& gradient, const Tensor& normalized, const Tensor& scale,
+                             const ReducedDims& dims, bool centered) {
+  const auto slope = [](Value g, Value n, Value along, Value mean, Value s) {
+    return (g - mean - n * along) * s;
+  };
+  return fused(slope, gradient, normalized, dims.mean(gradient * normalized),
+               centered ? dims.mean(gradient) : gradient.new_zeros({}), scale);
+}
 
 OpList gradients_ops() { return kRows; }
 

@@ -24,6 +24,15 @@ struct Concatenate {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::concatenate(commands, inputs, dim, outputs[0]);
   }
+
+  void derive(Backward& pass) const {
+    int64_t start = 0;
+    for (size_t i = 0; i < pass.input_count(); ++i) {
+      const int64_t size = pass.input_shape(i).sizes[dim];
+      pass.give_if_wanted(i, [&] { return pass.gradient().narrow(dim, start, size); });
+      start += size;
+    }
+  }
 };
 
 void check_not_empty(TensorList tensors) {

@@ -13,7 +13,7 @@ namespace {
 // A plan replays kernels and no changes of geometry, so it may change only what it made itself.
 void become(const Tensor& self, const Tensor& other) {
   if (is_recording() && !self.impl().storage->is_shape_only()) throw ValueNeeded();
-  self.impl() = other.impl();
+  take_elements(self, other);
 }
 
 Tensor& take_view(Tensor& self, const Tensor& view) {

@@ -9,6 +9,7 @@
 #include "backends/cpu/normalize.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "ops/expression.h"
 #include "ops/geometry.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
@@ -70,6 +71,26 @@ struct NormalizeRows {
 
   std::string label(Operands /*inputs*/) const { return centered ? "layer_norm" : "rms_norm"; }
 
+  static Kept kept(Places /*wanted*/) { return {.inputs = {0, 1}}; }
+
+  void derive(Backward& pass) const {
+    const Tensor gradient = widened(pass.gradient());
+    const Tensor input = pass.input(0);
+    const Tensor weight = pass.input(1);
+    const ReducedDims rows(input, dims_from(input.dim() - dims, input));
+    const Tensor mean = centered ? rows.mean(input) : Tensor();
+    const Tensor scale = (rows.mean_square(input, mean) + eps).rsqrt();
+    const auto standardize = [](Value s, Value x, Value m) { return (x - m) * s; };
+    const Tensor normalized = centered ? fused(standardize, scale, input, mean) : input * scale;
+    // The pass sums these over the rows.
+    pass.give_if_wanted(1, [&] { return gradient * normalized; });
+    if (pass.wants(2)) pass.give(2, gradient);
+    pass.give_if_wanted(0, [&] {
+      return unnormalized_gradient(weight.defined() ? gradient * weight : gradient, normalized,
+                                   scale, rows, centered);
+    });
+  }
+
   // The same in plain ops, for what the kernel does not take.
   Tensor decomposed(const Tensor& input, const Tensor& weight, const Tensor& bias) const {
     const ReducedDims rows(input, dims_from(input.dim() - dims, input));
@@ -119,7 +140,10 @@ class ChannelNorm {
     Moments moments = moments_over(input_, dims);
     const auto update = [&](const Tensor& running, const Tensor& measured) {
       if (!running.defined() || input_.numel() == 0) return;
-      running.copy_(widened(running) * (1 - momentum) + measured.mean(0, true) * momentum);
+      // As in PyTorch, this write has no gradient, and troubles no backward pass that read the
+      // values.
+      const NoGradGuard no_grad;
+      running.data().copy_(widened(running) * (1 - momentum) + measured.mean(0, true) * momentum);
     };
     update(per_channel(mean, "running_mean"), moments.mean);
     update(per_channel(variance, "running_var"), moments.variance * (count / (count - 1)));

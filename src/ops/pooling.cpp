@@ -24,6 +24,13 @@ using PerAxis = std::array<int64_t, 3>;
 constexpr int64_t kLargest = std::numeric_limits<int32_t>::max();
 constexpr int64_t kUndilated = 1;
 
+Tensor place(const Tensor& values, const Tensor& indices, IntArrayRef size, MemoryFormat format,
+             bool adds);
+
+MemoryFormat format_of_volumes(const Shape& shape) {
+  return shape.innermost == 1 ? MemoryFormat::ChannelsLast3d : MemoryFormat::Contiguous;
+}
+
 // Its outputs are the values and, optionally, the indices.
 struct Pool {
   static constexpr PrimitiveTraits kTraits{.name = "pool",
@@ -39,6 +46,9 @@ struct Pool {
                   outputs.size() > 1 ? outputs[1] : Operand{});
   }
 
+  static Kept kept(Places /*wanted*/) { return {.outputs = {1}}; }
+  void derive(Backward& pass) const;
+
   std::string label(Operands /*inputs*/) const {
     return pooling.kind == Pooling::kMax ? "max_pool" : "average_pool";
   }
@@ -52,7 +62,25 @@ struct SpreadAverages {
   void run(Operands inputs, Operands outputs) const {
     cpu::spread_averages(pooling, inputs[0], outputs[0]);
   }
+
+  void derive(Backward& pass) const {
+    const Shape& shape = pass.input_shape(0);
+    const Tensor result = empty(shape.sizes, shape.options, format_of_volumes(shape));
+    launch(Pool{pooling}, pass.gradient(), result);
+    pass.give(0, result);
+  }
 };
+
+void Pool::derive(Backward& pass) const {
+  const Shape& shape = pass.input_shape(0);
+  if (pooling.kind == Pooling::kMax) {
+    return pass.give(0, place(pass.gradient(), pass.output(1), IntArrayRef(shape.sizes).slice(2),
+                              format_of_volumes(shape), /*adds=*/true));
+  }
+  Tensor result = empty(shape.sizes, shape.options, format_of_volumes(shape));
+  launch(SpreadAverages{pooling}, pass.gradient(), result);
+  pass.give(0, std::move(result));
+}
 
 // A checked call, for an input with `axes` pooled dimensions.
 struct Request {
@@ -157,18 +185,21 @@ Tensor new_pooled(const Tensor& self, const Request& request, ScalarType dtype) 
                     self.options().dtype(dtype));
 }
 
-Tensor pool(const Tensor& self, const Request& request) {
-  Tensor values = new_pooled(self, request, self.scalar_type());
-  launch(Pool{request.pooling}, as_volumes(self, request.axes), as_volumes(values, request.axes));
-  return values;
-}
-
 Pair pool_with_indices(const Tensor& self, const Request& request) {
   const Tensor values = new_pooled(self, request, self.scalar_type());
   const Tensor indices = new_pooled(self, request, kLong);
   launch(Pool{request.pooling}, as_volumes(self, request.axes),
          {as_volumes(values, request.axes), as_volumes(indices, request.axes)});
   return {values, indices};
+}
+
+Tensor pool(const Tensor& self, const Request& request) {
+  if (request.pooling.kind == Pooling::kMax && Tracker::of(self) != nullptr) {
+    return std::get<0>(pool_with_indices(self, request));
+  }
+  Tensor values = new_pooled(self, request, self.scalar_type());
+  launch(Pool{request.pooling}, as_volumes(self, request.axes), as_volumes(values, request.axes));
+  return values;
 }
 
 Request averaging(const Tensor& self, int64_t axes, const WindowArguments& window,

@@ -19,6 +19,8 @@ struct Copy {
   static void encode(compute::Commands& commands, Operands inputs, Operands outputs) {
     compute::copy(commands, inputs[0], outputs[0]);
   }
+
+  static void derive(Backward& pass) { pass.give(0, std::move(pass.gradient())); }
 };
 
 // Inputs are expanded to the sizes of the one output. An op launches a chain of one step or a few,
@@ -33,6 +35,10 @@ struct Elementwise {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::run_chain(commands, chain, inputs, outputs[0]);
   }
+
+  // In element_derivatives.cpp.
+  Kept kept(Places wanted) const;
+  void derive(Backward& pass) const;
 
   double flops(Operands /*inputs*/, Operands outputs) const {
     return double(outputs[0].numel()) * double(chain.steps.size());

@@ -6,13 +6,28 @@
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/convolution_primitive.h"
+#include "ops/convolve.h"
 #include "ops/row.h"
 #include "taper/ops/complex.h"
 
 namespace taper {
 namespace {
 
-struct BatchedProduct {
+// Of left times right, plus a bias if there is a third input.
+struct ProductDerivative {
+  static Kept kept(Places wanted) { return Convolution::kept(wanted); }
+
+  static void derive(Backward& pass) {
+    const Tensor& gradient = pass.gradient();
+    pass.give_if_wanted(
+        0, [&] { return product_like(pass.input_shape(0), gradient, pass.input(1).mT()); });
+    pass.give_if_wanted(
+        1, [&] { return product_like(pass.input_shape(1), pass.input(0).mT(), gradient); });
+    if (pass.input_count() > 2 && pass.wants(2)) pass.give(2, bias_gradient(gradient));
+  }
+};
+
+struct BatchedProduct : ProductDerivative {
   static constexpr PrimitiveTraits kTraits{.name = "batched product"};
 
   static void run(Operands inputs, Operands outputs) {
@@ -27,7 +42,7 @@ struct BatchedProduct {
   }
 };
 
-struct LibraryProduct {
+struct LibraryProduct : ProductDerivative {
   static constexpr PrimitiveTraits kTraits{.name = "library product"};
   const blas::Library* library;
 
@@ -85,7 +100,7 @@ Tensor multiply_rows(const Tensor& input, const Tensor& weight, const Tensor& bi
   const bool is_matrix = input.dim() == 2;
   const Tensor matrix = is_matrix ? input : input.reshape({rows, weight.size(1)});
   if (const blas::Library* library = library_for(output)) {
-    launch(LibraryProduct{library}, {matrix, weight.t(), bias}, {output});
+    launch(LibraryProduct{{}, library}, {matrix, weight.t(), bias}, {output});
   } else {
     launch(Convolution{.kernels = Convolution::kDense}, {matrix, weight, {}, bias, {}}, {output});
   }
@@ -104,7 +119,7 @@ Tensor multiply_batches(const Tensor& left, const Tensor& right) {
   const Tensor lefts = left.expand(joined(batch, {left.size(-2), left.size(-1)}));
   const Tensor rights = right.expand(joined(batch, {right.size(-2), right.size(-1)}));
   if (const blas::Library* library = library_for(output)) {
-    launch(LibraryProduct{library}, {lefts, rights, {}}, {output});
+    launch(LibraryProduct{{}, library}, {lefts, rights, {}}, {output});
   } else {
     launch(BatchedProduct{}, {lefts, rights}, {output});
   }

@@ -111,7 +111,8 @@ struct Layer {
     const Tensor input_gates = linear(input, input_weight, input_bias);
     // One step would not repay packing the weight, which a plan does only once for plain ops.
     if (input.dtype() != kFloat || recurrence.batch_sizes.size() == 1 || input_gates.numel() == 0 ||
-        weight.numel() == 0) {
+        weight.numel() == 0 ||
+        Tracker::of({input_gates, weight, bias, projection, state[0], state.back()}) != nullptr) {
       return unroll(recurrence, input_gates, state);
     }
     std::vector<Tensor> results{input.new_empty({input.size(0), weight.size(1)})};

@@ -6,14 +6,33 @@
 #include "backends/compute/encoders.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "ops/expression.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
+#include "taper/ops/joins.h"
 
 namespace taper {
 namespace {
 
 using cpu::Fold;
 using OptionalDtype = std::optional<ScalarType>;
+
+// The product of the elements before each one.
+Tensor products_before(const Tensor& self, int64_t dim) {
+  if (self.size(dim) == 0) return self;
+  const Tensor first = ones_like(self.narrow(dim, 0, 1));
+  return cat({first, self.slice(dim, 0, -1).cumprod(dim)}, dim);
+}
+
+// The product of all the other elements along `dims`. It does not divide, so zeros are no trouble.
+Tensor products_of_others(const Tensor& self, IntArrayRef dims) {
+  if (dims.empty()) return ones_like(self);
+  const Dims first = IntArrayRef(all_dims(self)).slice(0, dims.size());
+  const Tensor moved = self.movedim(dims, first);
+  const Tensor rows = moved.flatten(0, first.back());
+  const Tensor others = products_before(rows, 0) * products_before(rows.flip(0), 0).flip(0);
+  return others.view_as(moved).movedim(first, dims);
+}
 
 // Its inputs are the tensor and, optionally, the center.
 struct Reduce {
@@ -27,6 +46,36 @@ struct Reduce {
 
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::reduce(commands, reduction, dims, inputs[0], inputs[1], outputs[0]);
+  }
+
+  Kept kept(Places /*wanted*/) const {
+    if (reduction.fold == Fold::kSum) return {};
+    const bool is_extreme = reduction.fold == Fold::kMax || reduction.fold == Fold::kMin;
+    return {.inputs = {0, 1}, .outputs = is_extreme ? Places{0} : Places()};
+  }
+
+  void derive(Backward& pass) const {
+    const Shape& shape = pass.input_shape(0);
+    const Tensor gradient =
+        reduction.divisor == 1 ? pass.gradient() : pass.gradient() / reduction.divisor;
+    if (reduction.fold == Fold::kSum)
+      return pass.give(0, gradient.to(shape.options).expand(shape.sizes));
+    const Tensor input = pass.input(0);
+    if (reduction.fold == Fold::kProduct)
+      return pass.give(0, gradient * products_of_others(input, dims));
+    if (reduction.fold == Fold::kSquares) {
+      const Tensor center = pass.input(1);
+      const Tensor slopes = center.defined()
+                                ? fused([](Value g, Value x, Value c) { return 2 * g * (x - c); },
+                                        gradient, input, center)
+                                : 2 * gradient * input;
+      pass.give_if_wanted(1, [&] { return -slopes.sum(dims, /*keepdim=*/true); });
+      if (pass.wants(0)) pass.give(0, slopes);
+      return;
+    }
+    // Equal extremes share the gradient.
+    const Tensor is_chosen = (input == pass.output(0)) | input.isnan();
+    pass.give(0, gradient / is_chosen.sum(dims, /*keepdim=*/true) * is_chosen);
   }
 
   static double flops(Operands inputs, Operands /*outputs*/) { return double(inputs[0].numel()); }
@@ -66,6 +115,27 @@ struct Scan {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::scan(commands, fold, dim, inputs[0], outputs[0]);
   }
+
+  Kept kept(Places /*wanted*/) const { return fold == Fold::kSum ? Kept() : Kept{.inputs = {0}}; }
+
+  void derive(Backward& pass) const {
+    Tensor sums = pass.gradient();
+    if (sums.dim() == 0) return pass.give(0, sums);
+    if (fold == Fold::kSum) return pass.give(0, sums.flip(dim).cumsum(dim).flip(dim));
+    // Solves sums[i] = gradient[i] + input[i + 1] * sums[i + 1] by doubling, with no division.
+    const Tensor input = pass.input(0).to(sums.dtype());
+    const int64_t length = input.size(dim);
+    Tensor factors = input.slice(dim, 1);
+    for (int64_t step = 1; step < length; step *= 2) {
+      const int64_t reached = length - step;
+      sums = cat({sums.slice(dim, 0, reached).addcmul(factors, sums.slice(dim, step)),
+                  sums.slice(dim, reached)},
+                 dim);
+      if (reached > step)
+        factors = factors.slice(dim, 0, reached - step) * factors.slice(dim, step);
+    }
+    pass.give(0, products_before(input, dim) * sums);
+  }
 };
 
 struct ScanParts : Scan {
@@ -97,9 +167,11 @@ Tensor extreme(Fold fold, const Tensor& self, IntArrayRef dim, bool keepdim) {
 std::tuple<Tensor, Tensor> extreme_with_index(Fold fold, const Tensor& self, int64_t dim,
                                               bool keepdim) {
   const ReducedDims dims(self, dim);
-  const Tensor values = extreme(fold, self, dim, true);
+  Tensor values = extreme(fold, self.requires_grad() ? self.detach() : self, dim, true);
   const Tensor indices = new_tensor(values.sizes(), self.options().dtype(kLong));
   launch(Locate{wrap_dim(dim, self.dim())}, {self, values}, indices);
+  // Of equal extremes, only the one that the index names gets the gradient.
+  if (Tracker::of(self) != nullptr) values = self.gather(dim, indices);
   return {dims.finish(values, keepdim), dims.finish(indices, keepdim)};
 }
 

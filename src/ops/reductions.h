@@ -36,6 +36,11 @@ class ReducedDims {
   int64_t count_ = 1;
 };
 
+// The gradient of x, from that of `normalized`, which is (x - mean) * scale with the statistics
+// taken over `dims`. If not `centered`, the mean is 0.
+Tensor unnormalized_gradient(const Tensor& gradient, const Tensor& normalized, const Tensor& scale,
+                             const ReducedDims& dims, bool centered);
+
 void expect_floating(const Tensor& tensor);
 
 }  // namespace taper

@@ -32,23 +32,34 @@ struct Scatter {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::scatter(commands, map, inputs.slice(1), outputs[0], inputs[0], combine);
   }
+
+  Kept kept(Places /*wanted*/) const {
+    Kept result;
+    for (size_t i = 0; i < map.indexed_dims.size(); ++i) result.inputs.add(1 + i);
+    return result;
+  }
+
+  void derive(Backward& pass) const {
+    TAPER_CHECK(combine == Combine::kReplace || combine == Combine::kAdd,
+                "taper has no derivative for a scatter that multiplies or compares");
+    Tensor gradient = pass.gradient();
+    const Selection selection = kept_selection(pass, map, pass.input_shape(0).sizes);
+    pass.give_if_wanted(0, [&] {
+      return read_selection(gradient, selection, contiguous_strides(selection.sizes));
+    });
+    const size_t table = pass.input_count() - 1;
+    if (!pass.wants(table)) return;
+    if (combine == Combine::kReplace) {
+      gradient = gradient.clone();
+      write_selection(gradient, selection, gradient.new_zeros({}), combine);
+    }
+    pass.give(table, gradient);
+  }
 };
 
 void check_values(const Tensor& table, const Tensor& values) {
   TAPER_CHECK(values.dtype() == table.dtype(), "expected values of ", table.dtype(), ", got ",
               values);
-}
-
-// The values broadcast to the selection.
-void write(const Tensor& table, Selection selection, const Tensor& values, Combine combine) {
-  check_values(table, values);
-  TAPER_CHECK(!table.is_complex() || combine == Combine::kReplace || combine == Combine::kAdd,
-              "expected real numbers for a reduction other than a sum, got ", table);
-  check_writable(table);
-  Tensor source = may_overlap(table, values) ? values.clone() : values;
-  if (goes_with_any_device(source)) source = source.to(table.device());
-  selection.indices.insert(selection.indices.begin(), source.expand(selection.sizes));
-  launch(Scatter{selection.map, combine}, selection.indices, table);
 }
 
 void write_slices(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
@@ -57,7 +68,7 @@ void write_slices(const Tensor& self, int64_t dim, const Tensor& index, const Te
   Selection selection = select_slices(table, dim, index);
   TAPER_CHECK(at_least_1d(source).sizes().equals(selection.sizes), "expected a source of shape ",
               selection.sizes, ", got ", source);
-  write(table, std::move(selection), source, combine);
+  write_selection(table, std::move(selection), source, combine);
 }
 
 void write_elements(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
@@ -68,8 +79,9 @@ void write_elements(const Tensor& self, int64_t dim, const Tensor& index, const 
   const Tensor values = at_least_1d(src);
   TAPER_CHECK(std::ranges::equal(selection.sizes, values.sizes(), std::less_equal()),
               "expected a source at least as large as the index ", index.sizes(), ", got ", src);
-  const Tensor used = values.as_strided(selection.sizes, values.strides());
-  write(table, std::move(selection), used, combine);
+  const Tensor used =
+      view_of(values, [&](Geometry& geometry) { geometry.sizes = selection.sizes; });
+  write_selection(table, std::move(selection), used, combine);
 }
 
 // If the only index is a mask, gives it in a shape that broadcasts to `self`.
@@ -137,6 +149,18 @@ int64_t count_classes(const Tensor& labels) {
 
 }  // namespace
 
+void write_selection(const Tensor& table, Selection selection, const Tensor& values,
+                     Combine combine) {
+  check_values(table, values);
+  TAPER_CHECK(!table.is_complex() || combine == Combine::kReplace || combine == Combine::kAdd,
+              "expected real numbers for a reduction other than a sum, got ", table);
+  check_writable(table);
+  Tensor source = may_overlap(table, values) ? values.clone() : values;
+  if (goes_with_any_device(source)) source = source.to(table.device());
+  selection.indices.insert(selection.indices.begin(), source.expand(selection.sizes));
+  launch(Scatter{selection.map, combine}, selection.indices, table);
+}
+
 Tensor& index_put_(Tensor& self, OptionalTensorList indices, const Tensor& values,
                    bool accumulate) {
   // This needs no count of the mask's elements, so it can be planned.
@@ -145,8 +169,8 @@ Tensor& index_put_(Tensor& self, OptionalTensorList indices, const Tensor& value
     const Tensor value = values.view(IntArrayRef());
     return self.masked_fill_(*mask, may_overlap(self, value) ? value.clone() : value);
   }
-  write(self, select_advanced(self, indices), values,
-        accumulate ? Combine::kAdd : Combine::kReplace);
+  write_selection(self, select_advanced(self, indices), values,
+                  accumulate ? Combine::kAdd : Combine::kReplace);
   return self;
 }
 
@@ -234,7 +258,7 @@ Tensor index_fill(const Tensor& self, int64_t dim, const Tensor& index, const Te
   const Tensor table = at_least_1d(result);
   Selection selection = select_slices(table, dim, index);
   selection.map.wraps = true;
-  write(table, std::move(selection), value.to(self.dtype()), Combine::kReplace);
+  write_selection(table, std::move(selection), value.to(self.dtype()), Combine::kReplace);
   return result;
 }
 

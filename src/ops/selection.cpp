@@ -60,6 +60,13 @@ Tensor index_for(const Tensor& table, const Tensor& index) {
   return index.is_cpu() && !table.is_cpu() ? index.to(table.device()) : index;
 }
 
+Selection kept_selection(const Backward& pass, const cpu::IndexMap& map, IntArrayRef sizes) {
+  Selection selection{sizes, map, {}};
+  for (size_t i = 0; i < map.indexed_dims.size(); ++i)
+    selection.indices.push_back(pass.input(1 + i));
+  return selection;
+}
+
 bool is_mask(const Tensor& index) { return index.dtype() == kBool || index.dtype() == kByte; }
 
 void check_mask(const Tensor& table, int64_t dim, const Tensor& mask) {

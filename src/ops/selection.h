@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/cpu/indexing.h"
+#include "core/derivative.h"
 #include "ops/unbox.h"
 
 namespace taper {
@@ -15,6 +16,16 @@ struct Selection {
   // Each has that shape.
   std::vector<Tensor> indices;
 };
+
+// The selected elements, as a new tensor with these strides.
+Tensor read_selection(const Tensor& table, Selection selection, IntArrayRef strides);
+
+// The values broadcast to the selection.
+void write_selection(const Tensor& table, Selection selection, const Tensor& values,
+                     cpu::Combine combine);
+
+// The selection of a gather or a scatter, whose indices are its inputs from 1 on.
+Selection kept_selection(const Backward& pass, const cpu::IndexMap& map, IntArrayRef sizes);
 
 // NumPy's advanced indexing. A boolean mask has its values read.
 Selection select_advanced(const Tensor& table, OptionalTensorList indices);

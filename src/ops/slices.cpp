@@ -35,11 +35,11 @@ Tensor select(const Tensor& self, int64_t dim, int64_t index) {
   dim = wrap_dim(dim, self.dim());
   TAPER_CHECK(index >= -size && index < size, "index ", index, " is out of range for dimension ",
               dim, " of size ", size);
-  Geometry geometry = self.impl().geometry;
-  geometry.offset += (index < 0 ? index + size : index) * geometry.strides[dim];
-  geometry.sizes.erase_at(dim);
-  geometry.strides.erase_at(dim);
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    geometry.offset += (index < 0 ? index + size : index) * geometry.strides[dim];
+    geometry.sizes.erase_at(dim);
+    geometry.strides.erase_at(dim);
+  });
 }
 
 Tensor slice(const Tensor& self, int64_t dim, std::optional<int64_t> start,
@@ -50,11 +50,11 @@ Tensor slice(const Tensor& self, int64_t dim, std::optional<int64_t> start,
   const auto wrap = [&](int64_t bound) { return bound < 0 ? bound + size : bound; };
   const int64_t first = std::clamp<int64_t>(wrap(start.value_or(0)), 0, size);
   const int64_t last = std::clamp(wrap(end.value_or(size)), first, size);
-  Geometry geometry = self.impl().geometry;
-  geometry.offset += first * geometry.strides[dim];
-  geometry.sizes[dim] = ceil_div(last - first, step);
-  geometry.strides[dim] *= step;
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    geometry.offset += first * geometry.strides[dim];
+    geometry.sizes[dim] = ceil_div(last - first, step);
+    geometry.strides[dim] *= step;
+  });
 }
 
 Tensor narrow(const Tensor& self, int64_t dim, int64_t start, int64_t length) {
@@ -74,15 +74,17 @@ Tensor diagonal(const Tensor& self, int64_t offset, int64_t dim1, int64_t dim2) 
   const int64_t row = std::max<int64_t>(-offset, 0);
   const int64_t column = std::max<int64_t>(offset, 0);
   const int64_t length = std::min(self.size(dim1) - row, self.size(dim2) - column);
-  Geometry geometry = self.impl().geometry;
-  if (length > 0) geometry.offset += row * self.stride(dim1) + column * self.stride(dim2);
-  for (const int64_t dim : {std::max(dim1, dim2), std::min(dim1, dim2)}) {
-    geometry.sizes.erase_at(dim);
-    geometry.strides.erase_at(dim);
-  }
-  geometry.sizes.push_back(length);
-  geometry.strides.push_back(self.stride(dim1) + self.stride(dim2));
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    const int64_t down = geometry.strides[dim1];
+    const int64_t across = geometry.strides[dim2];
+    if (length > 0) geometry.offset += row * down + column * across;
+    for (const int64_t dim : {std::max(dim1, dim2), std::min(dim1, dim2)}) {
+      geometry.sizes.erase_at(dim);
+      geometry.strides.erase_at(dim);
+    }
+    geometry.sizes.push_back(length);
+    geometry.strides.push_back(down + across);
+  });
 }
 
 Tensor unfold(const Tensor& self, int64_t dimension, int64_t size, int64_t step) {
@@ -92,12 +94,12 @@ Tensor unfold(const Tensor& self, int64_t dimension, int64_t size, int64_t step)
   TAPER_CHECK(size >= 0 && size <= length, "expected a window of 0 to ", length, " elements, got ",
               size);
   step = bounded_step(step, length + 1);
-  Geometry geometry = self.impl().geometry;
-  geometry.sizes.push_back(size);
-  geometry.strides.push_back(self.stride(dim));
-  geometry.sizes[dim] = (length - size) / step + 1;
-  geometry.strides[dim] *= step;
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    geometry.sizes.push_back(size);
+    geometry.strides.push_back(geometry.strides[dim]);
+    geometry.sizes[dim] = (length - size) / step + 1;
+    geometry.strides[dim] *= step;
+  });
 }
 
 std::vector<Tensor> split(const Tensor& self, int64_t split_size, int64_t dim) {

@@ -5,6 +5,7 @@
 #include "backends/cpu/normalize.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "ops/expression.h"
 #include "ops/geometry.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
@@ -29,6 +30,21 @@ struct Softmax {
     compute::softmax(commands, kind, dim, inputs[0], outputs[0]);
   }
 
+  static Kept kept(Places /*wanted*/) { return {.outputs = {0}}; }
+
+  void derive(Backward& pass) const {
+    const Tensor& gradient = pass.gradient();
+    const Tensor output = pass.output(0);
+    if (kind == SoftmaxKind::kLog) {
+      const auto slope = [](Value g, Value y, Value sum) {
+        return g - apply(cpu::kernels::kExp, {y}) * sum;
+      };
+      return pass.give(0, fused(slope, gradient, output, gradient.sum(dim, true)));
+    }
+    const auto slope = [](Value g, Value y, Value sum) { return y * (g - sum); };
+    pass.give(0, fused(slope, gradient, output, (gradient * output).sum(dim, true)));
+  }
+
   // The same in plain ops, for what the kernel does not take.
   Tensor decomposed(const Tensor& input) const {
     const Tensor peak = input.amax(dim, true);
@@ -46,11 +62,12 @@ Tensor softmax_of(SoftmaxKind kind, const Tensor& self, int64_t dim, OptionalDty
   expect_floating(input);
   const Softmax primitive{kind, wrap_dim(dim, input.dim())};
   if (input.scalar_type() == kDouble && input.numel() > 0) {
-    return primitive.decomposed(input).view(self.sizes());
+    return as_one_step(primitive, input, [&] { return primitive.decomposed(input); })
+        .view(self.sizes());
   }
   const Tensor output = new_tensor(input.sizes(), input.options());
   launch(primitive, input, output);
-  return output.view(self.sizes());
+  return self.dim() == 0 ? output.squeeze(0) : output;
 }
 
 template <SoftmaxKind Kind>

@@ -1,6 +1,7 @@
 // Views of all of a tensor's elements, in another shape or order. slices.cpp has the views of
 // parts.
 #include <algorithm>
+#include <utility>
 
 #include "core/check.h"
 #include "core/primitive.h"
@@ -30,9 +31,9 @@ Dims resolve_sizes(IntArrayRef shape, int64_t count) {
 
 // A run of dimensions that lie one after the other in memory can be divided anew, but no new
 // dimension can span two runs.
-std::optional<Dims> view_strides(const Tensor& self, IntArrayRef sizes) {
-  const Geometry& old = self.impl().geometry;
-  if (self.numel() == 0) return sizes.equals(old.sizes) ? old.strides : contiguous_strides(sizes);
+std::optional<Dims> view_strides(const Geometry& old, IntArrayRef sizes) {
+  if (element_count(old.sizes) == 0)
+    return sizes.equals(old.sizes) ? old.strides : contiguous_strides(sizes);
   Dims strides(sizes.size(), 1);
   size_t unplaced = sizes.size();
   for (size_t unread = old.sizes.size(); unread > 0;) {
@@ -51,6 +52,20 @@ std::optional<Dims> view_strides(const Tensor& self, IntArrayRef sizes) {
   return strides;
 }
 
+// Undefined if no view has these sizes.
+Tensor try_view(const Tensor& self, const Dims& sizes) {
+  const Geometry& old = self.impl().geometry;
+  std::optional<Dims> strides = view_strides(old, sizes);
+  if (!strides) return {};
+  Tensor view =
+      detail::untracked_view(self, {sizes, *std::move(strides), old.offset}, self.scalar_type());
+  if (Tracker* tracker = Tracker::of(self)) {
+    tracker->track_view(self, view, {old.sizes, contiguous_strides(old.sizes)},
+                        {sizes, contiguous_strides(sizes)});
+  }
+  return view;
+}
+
 // The sizes of `self`, with `middle` in place of dimensions `first` to `last`.
 Dims replace_sizes(const Tensor& self, int64_t first, int64_t last, IntArrayRef middle) {
   Dims sizes = self.sizes().slice(0, first);
@@ -63,12 +78,10 @@ Dims replace_sizes(const Tensor& self, int64_t first, int64_t last, IntArrayRef 
 
 Tensor view(const Tensor& self, IntArrayRef size) {
   const Dims sizes = resolve_sizes(size, self.numel());
-  const std::optional<Dims> strides = view_strides(self, sizes);
-  if (!strides) {
-    fail("no view of ", self, " with strides ", self.strides(), " has the shape ", sizes,
-         "; use reshape, which copies");
-  }
-  return make_view(self, {sizes, *strides, self.storage_offset()});
+  Tensor result = try_view(self, sizes);
+  TAPER_CHECK(result.defined(), "no view of ", self, " with strides ", self.strides(),
+              " has the shape ", sizes, "; use reshape, which copies");
+  return result;
 }
 
 Tensor view(const Tensor& self, ScalarType dtype) {
@@ -95,9 +108,8 @@ Tensor view(const Tensor& self, ScalarType dtype) {
 
 Tensor reshape(const Tensor& self, IntArrayRef shape) {
   const Dims sizes = resolve_sizes(shape, self.numel());
-  const std::optional<Dims> strides = view_strides(self, sizes);
-  if (!strides) return self.contiguous().view(sizes);
-  return make_view(self, {sizes, *strides, self.storage_offset()});
+  Tensor result = try_view(self, sizes);
+  return result.defined() ? result : self.contiguous().view(sizes);
 }
 
 Tensor view_as(const Tensor& self, const Tensor& other) { return self.view(other.sizes()); }
@@ -125,45 +137,45 @@ Tensor squeeze(const Tensor& self, int64_t dim) { return squeeze(self, IntArrayR
 
 Tensor squeeze(const Tensor& self, IntArrayRef dims) {
   const Dims chosen = distinct_dims(dims, self.dim());
-  Geometry geometry = self.impl().geometry;
-  for (int64_t dim = self.dim(); dim-- > 0;) {
-    if (geometry.sizes[dim] != 1 || std::ranges::count(chosen, dim) == 0) continue;
-    geometry.sizes.erase_at(dim);
-    geometry.strides.erase_at(dim);
-  }
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    for (int64_t dim = self.dim(); dim-- > 0;) {
+      if (geometry.sizes[dim] != 1 || std::ranges::count(chosen, dim) == 0) continue;
+      geometry.sizes.erase_at(dim);
+      geometry.strides.erase_at(dim);
+    }
+  });
 }
 
 Tensor unsqueeze(const Tensor& self, int64_t dim) {
   dim = wrap_dim(dim, self.dim() + 1);
-  Geometry geometry = self.impl().geometry;
-  geometry.strides.insert_at(dim, dim == self.dim() ? 1 : self.size(dim) * self.stride(dim));
-  geometry.sizes.insert_at(dim, 1);
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    auto& [sizes, strides, offset] = geometry;
+    strides.insert_at(dim, dim == self.dim() ? 1 : sizes[dim] * strides[dim]);
+    sizes.insert_at(dim, 1);
+  });
 }
 
 Tensor permute(const Tensor& self, IntArrayRef dims) {
   TAPER_CHECK(std::ssize(dims) == self.dim(), "expected an order for all dimensions of ", self,
               ", got ", dims);
   const Dims order = distinct_dims(dims, self.dim());
-  const Geometry& old = self.impl().geometry;
-  Geometry geometry = old;
-  for (size_t i = 0; i < order.size(); ++i) {
-    geometry.sizes[i] = old.sizes[order[i]];
-    geometry.strides[i] = old.strides[order[i]];
-  }
-  return make_view(self, std::move(geometry));
+  return view_of(self, [&](Geometry& geometry) {
+    const Geometry old = geometry;
+    for (size_t i = 0; i < order.size(); ++i) {
+      geometry.sizes[i] = old.sizes[order[i]];
+      geometry.strides[i] = old.strides[order[i]];
+    }
+  });
 }
 
 Tensor transpose(const Tensor& self, int64_t dim0, int64_t dim1) {
   dim0 = wrap_dim(dim0, self.dim());
   dim1 = wrap_dim(dim1, self.dim());
-  Geometry geometry = self.impl().geometry;
-  if (dim0 != dim1) {
+  return view_of(self, [&](Geometry& geometry) {
+    if (dim0 == dim1) return;
     std::swap(geometry.sizes[dim0], geometry.sizes[dim1]);
     std::swap(geometry.strides[dim0], geometry.strides[dim1]);
-  }
-  return make_view(self, std::move(geometry));
+  });
 }
 
 Tensor swapaxes(const Tensor& self, int64_t axis0, int64_t axis1) {
@@ -206,25 +218,25 @@ Tensor moveaxis(const Tensor& self, IntArrayRef source, IntArrayRef destination)
 }
 
 Tensor expand(const Tensor& self, IntArrayRef size, bool /*implicit*/) {
-  const Geometry& old = self.impl().geometry;
   const int64_t added = std::ssize(size) - self.dim();
   TAPER_CHECK(added >= 0, "expected a shape that ", self, " broadcasts to, got ", size);
-  Geometry geometry{size, Dims(size.size()), old.offset};
-  // A new dimension of size 1 gets the stride that unsqueeze would give it.
-  int64_t outer_stride = 0;
-  for (int64_t dim = std::ssize(size); dim-- > 0;) {
-    const bool is_new = dim < added;
-    const int64_t old_size = is_new ? 1 : old.sizes[dim - added];
-    if (size[dim] == old_size || (size[dim] == -1 && !is_new)) {
-      geometry.sizes[dim] = old_size;
-      geometry.strides[dim] = is_new ? outer_stride : old.strides[dim - added];
-    } else {
-      TAPER_CHECK(old_size == 1 && size[dim] >= 0, "expected a shape that ", self,
-                  " broadcasts to, got ", size);
+  return view_of(self, [&](Geometry& geometry) {
+    const Geometry old = std::exchange(geometry, {size, Dims(size.size()), geometry.offset});
+    // A new dimension of size 1 gets the stride that unsqueeze would give it.
+    int64_t outer_stride = 0;
+    for (int64_t dim = std::ssize(size); dim-- > 0;) {
+      const bool is_new = dim < added;
+      const int64_t old_size = is_new ? 1 : old.sizes[dim - added];
+      if (size[dim] == old_size || (size[dim] == -1 && !is_new)) {
+        geometry.sizes[dim] = old_size;
+        geometry.strides[dim] = is_new ? outer_stride : old.strides[dim - added];
+      } else {
+        TAPER_CHECK(old_size == 1 && size[dim] >= 0, "expected a shape that ", self,
+                    " broadcasts to, got ", size);
+      }
+      outer_stride = geometry.sizes[dim] * geometry.strides[dim];
     }
-    outer_stride = geometry.sizes[dim] * geometry.strides[dim];
-  }
-  return make_view(self, std::move(geometry));
+  });
 }
 
 Tensor expand_as(const Tensor& self, const Tensor& other) { return self.expand(other.sizes()); }
@@ -261,8 +273,10 @@ Tensor as_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
   return make_view(self, {size, stride, storage_offset.value_or(self.storage_offset())});
 }
 
-Tensor alias(const Tensor& self) { return make_view(self, self.impl().geometry); }
-Tensor detach(const Tensor& self) { return self.alias(); }
+Tensor alias(const Tensor& self) {
+  return view_of(self, [](Geometry& /*same*/) {});
+}
+Tensor detach(const Tensor& self) { return untracked_alias(self); }
 
 namespace {
 
@@ -332,7 +346,7 @@ constexpr std::array kRows{
     op<as_strided>("aten::as_strided", "self, size, stride, storage_offset=None"),
     op<alias>("aten::alias", "self"),
     op<detach>("aten::detach", "self"),
-    op<itself>("aten::detach_", "self!"),
+    op("aten::detach_", "self!", [](const Tensor& self) -> Tensor { return self.detach_(); }),
     op<itself>("aten::lift_fresh", "self"),
     op("aten::sym_size.int", "self, dim",
        [](const Tensor& self, int64_t dim) { return self.size(dim); }),

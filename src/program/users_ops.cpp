@@ -38,7 +38,7 @@ class HostCopies {
     }
     for (const auto& [original, copy] : tensors_) {
       const bool is_resized = copy.impl().geometry != original.impl().geometry;
-      if (is_resized) original.impl() = on_device(copy).impl();
+      if (is_resized) take_elements(original, on_device(copy));
     }
   }
 

@@ -360,4 +360,8 @@ constexpr ElementKernel kSoftplus = Kernel("softplus")
     });
 // clang-format on
 
+constexpr ElementKernel kRaise = kMaximum;
+constexpr ElementKernel kLower = kMinimum;
+constexpr ElementKernel kOpenClamp = kClamp;
+
 }  // namespace taper::cpu::kernels

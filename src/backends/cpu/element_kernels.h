@@ -36,4 +36,8 @@ extern const ElementKernel kLeakyRelu;  // parameter: slope
 extern const ElementKernel kElu;        // parameters: alpha, input scale
 extern const ElementKernel kSoftplus;   // parameters: beta, threshold
 
+// Twins of kMaximum, kMinimum and kClamp, which differ only in the derivative at a tie: the first
+// argument of the first two gets the whole gradient, and that of the last gets none.
+extern const ElementKernel kRaise, kLower, kOpenClamp;
+
 }  // namespace taper::cpu::kernels

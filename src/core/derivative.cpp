@@ -1,0 +1,44 @@
+// The grad mode, and the parts of derivative.h that need no op.
+#include "core/derivative.h"
+
+#include <utility>
+
+#include "core/primitive.h"
+
+namespace taper {
+namespace {
+
+constinit thread_local bool records_gradients = true;
+constinit thread_local bool only_infers = false;
+
+}  // namespace
+
+bool GradMode::is_enabled() { return records_gradients; }
+void GradMode::set_enabled(bool on) { records_gradients = on; }
+
+InferenceMode::InferenceMode(bool on) : grad_mode_(!on), was_on_(std::exchange(only_infers, on)) {}
+InferenceMode::~InferenceMode() { only_infers = was_on_; }
+bool InferenceMode::is_enabled() { return only_infers; }
+
+Shape::Shape(const Tensor& tensor) {
+  if (!tensor.defined()) return;
+  sizes = tensor.sizes();
+  options = tensor.options();
+  const IntArrayRef strides = tensor.strides();
+  for (int64_t dim = 1; dim < std::ssize(sizes); ++dim) {
+    if (sizes[innermost] == 1 || (sizes[dim] > 1 && strides[dim] <= strides[innermost])) {
+      innermost = dim;
+    }
+  }
+}
+
+constinit std::atomic<Tracker*> Tracker::installed{nullptr};
+
+bool Tracker::concerns(TensorList inputs, TensorList outputs) {
+  if (!records_gradients) return false;
+  return (std::ranges::any_of(inputs, &Tensor::requires_grad) ||
+          std::ranges::any_of(outputs, &Tensor::requires_grad)) &&
+         !is_recording();
+}
+
+}  // namespace taper

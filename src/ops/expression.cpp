@@ -1,0 +1,84 @@
+#include "ops/expression.h"
+
+#include <algorithm>
+
+#include "core/dispatch.h"
+#include "core/tensor_impl.h"
+#include "ops/primitives.h"
+#include "ops/promotion.h"
+
+namespace taper {
+
+using Source = cpu::Chain::Source;
+
+Value apply(const cpu::ElementKernel& kernel, std::initializer_list<Value> arguments,
+            std::array<double, 2> parameters) {
+  Expression& expression = *std::ranges::find_if(arguments, &Value::expression)->expression;
+  cpu::Chain& chain = expression.chain_;
+  cpu::Chain::Step step{.kernel = &kernel, .parameters = parameters};
+  Source* source = step.arguments.data();
+  for (const Value& argument : arguments) {
+    if (argument.expression == nullptr) chain.constants.emplace_back(argument.number);
+    *source++ = argument.expression != nullptr
+                    ? argument.source
+                    : Source{Source::kConstant, chain.constants.size() - 1};
+  }
+  chain.steps.push_back(step);
+  return {expression, {Source::kStep, chain.steps.size() - 1}};
+}
+
+Expression::Expression(ScalarType dtype) : chain_{.compute = compute_type(dtype)} {
+  chain_.steps.reserve(8);
+}
+
+cpu::Chain Expression::chain_for(Value value, std::vector<size_t>& used) const {
+  cpu::Chain result{.compute = chain_.compute};
+  result.steps.reserve(chain_.steps.size());
+  Dims new_places(chain_.steps.size(), -1);
+  const auto take = [&](const auto& self, Source source) -> Source {
+    if (source.kind == Source::kConstant) {
+      result.constants.push_back(chain_.constants[source.index]);
+      return {source.kind, result.constants.size() - 1};
+    }
+    if (source.kind == Source::kInput) {
+      const size_t place = std::ranges::find(used, source.index) - used.begin();
+      if (place == used.size()) used.push_back(source.index);
+      return {source.kind, place};
+    }
+    if (new_places[source.index] < 0) {
+      cpu::Chain::Step step = chain_.steps[source.index];
+      for (size_t i = 0; i < step.kernel->arity; ++i)
+        step.arguments[i] = self(self, step.arguments[i]);
+      new_places[source.index] = std::ssize(result.steps);
+      result.steps.push_back(step);
+    }
+    return {source.kind, size_t(new_places[source.index])};
+  };
+  take(take, value.source);
+  return result;
+}
+
+Tensor evaluate(cpu::Chain chain, std::vector<Tensor> inputs, ScalarType dtype,
+                const Tensor& result) {
+  Dims sizes = result.defined() ? result.sizes() : inputs[0].sizes();
+  for (const Tensor& input : inputs) {
+    if (input.sizes() != sizes) sizes = broadcast_sizes(sizes, input.sizes());
+  }
+  Tensor output = result.defined() ? result
+                                   : new_tensor(sizes, result_strides(sizes, inputs),
+                                                inputs[0].options().dtype(dtype));
+  for (Tensor& input : inputs) {
+    if (input.sizes() != sizes) input = input.expand(sizes);
+  }
+  launch(Elementwise{std::move(chain)}, inputs, output);
+  return output;
+}
+
+Tensor detail::evaluate_expression(const Expression& expression, Value value, TensorList inputs,
+                                   const Tensor& result) {
+  std::vector<size_t> used(inputs.size());
+  for (size_t i = 0; i < used.size(); ++i) used[i] = i;
+  return evaluate(expression.chain_for(value, used), inputs.vec(), inputs[0].scalar_type(), result);
+}
+
+}  // namespace taper
