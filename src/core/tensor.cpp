@@ -44,7 +44,10 @@ Tensor make_view(const Tensor& parent, Geometry geometry) {
 
 void take_elements(const Tensor& self, const Tensor& other) {
   TensorImpl& impl = self.impl();
+  // A plan may have taken the old elements as a constant.
+  if (!impl.storage->is_shape_only()) impl.storage->write(Route::kData);
   if (impl.storage != other.impl().storage) {
+    other.impl().storage->keep_original();
     impl.base = nullptr;
   } else if (Tracker* tracker = Tracker::of(self)) {
     tracker->track_change(self, other);

@@ -45,12 +45,12 @@ class Copier {
 
  private:
   IValue copy_tensor(const Tensor& tensor) {
-    const auto& [storage, geometry, dtype, is_number] = tensor.impl();
+    const StoragePtr& storage = tensor.impl().storage;
     StoragePtr& copied = storages_[storage.get()];
     if (!copied) copied = transfer(*storage, storage->device());
     if (storage->belongs_to_model()) copied->give_to_model();
-    Tensor copy = tensor_on(copied, dtype, geometry);
-    copy.impl().is_number = is_number;
+    Tensor copy = tensor_on(copied, tensor.scalar_type(), tensor.impl().geometry);
+    copy.impl().is_number = tensor.impl().is_number;
     return copy;
   }
 

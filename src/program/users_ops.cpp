@@ -60,21 +60,24 @@ class HostCopies {
   Tensor copy_of(const Tensor& tensor) {
     if (!tensors_.empty()) common_device(tensor, tensors_.front().first);
     device_ = tensor.device();
-    const auto& [storage, geometry, dtype, is_number] = tensor.impl();
+    const StoragePtr& storage = tensor.impl().storage;
     auto found = std::ranges::find(storages_, storage, &CopiedStorage::original);
     if (found == storages_.end()) {
       const StoragePtr copy = transfer(*storage, kCPU);
       found = storages_.insert(found, {storage, copy, copy->writes()});
     }
-    return tensors_.emplace_back(tensor, tensor_on(found->copy, dtype, geometry)).second;
+    return tensors_
+        .emplace_back(tensor, tensor_on(found->copy, tensor.scalar_type(), tensor.impl().geometry))
+        .second;
   }
 
   // A view of a copy becomes that view of the original.
   Tensor on_device(const Tensor& tensor) {
-    const auto& [storage, geometry, dtype, is_number] = tensor.impl();
+    const StoragePtr& storage = tensor.impl().storage;
     const auto found = std::ranges::find(storages_, storage, &CopiedStorage::copy);
-    return found == storages_.end() ? tensor.to(device_)
-                                    : tensor_on(found->original, dtype, geometry);
+    return found == storages_.end()
+               ? tensor.to(device_)
+               : tensor_on(found->original, tensor.scalar_type(), tensor.impl().geometry);
   }
 
   Device device_ = default_device();
