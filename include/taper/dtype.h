@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 
 #include "taper/api.h"
@@ -39,6 +40,8 @@ inline constexpr Dtype kFloat = Dtype::Float, kFloat32 = kFloat;
 inline constexpr Dtype kDouble = Dtype::Double, kFloat64 = kDouble;
 inline constexpr Dtype kComplexFloat = Dtype::ComplexFloat;
 inline constexpr Dtype kComplexDouble = Dtype::ComplexDouble;
+inline constexpr Dtype kU8 = kByte, kI8 = kChar, kI16 = kShort, kI32 = kInt, kI64 = kLong;
+inline constexpr Dtype kF16 = kHalf, kF32 = kFloat, kF64 = kDouble;
 
 constexpr size_t elementSize(ScalarType type) {
   if (type == kComplexDouble) return 16;
@@ -81,9 +84,21 @@ TAPER_API ScalarType promoteTypes(ScalarType a, ScalarType b);
 // The name that Python uses, such as "float32".
 TAPER_API const char* dtype_name(ScalarType type);
 
+namespace detail {
+// Tells std::complex without its header, which is slow to compile.
+template <class T, class = void>
+inline constexpr bool kIsComplex = false;
+template <class T>
+inline constexpr bool kIsComplex<T, std::void_t<decltype(T().imag())>> = true;
+}  // namespace detail
+
 template <class T>
 constexpr ScalarType dtype_of() {
-  if constexpr (std::is_same_v<T, bool>)
+  if constexpr (std::is_const_v<T>)
+    return dtype_of<std::remove_const_t<T>>();
+  else if constexpr (detail::kIsComplex<T>)
+    return toComplexType(dtype_of<typename T::value_type>());
+  else if constexpr (std::is_same_v<T, bool>)
     return kBool;
   else if constexpr (std::is_same_v<T, uint8_t>)
     return kByte;
@@ -106,5 +121,39 @@ constexpr ScalarType dtype_of() {
     return kDouble;
   }
 }
+
+// What `dtype()` gives. It stands for a ScalarType, and prints as the C++ type's name.
+class TAPER_API TypeMeta {
+ public:
+  constexpr TypeMeta() = default;
+  constexpr explicit TypeMeta(ScalarType type) : type_(type) {}
+  static constexpr TypeMeta fromScalarType(ScalarType type) { return TypeMeta(type); }
+  template <class T>
+  static constexpr TypeMeta Make() {
+    return TypeMeta(dtype_of<T>());
+  }
+  constexpr TypeMeta& operator=(ScalarType type) {
+    type_ = type;
+    return *this;
+  }
+
+  constexpr operator ScalarType() const { return type_; }
+  constexpr ScalarType toScalarType() const { return type_; }
+  constexpr bool isScalarType(ScalarType type) const { return type == type_; }
+  template <class T>
+  constexpr bool Match() const {
+    return type_ == dtype_of<T>();
+  }
+  constexpr size_t itemsize() const { return elementSize(type_); }
+  std::string_view name() const;
+
+ private:
+  ScalarType type_ = kFloat;
+};
+
+// The dtype of new tensors, and of the results of floating-point ops on integers. It starts as
+// float32, and holds for all threads.
+TAPER_API TypeMeta get_default_dtype();
+TAPER_API void set_default_dtype(TypeMeta dtype);
 
 }  // namespace taper

@@ -12,21 +12,35 @@ namespace taper {
 class TAPER_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  Error(const std::string& message, const std::string& /*backtrace*/) : Error(message) {}
+
+  std::string msg() const { return what(); }
   const char* what_without_backtrace() const noexcept { return what(); }
 
   // Throws another error of the same type, so that adding context does not change who catches it.
   [[noreturn]] virtual void rethrow_with(const std::string& message) const { throw Error(message); }
 };
 
-// A matrix that is singular or indefinite, or that has no decomposition.
-class TAPER_API LinAlgError : public Error {
- public:
-  using Error::Error;
+#define TAPER_ERROR(Name)                                                       \
+  class TAPER_API Name : public Error {                                         \
+   public:                                                                      \
+    using Error::Error;                                                         \
+    [[noreturn]] void rethrow_with(const std::string& message) const override { \
+      throw Name(message);                                                      \
+    }                                                                           \
+  };
 
-  [[noreturn]] void rethrow_with(const std::string& message) const override {
-    throw LinAlgError(message);
-  }
-};
+// A matrix that is singular or indefinite, or that has no decomposition.
+TAPER_ERROR(LinAlgError)
+// An index or a dimension that is out of range.
+TAPER_ERROR(IndexError)
+// These are for programs' own checks, such as TORCH_CHECK_VALUE.
+TAPER_ERROR(ValueError)
+TAPER_ERROR(TypeError)
+TAPER_ERROR(NotImplementedError)
+TAPER_ERROR(OutOfMemoryError)
+
+#undef TAPER_ERROR
 
 // Spells out as \xNN whatever a terminal would obey rather than show, and bytes that are no UTF-8.
 TAPER_API std::string printable(std::string_view text);

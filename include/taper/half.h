@@ -7,6 +7,8 @@
 namespace taper {
 namespace detail {
 
+struct FromBits {};
+
 template <class To, class From>
 To bits_as(From from) {
   To to;
@@ -19,7 +21,10 @@ To bits_as(From from) {
 struct Half {
   uint16_t x;
 
+  static constexpr detail::FromBits from_bits() { return {}; }
+
   Half() = default;
+  constexpr Half(uint16_t bits, detail::FromBits /*tag*/) : x(bits) {}
   Half(float value) {
     const auto bits = detail::bits_as<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7fffffffU;
@@ -46,7 +51,10 @@ struct Half {
 struct BFloat16 {
   uint16_t x;
 
+  static constexpr detail::FromBits from_bits() { return {}; }
+
   BFloat16() = default;
+  constexpr BFloat16(uint16_t bits, detail::FromBits /*tag*/) : x(bits) {}
   BFloat16(float value) {
     const auto bits = detail::bits_as<uint32_t>(value);
     const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;

@@ -1,6 +1,7 @@
 // IValue: any value that a program takes, passes between ops, or returns.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,8 +19,6 @@ namespace taper {
 
 class IValue;
 
-template <class T>
-class List;
 template <class Key, class Value>
 class Dict;
 
@@ -59,6 +58,7 @@ class TAPER_API IValue {
   IValue(Device device) : value_(device) {}
   // As in libtorch, these enumerations travel as integers.
   IValue(ScalarType type) : IValue(static_cast<int64_t>(type)) {}
+  IValue(TypeMeta type) : IValue(type.toScalarType()) {}
   IValue(Layout layout) : IValue(static_cast<int64_t>(layout)) {}
   IValue(MemoryFormat format) : IValue(static_cast<int64_t>(format)) {}
   IValue(std::shared_ptr<ivalue::Tuple> tuple) : value_(std::move(tuple)) {}
@@ -67,6 +67,8 @@ class TAPER_API IValue {
   IValue(const std::vector<T>& list) : IValue(std::vector<IValue>(list.begin(), list.end())) {}
   template <class T>
   IValue(ArrayRef<T> list) : IValue(std::vector<IValue>(list.begin(), list.end())) {}
+  template <class T, size_t Length>
+  IValue(const std::array<T, Length>& list) : IValue(ArrayRef<T>(list)) {}
   template <class Key, class Value>
   IValue(const std::unordered_map<Key, Value>& map) : IValue(dict_of<Dict<Key, Value>>(map)) {}
   template <class T>
@@ -100,6 +102,7 @@ class TAPER_API IValue {
 
   // Each of these throws, naming both kinds, when the value is of another kind.
   const Tensor& toTensor() const&;
+  Tensor& toTensor() & { return const_cast<Tensor&>(std::as_const(*this).toTensor()); }
   Tensor toTensor() && { return std::as_const(*this).toTensor(); }
   Scalar toScalar() const;
   bool toBool() const;
@@ -141,6 +144,16 @@ class TAPER_API IValue {
   std::optional<T> toOptional() const {
     return to<std::optional<T>>();
   }
+
+  // Whether both are the same tensor or container, or are equal numbers, strings or Nones.
+  bool isSameIdentity(const IValue& other) const;
+  bool is(const IValue& other) const { return isSameIdentity(other); }
+  // With copies of the tensors and containers in it.
+  IValue deepcopy() const;
+  // Python's `==`, except that tensors are equal only if they are the same.
+  bool equals(const IValue& other) const;
+  bool operator==(const IValue& other) const { return equals(other); }
+  bool operator!=(const IValue& other) const { return !equals(other); }
 
   // For taper's own use.
   ivalue::ListData& list_data() const;
@@ -244,6 +257,20 @@ struct Unwrap<std::optional<T>> {
 template <class T>
 struct Unwrap<std::vector<T>> {
   static std::vector<T> from(const IValue& value) { return List<T>(value).vec(); }
+};
+
+template <class Key, class Value>
+struct Unwrap<std::unordered_map<Key, Value>> {
+  static std::unordered_map<Key, Value> from(const IValue& value) {
+    std::unordered_map<Key, Value> map;
+    for (const auto& entry : Dict<Key, Value>(value)) map.emplace(entry.key(), entry.value());
+    return map;
+  }
+};
+
+template <>
+struct Unwrap<std::shared_ptr<ivalue::Tuple>> {
+  static std::shared_ptr<ivalue::Tuple> from(const IValue& value) { return value.toTuple(); }
 };
 
 // It gives the vector that an ArrayRef can borrow from.

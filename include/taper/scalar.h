@@ -23,6 +23,7 @@ class TAPER_API Scalar {
   constexpr ScalarType type() const { return type_; }
   constexpr bool isBoolean() const { return type_ == kBool; }
   constexpr bool isFloatingPoint() const { return type_ == kDouble; }
+  static constexpr bool isComplex() { return false; }
   constexpr bool isIntegral(bool include_bool) const { return isIntegralType(type_, include_bool); }
 
   constexpr double toDouble() const { return isFloatingPoint() ? real_ : double(integer_); }
@@ -30,6 +31,20 @@ class TAPER_API Scalar {
   constexpr bool toBool() const { return toDouble() != 0; }
   // Throws for a value that no int64 holds.
   int64_t toLong() const;
+  int32_t toInt() const { return static_cast<int32_t>(toLong()); }
+  int16_t toShort() const { return static_cast<int16_t>(toLong()); }
+  int8_t toChar() const { return static_cast<int8_t>(toLong()); }
+  uint8_t toByte() const { return static_cast<uint8_t>(toLong()); }
+  Half toHalf() const { return toFloat(); }
+  BFloat16 toBFloat16() const { return toFloat(); }
+
+  constexpr Scalar operator-() const {
+    return isFloatingPoint() ? Scalar(-real_) : Scalar(0 - static_cast<uint64_t>(integer_));
+  }
+  constexpr bool equal(const Scalar& other) const {
+    return isFloatingPoint() || other.isFloatingPoint() ? toDouble() == other.toDouble()
+                                                        : integer_ == other.integer_;
+  }
 
   template <class T>
   T to() const {

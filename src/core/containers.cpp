@@ -36,6 +36,16 @@ bool are_equal(const IValue& a, const IValue& b, int depth) {
          (identity_of(a) != nullptr && identity_of(a) == identity_of(b));
 }
 
+IValue deep_copy(const IValue& value, int depth) {
+  if (value.isTensor() && value.toTensor().defined()) return value.toTensor().clone();
+  const std::optional<ArrayRef<IValue>> parts = parts_of(value);
+  if (!parts) return value;
+  TAPER_CHECK(depth < kMostNesting, "a value is nested more than ", kMostNesting, " deep");
+  std::vector<IValue> copies;
+  for (const IValue& part : *parts) copies.push_back(deep_copy(part, depth + 1));
+  return with_parts(value, std::move(copies));
+}
+
 }  // namespace
 
 Container::Container() : is_scratch(is_recording()) {}
@@ -159,20 +169,31 @@ void note_change(const Container& container, Changes& changes) {
 
 }  // namespace ivalue
 
+IValue IValue::deepcopy() const { return ivalue::deep_copy(*this, 0); }
+
 namespace detail {
 
-void set_list_element(const IValue& list, size_t index, IValue element) {
-  ivalue::ListData& data = list.list_data();
-  ++data.changes.count;
-  if (index == data.elements.size()) data.elements.emplace_back();
-  data.elements[index] = std::move(element);
+const IValue& list_element(const ivalue::ListData& list, size_t index) {
+  return ArrayRef<IValue>(list.elements).at(index);
 }
 
-void shorten_list(const IValue& list, size_t size) {
-  ivalue::ListData& data = list.list_data();
-  TAPER_CHECK(size <= data.elements.size(), "expected a list with an element, got an empty one");
-  ++data.changes.count;
-  data.elements.resize(size);
+void set_list_element(ivalue::ListData& list, size_t index, IValue element) {
+  list_element(list, index);
+  ++list.changes.count;
+  list.elements[index] = std::move(element);
+}
+
+void splice_list(ivalue::ListData& list, size_t index, size_t removed, ArrayRef<IValue> added) {
+  std::vector<IValue>& elements = list.elements;
+  TAPER_CHECK(index <= elements.size() && removed <= elements.size() - index,
+              "expected a position in a list of ", elements.size(), " elements, got ",
+              static_cast<int64_t>(index));
+  ++list.changes.count;
+  // They may be the list's own.
+  const std::vector<IValue> copies = added.vec();
+  const auto first = elements.begin() + static_cast<std::ptrdiff_t>(index);
+  elements.insert(elements.erase(first, first + static_cast<std::ptrdiff_t>(removed)),
+                  copies.begin(), copies.end());
 }
 
 IValue new_dict() { return std::make_shared<ivalue::DictData>(); }
@@ -197,6 +218,11 @@ void set_in_dict(const IValue& dict, IValue key, IValue value) {
 void erase_from_dict(const IValue& dict, const IValue& key) {
   ++dict.dict_data().changes.count;
   dict.dict_data().erase(key);
+}
+
+void clear_dict(const IValue& dict) {
+  ++dict.dict_data().changes.count;
+  dict.dict_data().clear();
 }
 
 }  // namespace detail

@@ -12,8 +12,13 @@
 namespace taper {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, DeviceType>, 4> kTypeNames{
-    {{"cpu", kCPU}, {"cuda", kCUDA}, {"hip", kHIP}, {"vulkan", kVulkan}}};
+constexpr std::array<std::pair<std::string_view, DeviceType>, 7> kTypeNames{{{"cpu", kCPU},
+                                                                             {"cuda", kCUDA},
+                                                                             {"hip", kHIP},
+                                                                             {"vulkan", kVulkan},
+                                                                             {"meta", kMeta},
+                                                                             {"xpu", kXPU},
+                                                                             {"mps", kMPS}}};
 
 constinit thread_local Device current_default = kCPU;
 
@@ -41,7 +46,12 @@ std::string Device::str() const {
   return has_index() ? taper::str(name, ":", int{index_}) : name;
 }
 
-Device resolve(Device device) { return device.is_cpu() ? kCPU : Accelerator::of(device).device(); }
+Device resolve(Device device) {
+  if (device.is_cpu()) return kCPU;
+  TAPER_CHECK(device.is_cuda() || device.is_hip() || device.is_vulkan(),
+              "expected the device cpu, cuda, hip or vulkan, got ", device);
+  return Accelerator::of(device).device();
+}
 
 Memory allocate(size_t bytes, Device device) {
   return device.is_cpu() ? allocate(bytes) : Accelerator::of(device).allocate(bytes);

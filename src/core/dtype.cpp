@@ -1,9 +1,16 @@
 #include "taper/dtype.h"
 
+#include <atomic>
+
 #include "core/check.h"
 #include "taper/scalar.h"
 
 namespace taper {
+namespace {
+
+constinit std::atomic<ScalarType> default_dtype = kFloat;
+
+}  // namespace
 
 ScalarType promoteTypes(ScalarType a, ScalarType b) {
   if (a == b || b == kBool) return a;
@@ -33,6 +40,32 @@ const char* dtype_name(ScalarType type) {
     case kComplexDouble: return "complex128";
   }
   fail("there is no dtype with the number ", static_cast<int>(type));
+}
+
+TypeMeta get_default_dtype() { return TypeMeta(default_dtype.load(std::memory_order_relaxed)); }
+
+void set_default_dtype(TypeMeta dtype) {
+  TAPER_CHECK(isFloatingType(dtype), "set_default_dtype: expected a floating-point dtype, got ",
+              dtype);
+  default_dtype = dtype;
+}
+
+std::string_view TypeMeta::name() const {
+  switch (type_) {
+    case kBool: return "bool";
+    case kByte: return "unsigned char";
+    case kChar: return "signed char";
+    case kShort: return "short int";
+    case kInt: return "int";
+    case kLong: return "long int";
+    case kHalf: return "c10::Half";
+    case kBFloat16: return "c10::BFloat16";
+    case kFloat: return "float";
+    case kDouble: return "double";
+    case kComplexFloat: return "c10::complex<float>";
+    case kComplexDouble: return "c10::complex<double>";
+  }
+  return dtype_name(type_);
 }
 
 int64_t Scalar::toLong() const {

@@ -34,6 +34,13 @@ void IValue::expect(bool matches, const char* kind) const {
   TAPER_CHECK(matches, "expected ", kind, ", got ", tagKind());
 }
 
+bool IValue::equals(const IValue& other) const { return ivalue::are_equal(*this, other); }
+
+bool IValue::isSameIdentity(const IValue& other) const {
+  const void* identity = ivalue::identity_of(*this);
+  return identity != nullptr ? identity == ivalue::identity_of(other) : equals(other);
+}
+
 std::string IValue::tagKind() const {
   if (isTensor()) return "Tensor";
   if (const Scalar* number = std::get_if<Scalar>(&value_)) {

@@ -71,7 +71,8 @@ void add_tensors(const IValue& value, const std::string& name, const Weights& we
   if (value.isTensor() && value.toTensor().impl().storage->belongs_to_model()) {
     TAPER_CHECK(!weights.contains(name), "two of its tensors would have the name ", quoted(name),
                 "; rename one, or read it with pickle_load");
-    return weights.insert(name, value.toTensor());
+    weights.insert(name, value.toTensor());
+    return;
   }
   const ArrayRef<IValue> parts = ivalue::parts_of(value).value_or(ArrayRef<IValue>());
   const size_t step = value.isGenericDict() ? 2 : 1;

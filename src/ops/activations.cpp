@@ -1,6 +1,7 @@
 // Activation functions.
 #include <cmath>
 
+#include "backends/cpu/random.h"
 #include "ops/forms.h"
 #include "ops/geometry.h"
 #include "ops/reductions.h"
@@ -16,7 +17,9 @@ Tensor random_slopes(const Tensor& x, const Scalar& lower, const Scalar& upper) 
   const Tensor is_scaled = at_least_1d(x <= 0);
   Tensor drawn = x.new_empty({is_scaled.sum().item<int64_t>()}, kDouble);
   uniform_(drawn, lower.toDouble(), upper.toDouble());
-  return x.new_ones(is_scaled.sizes()).index_put_({is_scaled}, drawn.to(x.dtype())).view_as(x);
+  return x.new_ones(is_scaled.sizes())
+      .index_put_({is_scaled}, drawn.to(x.dtype()), false)
+      .view_as(x);
 }
 
 namespace formulas {
@@ -172,6 +175,19 @@ constexpr std::array kRows{
 // clang-format on
 
 }  // namespace
+
+Tensor rrelu(const Tensor& self, const Scalar& lower, const Scalar& upper, bool training,
+             const OptionalGenerator& generator) {
+  const cpu::GeneratorScope scope(generator);
+  return formulas::rrelu(self, lower, upper, training, {}).evaluate();
+}
+
+Tensor& rrelu_(Tensor& self, const Scalar& lower, const Scalar& upper, bool training,
+               const OptionalGenerator& generator) {
+  const cpu::GeneratorScope scope(generator);
+  formulas::rrelu(self, lower, upper, training, {}).assign_to(self);
+  return self;
+}
 
 TAPER_PLAIN_ACTIVATIONS(TAPER_DEFINE_UNARY)
 TAPER_DEFINE(hardtanh, hardtanh, (const Scalar& min_val, const Scalar& max_val), (min_val, max_val))

@@ -286,6 +286,10 @@ Tensor detail::reflected_remainder(const Tensor& self, const Scalar& other) {
   return remainder(other, self);
 }
 
+Tensor max(const Tensor& self, const Tensor& other) { return maximum(self, other); }
+
+Tensor min(const Tensor& self, const Tensor& other) { return minimum(self, other); }
+
 OpList arithmetic_ops() { return kRows; }
 
 }  // namespace taper

@@ -5,6 +5,7 @@
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/row.h"
+#include "taper/ops/special.h"
 
 namespace taper {
 namespace {
@@ -49,7 +50,7 @@ constexpr std::array kRows{
        [](const Tensor& self) { assert_async(self, "an assertion of the model failed"); }),
     op("aten::_is_all_true", "self", [](const Tensor& self) { return self.all(); }),
     op("aten::_is_any_true", "self", [](const Tensor& self) { return self.any(); }),
-    op("aten::is_nonzero", "self", [](const Tensor& self) { return self.ne(0).item<bool>(); }),
+    op<is_nonzero>("aten::is_nonzero", "self"),
 };
 
 }  // namespace
@@ -57,6 +58,8 @@ constexpr std::array kRows{
 void assert_all(const Tensor& condition, std::string_view message) {
   assert_async(condition.all(), message);
 }
+
+bool is_nonzero(const Tensor& self) { return self.ne(0).item<bool>(); }
 
 OpList assertions_ops() { return kRows; }
 

@@ -5,6 +5,7 @@
 #include "core/shape.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
+#include "taper/ops/calculus.h"
 #include "taper/ops/joins.h"
 
 namespace taper {
@@ -33,18 +34,8 @@ Tensor trapezoid_by_step(const Tensor& y, const Scalar& dx, int64_t dim) {
   return (y.sum(dim) - (y.select(dim, 0) + y.select(dim, -1)) * 0.5) * dx.toDouble();
 }
 
-Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
-  dim = wrap_dim(dim, y.dim());
-  return (neighbour_sums(y, dim) * steps_along(y, x, dim)).sum(dim) / 2;
-}
-
 Tensor cumulative_trapezoid_by_step(const Tensor& y, const Scalar& dx, int64_t dim) {
   return (neighbour_sums(y, dim) * (dx.toDouble() / 2)).cumsum(dim);
-}
-
-Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
-  dim = wrap_dim(dim, y.dim());
-  return (neighbour_sums(y, dim) * steps_along(y, x, dim)).cumsum(dim) / 2;
 }
 
 // The slopes inside, and of the lines or parabolas through the samples at each end.
@@ -80,8 +71,8 @@ Tensor slopes_at(const Tensor& y, const Tensor& x, int64_t dim, int64_t edge_ord
 }
 
 // `spacing` is a step for all dimensions, or a list with a step or a vector of places for each.
-std::vector<Tensor> gradient(const Tensor& self, const IValue& spacing, IntArrayRef dims,
-                             int64_t edge_order) {
+std::vector<Tensor> gradients(const Tensor& self, const IValue& spacing, IntArrayRef dims,
+                              int64_t edge_order) {
   TAPER_CHECK(self.dtype() != kByte, "expected a dtype with a sign, got ", self);
   TAPER_CHECK(edge_order == 1 || edge_order == 2, "expected an edge_order of 1 or 2, got ",
               edge_order);
@@ -102,34 +93,69 @@ std::vector<Tensor> gradient(const Tensor& self, const IValue& spacing, IntArray
 
 std::vector<Tensor> gradient_along(const Tensor& self, const IValue& spacing,
                                    std::optional<int64_t> dim, int64_t edge_order) {
-  return gradient(self, spacing, dim ? Dims{*dim} : all_dims(self), edge_order);
+  return gradients(self, spacing, dim ? Dims{*dim} : all_dims(self), edge_order);
 }
+
+using AtPlaces = Tensor(const Tensor&, const Tensor&, int64_t);
 
 #define ALONG_ONE "self, *, spacing, dim=None, edge_order=1"
 #define ALONG_SEVERAL "self, *, spacing, dim, edge_order=1"
 
 constexpr std::array kRows{
-    op<trapezoid>("aten::trapezoid.x", "y, x, *, dim=-1"),
-    op<trapezoid>("aten::trapz.x", "y, x, *, dim=-1"),
+    op<AtPlaces, trapezoid>("aten::trapezoid.x", "y, x, *, dim=-1"),
+    op<AtPlaces, trapezoid>("aten::trapz.x", "y, x, *, dim=-1"),
     op<trapezoid_by_step>("aten::trapezoid.dx", "y, *, dx=1, dim=-1"),
     op<trapezoid_by_step>("aten::trapz.dx", "y, *, dx=1., dim=-1"),
-    op<cumulative_trapezoid>("aten::cumulative_trapezoid.x", "y, x, *, dim=-1"),
+    op<AtPlaces, cumulative_trapezoid>("aten::cumulative_trapezoid.x", "y, x, *, dim=-1"),
     op<cumulative_trapezoid_by_step>("aten::cumulative_trapezoid.dx", "y, *, dx=1, dim=-1"),
     op("aten::gradient.scalarint", "self, *, spacing=None, dim=None, edge_order=1",
        [](const Tensor& self, const std::optional<Scalar>& step, std::optional<int64_t> dim,
           int64_t edge_order) { return gradient_along(self, step.value_or(1), dim, edge_order); }),
     op("aten::gradient.array", "self, *, dim, edge_order=1",
        [](const Tensor& self, IntArrayRef dims, int64_t edge_order) {
-         return gradient(self, 1.0, dims, edge_order);
+         return gradients(self, 1.0, dims, edge_order);
        }),
-    op<gradient>("aten::gradient.scalararray", ALONG_SEVERAL),
-    op<gradient>("aten::gradient.scalarrayarray", ALONG_SEVERAL),
-    op<gradient>("aten::gradient.tensorarray", ALONG_SEVERAL),
+    op<gradients>("aten::gradient.scalararray", ALONG_SEVERAL),
+    op<gradients>("aten::gradient.scalarrayarray", ALONG_SEVERAL),
+    op<gradients>("aten::gradient.tensorarray", ALONG_SEVERAL),
     op<gradient_along>("aten::gradient.scalarrayint", ALONG_ONE),
     op<gradient_along>("aten::gradient.tensorarrayint", ALONG_ONE),
 };
 
 }  // namespace
+
+Tensor trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
+  dim = wrap_dim(dim, y.dim());
+  return (neighbour_sums(y, dim) * steps_along(y, x, dim)).sum(dim) / 2;
+}
+
+Tensor trapezoid(const Tensor& y, const Scalar& dx, int64_t dim) {
+  return trapezoid_by_step(y, dx, dim);
+}
+
+Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, int64_t dim) {
+  dim = wrap_dim(dim, y.dim());
+  return (neighbour_sums(y, dim) * steps_along(y, x, dim)).cumsum(dim) / 2;
+}
+
+Tensor cumulative_trapezoid(const Tensor& y, const Scalar& dx, int64_t dim) {
+  return cumulative_trapezoid_by_step(y, dx, dim);
+}
+
+std::vector<Tensor> gradient(const Tensor& self, const std::optional<Scalar>& spacing,
+                             std::optional<int64_t> dim, int64_t edge_order) {
+  return gradient_along(self, spacing.value_or(1), dim, edge_order);
+}
+
+std::vector<Tensor> gradient(const Tensor& self, const Scalar& spacing, IntArrayRef dim,
+                             int64_t edge_order) {
+  return gradients(self, spacing, dim, edge_order);
+}
+
+std::vector<Tensor> gradient(const Tensor& self, TensorList spacing, std::optional<int64_t> dim,
+                             int64_t edge_order) {
+  return gradient_along(self, spacing, dim, edge_order);
+}
 
 OpList calculus_ops() { return kRows; }
 

@@ -4,32 +4,12 @@
 #include "core/check.h"
 #include "core/shape.h"
 #include "ops/row.h"
+#include "taper/ops/combinations.h"
 #include "taper/ops/joins.h"
 #include "taper/ops/searching.h"
 
 namespace taper {
 namespace {
-
-Tensor cartesian_prod(TensorList tensors) {
-  for (const Tensor& tensor : tensors)
-    TAPER_CHECK(tensor.dim() == 1, "expected vectors, got ", tensor);
-  return tensors.size() == 1 ? tensors[0] : stack(meshgrid(tensors), -1).flatten(0, -2);
-}
-
-Tensor combinations(const Tensor& self, int64_t r, bool with_replacement) {
-  constexpr int kLongest = 64;
-  TAPER_CHECK(self.dim() == 1 && r >= 0 && r <= kLongest, "expected a vector and an r from 0 to ",
-              kLongest, ", got ", self, " and ", r);
-  if (r == 0) return self.new_empty({0});
-  const Tensor places = arange(self.size(0), self.options().dtype(kLong));
-  Tensor chosen = places.unsqueeze(1);
-  while (chosen.size(1) < r) {
-    const Tensor last = chosen.slice(1, -1);
-    const Tensor pairs = (with_replacement ? places >= last : places > last).nonzero();
-    chosen = cat({chosen.index_select(0, pairs.select(1, 0)), pairs.slice(1, 1)}, 1);
-  }
-  return self.index({chosen});
-}
 
 // The places of the first `count` set elements of a vector, or its length where there are no more.
 // Unlike nonzero, this can be planned.
@@ -46,14 +26,6 @@ std::vector<Tensor> coordinates_of(Tensor places, IntArrayRef sizes) {
     places = places.floor_divide(size);
   }
   return coordinates;
-}
-
-Tensor nonzero_static(const Tensor& self, int64_t size, int64_t fill_value) {
-  element_count({size, self.dim()});
-  if (self.dim() == 0) return self.new_empty({size, 0}, kLong);
-  const Tensor places = first_set(self.flatten() != 0, size);
-  return stack(coordinates_of(places, self.sizes()), 1)
-      .masked_fill_(places.unsqueeze(1) == self.numel(), fill_value);
 }
 
 template <bool Lower>
@@ -81,6 +53,45 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor cartesian_prod(TensorList tensors) {
+  for (const Tensor& tensor : tensors)
+    TAPER_CHECK(tensor.dim() == 1, "expected vectors, got ", tensor);
+  return tensors.size() == 1 ? tensors[0] : stack(meshgrid(tensors), -1).flatten(0, -2);
+}
+
+Tensor combinations(const Tensor& self, int64_t r, bool with_replacement) {
+  constexpr int kLongest = 64;
+  TAPER_CHECK(self.dim() == 1 && r >= 0 && r <= kLongest, "expected a vector and an r from 0 to ",
+              kLongest, ", got ", self, " and ", r);
+  if (r == 0) return self.new_empty({0});
+  const Tensor places = arange(self.size(0), self.options().dtype(kLong));
+  Tensor chosen = places.unsqueeze(1);
+  while (chosen.size(1) < r) {
+    const Tensor last = chosen.slice(1, -1);
+    const Tensor pairs = (with_replacement ? places >= last : places > last).nonzero();
+    chosen = cat({chosen.index_select(0, pairs.select(1, 0)), pairs.slice(1, 1)}, 1);
+  }
+  return index(self, {chosen});
+}
+
+Tensor nonzero_static(const Tensor& self, int64_t size, int64_t fill_value) {
+  element_count({size, self.dim()});
+  if (self.dim() == 0) return self.new_empty({size, 0}, kLong);
+  const Tensor places = first_set(self.flatten() != 0, size);
+  return stack(coordinates_of(places, self.sizes()), 1)
+      .masked_fill_(places.unsqueeze(1) == self.numel(), fill_value);
+}
+
+Tensor tril_indices(int64_t row, int64_t col, int64_t offset, TensorOptions options) {
+  return triangle_indices<true>(row, col, offset, options.dtype_opt(), {}, options.device_opt(),
+                                {});
+}
+
+Tensor triu_indices(int64_t row, int64_t col, int64_t offset, TensorOptions options) {
+  return triangle_indices<false>(row, col, offset, options.dtype_opt(), {}, options.device_opt(),
+                                 {});
+}
 
 OpList combinations_ops() { return kRows; }
 

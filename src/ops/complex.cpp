@@ -96,12 +96,6 @@ Tensor resolve_neg(const Tensor& self) { return self; }
 
 namespace {
 
-Tensor sgn(const Tensor& self) {
-  return self.is_complex() ? where(self == 0, self, self / self.abs()) : self.sign();
-}
-
-Tensor adjoint(const Tensor& self) { return conj(self.mT()); }
-
 constexpr std::array kRows{
     op<view_as_real>("aten::view_as_real", "self"),
     op<view_as_complex>("aten::view_as_complex", "self"),
@@ -119,12 +113,22 @@ constexpr std::array kRows{
     op<resolve_neg>("aten::resolve_neg", "self"),
     op<adjoint>("aten::adjoint", "self"),
     op<adjoint>("aten::mH", "self"),
-    op("aten::matrix_H", "self", [](const Tensor& self) { return conj(self.t()); }),
+    op<matrix_H>("aten::matrix_H", "self"),
     op<sgn>("aten::sgn", "self"),
     op("aten::sgn_", "self!", [](const Tensor& self) { return self.copy_(sgn(self)); }),
 };
 
 }  // namespace
+
+Tensor adjoint(const Tensor& self) { return conj(self.mT()); }
+
+Tensor mH(const Tensor& self) { return adjoint(self); }
+
+Tensor matrix_H(const Tensor& self) { return conj(self.t()); }
+
+Tensor sgn(const Tensor& self) {
+  return self.is_complex() ? where(self == 0, self, self / self.abs()) : self.sign();
+}
 
 OpList complex_ops() { return kRows; }
 

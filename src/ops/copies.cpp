@@ -88,7 +88,10 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
 
 Tensor to(const Tensor& self, TensorOptions options, bool non_blocking, bool copy,
           Format memory_format) {
-  const MemoryFormat format = memory_format.value_or(MemoryFormat::Preserve);
+  TAPER_CHECK(!options.requires_grad(),
+              "to: expected options without requires_grad; call requires_grad_() on the result");
+  const MemoryFormat format =
+      memory_format.value_or(options.memory_format_opt().value_or(MemoryFormat::Preserve));
   const bool unchanged = options.dtype_opt().value_or(self.dtype()) == self.dtype() &&
                          resolve(options.device_opt().value_or(self.device())) == self.device() &&
                          (format == MemoryFormat::Preserve || format == suggested_format(self));

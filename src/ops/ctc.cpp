@@ -11,6 +11,7 @@
 #include "ops/values.h"
 #include "taper/ops/joins.h"
 #include "taper/ops/literals.h"
+#include "taper/ops/losses.h"
 #include "taper/ops/padding.h"
 
 namespace taper {
@@ -97,23 +98,11 @@ Tensor loss_of_each(const Tensor& log_probs, const Tensor& targets, IntArrayRef 
       forward_probabilities(log_probs, labels_of_states(targets, outputs, blank));
   const Tensor sequences = arange(log_probs.size(1), inputs.each.options());
   const auto ending_in = [&](const Tensor& state) {
-    return history.index({sequences, inputs.each, state});
+    return index(history, {sequences, inputs.each, state});
   };
   const Tensor in_blank = ending_in(outputs.each * 2);
   const Tensor either = add_probabilities(stack({in_blank, ending_in(outputs.each * 2 - 1)}, 1));
   return -where(outputs.each == 0, in_blank, either);
-}
-
-Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, IntArrayRef input_lengths,
-                IntArrayRef target_lengths, int64_t blank, int64_t reduction, bool zero_infinity) {
-  const bool is_batch = log_probs.dim() != 2;
-  Tensor losses = loss_of_each(is_batch ? log_probs : log_probs.unsqueeze(1), targets,
-                               input_lengths, target_lengths, blank);
-  if (zero_infinity) losses = losses.masked_fill(losses == HUGE_VAL, 0);
-  if (reduction == Reduction::Mean) {
-    losses = losses / tensor(target_lengths.vec(), losses.options()).clamp_min(1);
-  }
-  return reduce_losses(is_batch ? losses : losses.squeeze(0), reduction);
 }
 
 std::vector<int64_t> read_lengths(const Tensor& lengths) {
@@ -133,11 +122,31 @@ Tensor ctc_loss_of_tensors(const Tensor& log_probs, const Tensor& targets,
   "log_probs, targets, input_lengths, target_lengths, blank=0, reduction=1, zero_infinity=False"
 
 constexpr std::array kRows{
-    op<ctc_loss>("aten::ctc_loss.IntList", CTC_NAMES),
+    op<Tensor(const Tensor&, const Tensor&, IntArrayRef, IntArrayRef, int64_t, int64_t, bool),
+       ctc_loss>("aten::ctc_loss.IntList", CTC_NAMES),
     op<ctc_loss_of_tensors>("aten::ctc_loss.Tensor", CTC_NAMES),
 };
 
 }  // namespace
+
+Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, IntArrayRef input_lengths,
+                IntArrayRef target_lengths, int64_t blank, int64_t reduction, bool zero_infinity) {
+  const bool is_batch = log_probs.dim() != 2;
+  Tensor losses = loss_of_each(is_batch ? log_probs : log_probs.unsqueeze(1), targets,
+                               input_lengths, target_lengths, blank);
+  if (zero_infinity) losses = losses.masked_fill(losses == HUGE_VAL, 0);
+  if (reduction == Reduction::Mean) {
+    losses = losses / tensor(target_lengths.vec(), losses.options()).clamp_min(1);
+  }
+  return reduce_losses(is_batch ? losses : losses.squeeze(0), reduction);
+}
+
+Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
+                const Tensor& target_lengths, int64_t blank, int64_t reduction,
+                bool zero_infinity) {
+  return ctc_loss_of_tensors(log_probs, targets, input_lengths, target_lengths, blank, reduction,
+                             zero_infinity);
+}
 
 OpList ctc_ops() { return kRows; }
 

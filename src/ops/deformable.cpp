@@ -134,7 +134,7 @@ Pair ps_roi_pool(const Tensor& input, const Tensor& rois, double spatial_scale, 
   const auto sum_bins = [&](const Tensor& pixels) {
     const Tensor table = pad(pixels.cumsum(2, kDouble).cumsum(3), {1, 0, 1, 0});
     const auto sum_to = [&](const Tensor& row, const Tensor& column) {
-      return table.index({images, channels, row.unsqueeze(3), column.unsqueeze(2)});
+      return index(table, {images, channels, row.unsqueeze(3), column.unsqueeze(2)});
     };
     return (sum_to(down.end, across.end) - sum_to(down.end, across.start)) -
            (sum_to(down.start, across.end) - sum_to(down.start, across.start));

@@ -1,17 +1,20 @@
 // Forms that follow from another op: its result written in place, and copies of views.
+#include "ops/derived_forms.h"
+
 #include "core/check.h"
 #include "ops/row.h"
 #include "taper/ops/linear_algebra.h"
 #include "taper/ops/scatters.h"
 
 namespace taper {
-namespace {
 
-Tensor assign(const Tensor& self, const Tensor& result) {
+Tensor& assign(const Tensor& self, const Tensor& result) {
   TAPER_CHECK(result.sizes() == self.sizes() && canCast(result.dtype(), self.dtype()),
               "expected a result that ", self, " can take in place, got ", result);
   return self.copy_(result);
 }
+
+namespace {
 
 Tensor copied(const Tensor& view) { return view.clone(MemoryFormat::Contiguous); }
 
@@ -67,7 +70,8 @@ constexpr std::array kRows{
     op<Only<detach>::copy>("aten::detach_copy", "self"),
     op<Only<diagonal>::copy>("aten::diagonal_copy", "self, offset=0, dim1=0, dim2=1"),
     op<Only<expand>::copy>("aten::expand_copy", "self, size, *, implicit=False"),
-    op<Only<narrow>::copy>("aten::narrow_copy", "self, dim, start, length"),
+    op<Overload<Taking<int64_t, int64_t, int64_t>, narrow>::copy>("aten::narrow_copy",
+                                                                  "self, dim, start, length"),
     op<Only<permute>::copy>("aten::permute_copy", "self, dims"),
     op<Only<select>::copy>("aten::select_copy.int", "self, dim, index"),
     op<Only<slice>::copy>("aten::slice_copy.Tensor", "self, dim=0, start=None, end=None, step=1"),

@@ -68,11 +68,17 @@ constexpr std::array kRows{
     op<diagonal_scatter>("aten::diagonal_scatter", "self, src, offset=0, dim1=0, dim2=1"),
     op<trace>("aten::trace", "self"),
     op<fill_diagonal>("aten::fill_diagonal_", "self!, fill_value, wrap=False"),
-    op("aten::diagflat", "self, offset=0",
-       [](const Tensor& self, int64_t offset) { return diag_embed(self.flatten(), offset); }),
+    op<diagflat>("aten::diagflat", "self, offset=0"),
 };
 
 }  // namespace
+
+Tensor diagflat(const Tensor& self, int64_t offset) { return diag_embed(self.flatten(), offset); }
+
+Tensor& fill_diagonal_(Tensor& self, const Scalar& fill_value, bool wrap) {
+  fill_diagonal(self, fill_value, wrap);
+  return self;
+}
 
 OpList diagonals_ops() { return kRows; }
 

@@ -111,10 +111,7 @@ constexpr std::array kRows{
     op<cdist>("aten::_cdist_forward", "x1, x2, p, compute_mode"),
     op("aten::_euclidean_dist", "x1, x2",
        [](const Tensor& x1, const Tensor& x2) { return cdist(x1, x2, 2, kAlwaysByProduct); }),
-    op("aten::dist", "self, other, p=2",
-       [](const Tensor& self, const Tensor& other, const Scalar& p) {
-         return norm(self - other, p);
-       }),
+    op<dist>("aten::dist", "self, other, p=2"),
     op<pdist>("aten::pdist", "self, p=2."),
     op<pdist>("aten::_pdist_forward", "self, p=2."),
     op<pairwise_distance>("aten::pairwise_distance", "x1, x2, p=2., eps=1e-06, keepdim=False"),
@@ -122,6 +119,10 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor dist(const Tensor& self, const Tensor& other, const Scalar& p) {
+  return norm(self - other, p);
+}
 
 OpList distances_ops() { return kRows; }
 

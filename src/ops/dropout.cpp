@@ -45,16 +45,6 @@ bool drops(double p, bool train) {
   return train && p > 0;
 }
 
-std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p,
-                                          std::optional<bool> train) {
-  // PyTorch's empty mask has the input's dtype.
-  if (input.numel() == 0) return {input, empty_like(input)};
-  if (!train.value_or(true)) return {input.clone(), ones_like(input, kBool)};
-  check_probability(p);
-  const Tensor kept = draw_kept(input, Unit::kElement, p);
-  return {rescale(input, kept, p), kept};
-}
-
 #define DROPOUT_ROWS(name) \
   op<name>("aten::" #name, "input, p, train"), op<name##_>("aten::" #name "_", "self!, p, train"),
 
@@ -74,6 +64,16 @@ DEFINE_DROPOUT(dropout, Unit::kElement, rescale)
 DEFINE_DROPOUT(feature_dropout, Unit::kChannel, rescale)
 DEFINE_DROPOUT(alpha_dropout, Unit::kElement, saturate)
 DEFINE_DROPOUT(feature_alpha_dropout, Unit::kChannel, saturate)
+
+std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p,
+                                          std::optional<bool> train) {
+  // PyTorch's empty mask has the input's dtype.
+  if (input.numel() == 0) return {input, empty_like(input)};
+  if (!train.value_or(true)) return {input.clone(), ones_like(input, kBool)};
+  check_probability(p);
+  const Tensor kept = draw_kept(input, Unit::kElement, p);
+  return {rescale(input, kept, p), kept};
+}
 
 OpList dropout_ops() { return kRows; }
 

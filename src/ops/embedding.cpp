@@ -27,17 +27,6 @@ Tensor embedding(const Tensor& weight, const Tensor& indices, int64_t padding_id
 
 namespace {
 
-// Shortens each slice along `dim` whose norm exceeds `maxnorm`.
-Tensor renorm(const Tensor& self, const Scalar& p, int64_t dim, const Scalar& maxnorm) {
-  TAPER_CHECK(self.dim() >= 2 && p.toDouble() > 0 && maxnorm.toDouble() >= 0,
-              "expected at least 2 dimensions, a positive p and a maxnorm of at least 0, got ",
-              self, ", ", p, " and ", maxnorm);
-  Dims others = all_dims(self);
-  others.erase_at(wrap_dim(dim, self.dim()));
-  const Tensor norms = self.norm(p, others, /*keepdim=*/true);
-  return self * where(norms > maxnorm, maxnorm / (norms + 1e-7), 1);
-}
-
 Tensor limit_rows(const Tensor& self, const Tensor& indices, double max_norm, double norm_type) {
   const Tensor rows = indices.flatten();
   return self.index_put_({rows}, renorm(self.index({rows}), norm_type, 0, max_norm));
@@ -55,6 +44,22 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+// Shortens each slice along `dim` whose norm exceeds `maxnorm`.
+Tensor renorm(const Tensor& self, const Scalar& p, int64_t dim, const Scalar& maxnorm) {
+  TAPER_CHECK(self.dim() >= 2 && p.toDouble() > 0 && maxnorm.toDouble() >= 0,
+              "expected at least 2 dimensions, a positive p and a maxnorm of at least 0, got ",
+              self, ", ", p, " and ", maxnorm);
+  Dims others = all_dims(self);
+  others.erase_at(wrap_dim(dim, self.dim()));
+  const Tensor norms = self.norm(p, others, /*keepdim=*/true);
+  return self * where(norms > maxnorm, maxnorm / (norms + 1e-7), 1);
+}
+
+Tensor& embedding_renorm_(Tensor& self, const Tensor& indices, double max_norm, double norm_type) {
+  limit_rows(self, indices, max_norm, norm_type);
+  return self;
+}
 
 OpList embedding_ops() { return kRows; }
 

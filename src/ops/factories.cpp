@@ -1,4 +1,6 @@
 // New tensors.
+#include "ops/factories.h"
+
 #include <cmath>
 
 #include "backends/compute/encoders.h"
@@ -36,8 +38,11 @@ struct Linspace {
 
 // Takes from `defaults` what `options` does not set.
 TensorOptions merged(TensorOptions options, TensorOptions defaults) {
-  return TensorOptions(options.dtype_opt().value_or(defaults.dtype()))
-      .device(options.device_opt() ? options.device_opt() : defaults.device_opt());
+  return defaults.merge_in(options);
+}
+
+Tensor filled(const Tensor& blank, const Scalar& value, TensorOptions options) {
+  return finished(blank.fill_(value), options);
 }
 
 // Exact for whole numbers, which a double would round beyond 2^53.
@@ -56,32 +61,53 @@ double bound_in(ScalarType dtype, const Scalar& bound) {
   return isIntegralType(dtype, /*include_bool=*/true) ? double(bound.toLong()) : bound.toDouble();
 }
 
+Scalar bound_of(const Scalar& number) { return number; }
+
+Scalar bound_of(const Tensor& tensor) {
+  TAPER_CHECK(tensor.dim() == 0, "expected a 0-d tensor as a bound, got ", tensor);
+  return tensor.item();
+}
+
 }  // namespace
 
 Tensor empty(IntArrayRef size, TensorOptions options, Format memory_format) {
-  return new_tensor(size, format_strides(size, memory_format.value_or(MemoryFormat::Contiguous)),
-                    options);
+  if (!memory_format) memory_format = options.memory_format_opt();
+  return empty_strided(size, format_strides(size, memory_format.value_or(MemoryFormat::Contiguous)),
+                       options);
 }
 
 Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options) {
-  return new_tensor(size, stride, options);
+  return finished(new_tensor(size, stride, plain(options)), options);
 }
 
-Tensor zeros(IntArrayRef size, TensorOptions options) { return empty(size, options).fill_(0); }
-Tensor ones(IntArrayRef size, TensorOptions options) { return empty(size, options).fill_(1); }
+Tensor empty_permuted(IntArrayRef size, IntArrayRef physical_layout, TensorOptions options) {
+  TAPER_CHECK(physical_layout.size() == size.size(), "expected an order of ", size.size(),
+              " dimensions, got ", physical_layout);
+  element_count(size);
+  return empty_strided(
+      size, ordered_strides(size, distinct_dims(physical_layout, std::ssize(size))), options);
+}
+
+Tensor zeros(IntArrayRef size, TensorOptions options) {
+  return filled(empty(size, plain(options)), 0, options);
+}
+Tensor ones(IntArrayRef size, TensorOptions options) {
+  return filled(empty(size, plain(options)), 1, options);
+}
 
 Tensor full(IntArrayRef size, const Scalar& fill_value, TensorOptions options) {
-  const ScalarType natural = fill_value.isFloatingPoint() ? kFloat : fill_value.type();
-  return empty(size, merged(options, natural)).fill_(fill_value);
+  if (!fill_value.isFloatingPoint()) options = merged(options, fill_value.type());
+  return filled(empty(size, plain(options)), fill_value, options);
 }
 
 Tensor scalar_tensor(const Scalar& value, TensorOptions options) {
-  return empty({}, options).fill_(value);
+  return filled(empty({}, plain(options)), value, options);
 }
 
 Tensor empty_like(const Tensor& self, TensorOptions options, Format memory_format) {
-  return new_tensor(self.sizes(), strides_like(self, memory_format),
-                    merged(options, self.options()));
+  if (!memory_format) memory_format = options.memory_format_opt();
+  return empty_strided(self.sizes(), strides_like(self, memory_format),
+                       merged(options, self.options()));
 }
 
 Tensor zeros_like(const Tensor& self, TensorOptions options, Format memory_format) {
@@ -94,11 +120,16 @@ Tensor ones_like(const Tensor& self, TensorOptions options, Format memory_format
 
 Tensor full_like(const Tensor& self, const Scalar& fill_value, TensorOptions options,
                  Format memory_format) {
-  return empty_like(self, options, memory_format).fill_(fill_value);
+  return filled(empty_like(self, options.requires_grad(false), memory_format), fill_value, options);
 }
 
 Tensor new_empty(const Tensor& self, IntArrayRef size, TensorOptions options) {
   return empty(size, merged(options, self.options()));
+}
+
+Tensor new_empty_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
+                         TensorOptions options) {
+  return empty_strided(size, stride, merged(options, self.options()));
 }
 
 Tensor new_zeros(const Tensor& self, IntArrayRef size, TensorOptions options) {
@@ -111,7 +142,7 @@ Tensor new_ones(const Tensor& self, IntArrayRef size, TensorOptions options) {
 
 Tensor new_full(const Tensor& self, IntArrayRef size, const Scalar& fill_value,
                 TensorOptions options) {
-  return self.new_empty(size, options).fill_(fill_value);
+  return filled(self.new_empty(size, plain(options)), fill_value, options);
 }
 
 Tensor arange(const Scalar& end, TensorOptions options) { return arange(0, end, 1, options); }
@@ -122,7 +153,7 @@ Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options) {
 
 Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
   const bool is_real = start.isFloatingPoint() || end.isFloatingPoint() || step.isFloatingPoint();
-  options = merged(options, is_real ? kFloat : kLong);
+  if (!is_real) options = merged(options, kLong);
   TAPER_CHECK(options.dtype() != kBool, "expected a numeric dtype, got bool");
   // PyTorch counts the elements of an int64 range from whole numbers, and of no other.
   if (is_real && options.dtype() == kLong) {
@@ -133,24 +164,50 @@ Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, Tensor
               "expected a step that leads from ", start, " to ", end, ", got ", step);
   const double length = range_length(start, end, step);
   TAPER_CHECK(length < 0x1p62, "the range from ", start, " to ", end, " by ", step, " is too long");
-  Tensor result = empty(static_cast<int64_t>(length), options);
+  Tensor result = empty(static_cast<int64_t>(length), plain(options));
   launch(Arange{start, step}, {}, result);
-  return result;
+  return finished(result, options);
+}
+
+Tensor range(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
+  const double whole_steps = std::floor((end.toDouble() - start.toDouble()) / step.toDouble());
+  TAPER_CHECK(whole_steps >= 0 && whole_steps < 0x1p62, "expected a step that leads from ", start,
+              " to ", end, ", got ", step);
+  Tensor result = empty(static_cast<int64_t>(whole_steps) + 1, plain(options));
+  launch(Arange{start, step}, {}, result);
+  return finished(result, options);
+}
+
+Tensor range(const Scalar& start, const Scalar& end, TensorOptions options) {
+  return range(start, end, 1, options);
 }
 
 Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options) {
   TAPER_CHECK(options.dtype() != kBool, "expected a numeric dtype, got bool");
-  Tensor result = empty(steps, options);
+  Tensor result = empty(steps, plain(options));
   launch(Linspace{bound_in(options.dtype(), start), bound_in(options.dtype(), end)}, {}, result);
-  return result;
+  return finished(result, options);
+}
+
+Tensor linspace(const Tensor& start, const Tensor& end, int64_t steps, TensorOptions options) {
+  return linspace(bound_of(start), bound_of(end), steps, options);
+}
+
+// In float64, since the power magnifies the exponent's rounding.
+Tensor logspace(const Scalar& start, const Scalar& end, int64_t steps, double base,
+                TensorOptions options) {
+  const Tensor exponents =
+      linspace(bound_in(options.dtype(), start), bound_in(options.dtype(), end), steps,
+               plain(options).dtype(kDouble));
+  return finished(pow(base, exponents).to(options.dtype()), options);
 }
 
 Tensor eye(int64_t n, TensorOptions options) { return eye(n, n, options); }
 
 Tensor eye(int64_t n, int64_t m, TensorOptions options) {
-  Tensor result = zeros({n, m}, options);
+  Tensor result = zeros({n, m}, plain(options));
   result.diagonal().fill_(1);
-  return result;
+  return finished(result, options);
 }
 
 Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options) {
@@ -184,7 +241,7 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
   if (data == nullptr) memory = allocate(0, device);
   auto storage = std::make_shared<Storage>(bytes, std::move(memory), device);
   storage->expose();
-  return tensor_on(std::move(storage), options.dtype(), {sizes, strides});
+  return finished(tensor_on(std::move(storage), options.dtype(), {sizes, strides}), options);
 }
 
 namespace {
@@ -193,29 +250,6 @@ template <class... Arguments>
 using Factory = Tensor(Arguments..., TensorOptions);
 using Number = const Scalar&;
 
-// `physical_layout` lists the dimensions from outermost to innermost.
-Tensor empty_permuted(IntArrayRef size, IntArrayRef physical_layout, TensorOptions options) {
-  TAPER_CHECK(physical_layout.size() == size.size(), "expected an order of ", size.size(),
-              " dimensions, got ", physical_layout);
-  element_count(size);
-  return empty_strided(
-      size, ordered_strides(size, distinct_dims(physical_layout, std::ssize(size))), options);
-}
-
-// In float64, since the power magnifies the exponent's rounding.
-Tensor logspace(Number start, Number end, int64_t steps, double base, TensorOptions options) {
-  const Tensor exponents = linspace(bound_in(options.dtype(), start),
-                                    bound_in(options.dtype(), end), steps, options.dtype(kDouble));
-  return pow(base, exponents).to(options.dtype());
-}
-
-Scalar bound_of(const Scalar& number) { return number; }
-
-Scalar bound_of(const Tensor& tensor) {
-  TAPER_CHECK(tensor.dim() == 0, "expected a 0-d tensor as a bound, got ", tensor);
-  return tensor.item();
-}
-
 template <class Start, class End>
 Tensor linspace_between(const Start& start, const End& end, int64_t steps, TensorOptions options) {
   return linspace(bound_of(start), bound_of(end), steps, options);
@@ -223,11 +257,6 @@ Tensor linspace_between(const Start& start, const End& end, int64_t steps, Tenso
 
 Tensor dim_arange(const Tensor& like, int64_t dim) {
   return arange(like.size(dim), like.options().dtype(kLong));
-}
-
-Tensor new_empty_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
-                         TensorOptions options) {
-  return empty_strided(size, stride, merged(options, self.options()));
 }
 
 constexpr std::array kRows{
@@ -250,7 +279,8 @@ constexpr std::array kRows{
     op<Factory<Number, Number>, arange>("aten::arange.start", "start, end, *, options"),
     op<Factory<Number, Number, Number>, arange>("aten::arange.start_step",
                                                 "start, end, step=1, *, options"),
-    op<linspace>("aten::linspace", "start, end, steps, *, options"),
+    op<Factory<Number, Number, int64_t>, linspace>("aten::linspace",
+                                                   "start, end, steps, *, options"),
     op<Factory<int64_t>, eye>("aten::eye", "n, *, options"),
     op<Factory<int64_t, int64_t>, eye>("aten::eye.m", "n, m, *, options"),
     op<linspace_between<Tensor, Tensor>>("aten::linspace.Tensor_Tensor",

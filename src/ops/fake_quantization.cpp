@@ -1,4 +1,5 @@
 // Rounding floating-point numbers to a grid of integers, as models trained for quantization do.
+#include "taper/ops/fake_quantization.h"
 #include "core/check.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
@@ -63,6 +64,23 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor fake_quantize_per_tensor_affine(const Tensor& self, double scale, int64_t zero_point,
+                                       int64_t quant_min, int64_t quant_max) {
+  return std::get<0>(by_numbers(self, scale, zero_point, quant_min, quant_max));
+}
+
+Tensor fake_quantize_per_tensor_affine(const Tensor& self, const Tensor& scale,
+                                       const Tensor& zero_point, int64_t quant_min,
+                                       int64_t quant_max) {
+  return std::get<0>(by_tensors(self, scale, zero_point, quant_min, quant_max));
+}
+
+Tensor fake_quantize_per_channel_affine(const Tensor& self, const Tensor& scale,
+                                        const Tensor& zero_point, int64_t axis, int64_t quant_min,
+                                        int64_t quant_max) {
+  return std::get<0>(by_channel(self, scale, zero_point, axis, quant_min, quant_max));
+}
 
 OpList fake_quantization_ops() { return kRows; }
 

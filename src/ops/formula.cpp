@@ -20,7 +20,7 @@ using Source = cpu::Chain::Source;
 ScalarType working_type(Typing typing, Terms terms) {
   const ScalarType common = result_type(terms);
   TAPER_CHECK(typing != Typing::kNumeric || common != kBool, "expected numbers, got bool");
-  return typing == Typing::kFloating && isIntegralType(common, true) ? kFloat : common;
+  return typing == Typing::kFloating && isIntegralType(common, true) ? get_default_dtype() : common;
 }
 
 Scalar rounded_to(ScalarType dtype, const Scalar& number) {

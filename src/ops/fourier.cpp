@@ -8,6 +8,7 @@
 #include "core/check.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "ops/factories.h"
 #include "ops/geometry.h"
 #include "ops/row.h"
 #include "taper/ops/complex.h"
@@ -237,7 +238,9 @@ Tensor frequencies(const Tensor& cycles, int64_t n, double spacing, TensorOption
   TAPER_CHECK(n >= 0, "expected a number of points that is not negative, got ", n);
   TAPER_CHECK(!isIntegralType(options.dtype(), /*include_bool=*/true),
               "expected a floating-point dtype, got ", options.dtype());
-  return (cycles.to(kDouble) / (double(n) * spacing)).to(options.dtype(options.dtype()));
+  return finished(
+      (cycles.to(kDouble) / (double(n) * spacing)).to(plain(options).dtype(options.dtype())),
+      options);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "ops/geometry.h"
 #include "ops/row.h"
 #include "ops/selection.h"
+#include "taper/ops/searching.h"
 
 namespace taper {
 namespace {
@@ -144,14 +145,14 @@ Tensor nonzero(const Tensor& self) {
 Tensor take(const Tensor& self, const Tensor& index) {
   TAPER_CHECK(index.dtype() == kLong, "expected an int64 index, got ", index);
   common_device(index, self);
-  return self.flatten().index({index}).contiguous();
+  return taper::index(self.flatten(), {index}).contiguous();
 }
 
 Tensor masked_select(const Tensor& self, const Tensor& mask) {
   TAPER_CHECK(mask.dtype() == kBool, "expected a bool mask, got ", mask);
   common_device(mask, self);
   const std::vector<Tensor> both = broadcast_tensors({self, mask});
-  return both[0].flatten().index({both[1].flatten()});
+  return index(both[0].flatten(), {both[1].flatten()});
 }
 
 namespace {
@@ -166,10 +167,6 @@ Tensor unsafe_index(const Tensor& self, OptionalTensorList indices) {
 
 Scalar item(const Tensor& self) { return self.item(); }
 
-std::vector<Tensor> nonzero_coordinates(const Tensor& self) {
-  return at_least_1d(self).nonzero().unbind(1);
-}
-
 constexpr std::array kRows{
     op<Tensor(const Tensor&, OptionalTensorList), index>("aten::index.Tensor", "self, indices"),
     op<unsafe_index>("aten::_unsafe_index.Tensor", "self, indices"),
@@ -180,14 +177,20 @@ constexpr std::array kRows{
     op<flip>("aten::flip", "self, dims"),
     op<nonzero>("aten::nonzero", "self"),
     op<nonzero>("aten::argwhere", "self"),
-    op<nonzero_coordinates>("aten::nonzero_numpy", "self"),
-    op<nonzero_coordinates>("aten::where", "condition"),
+    op<nonzero_numpy>("aten::nonzero_numpy", "self"),
+    op<nonzero_numpy>("aten::where", "condition"),
     op<masked_select>("aten::masked_select", "self, mask"),
     op<item>("aten::item", "self"),
     op<item>("aten::_local_scalar_dense", "self"),
 };
 
 }  // namespace
+
+std::vector<Tensor> nonzero_numpy(const Tensor& self) {
+  return at_least_1d(self).nonzero().unbind(1);
+}
+
+std::vector<Tensor> where(const Tensor& condition) { return nonzero_numpy(condition); }
 
 OpList gathers_ops() { return kRows; }
 

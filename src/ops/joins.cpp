@@ -135,6 +135,22 @@ Tensor diff(const Tensor& self, int64_t n, int64_t dim, const std::optional<Tens
 
 namespace {
 
+constexpr std::array kRows{
+    op<cat>("aten::cat", "tensors, dim=0"),
+    op<concat>("aten::concat", "tensors, dim=0"),
+    op<concatenate>("aten::concatenate", "tensors, dim=0"),
+    op<stack>("aten::stack", "tensors, dim=0"),
+    op<hstack>("aten::hstack", "tensors"),
+    op<vstack>("aten::vstack", "tensors"),
+    op<diff>("aten::diff", "self, n=1, dim=-1, prepend=None, append=None"),
+    op<vstack>("aten::row_stack", "tensors"),
+    op<dstack>("aten::dstack", "tensors"),
+    op<column_stack>("aten::column_stack", "tensors"),
+    op<block_diag>("aten::block_diag", "tensors"),
+};
+
+}  // namespace
+
 Tensor dstack(TensorList tensors) {
   const auto with_depth = [](const Tensor& part) {
     return part.dim() > 2 ? part : as_rows(part).unsqueeze(2);
@@ -166,22 +182,6 @@ Tensor block_diag(TensorList tensors) {
   }
   return cat(blocks);
 }
-
-constexpr std::array kRows{
-    op<cat>("aten::cat", "tensors, dim=0"),
-    op<concat>("aten::concat", "tensors, dim=0"),
-    op<concatenate>("aten::concatenate", "tensors, dim=0"),
-    op<stack>("aten::stack", "tensors, dim=0"),
-    op<hstack>("aten::hstack", "tensors"),
-    op<vstack>("aten::vstack", "tensors"),
-    op<diff>("aten::diff", "self, n=1, dim=-1, prepend=None, append=None"),
-    op<vstack>("aten::row_stack", "tensors"),
-    op<dstack>("aten::dstack", "tensors"),
-    op<column_stack>("aten::column_stack", "tensors"),
-    op<block_diag>("aten::block_diag", "tensors"),
-};
-
-}  // namespace
 
 OpList joins_ops() { return kRows; }
 

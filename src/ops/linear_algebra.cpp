@@ -27,14 +27,6 @@ struct MatrixExponential {
   static void run(Operands inputs, Operands outputs) { lapack::exponential(inputs[0], outputs[0]); }
 };
 
-Tensor linalg_cross(const Tensor& self, const Tensor& other, int64_t dim) {
-  TAPER_CHECK(self.dim() == other.dim() && self.dtype() == other.dtype() && self.size(dim) == 3 &&
-                  other.size(dim) == 3,
-              "expected operands of one rank and dtype, with size 3 in dimension ", dim, ", got ",
-              self, " and ", other);
-  return (self * other.roll(-1, dim) - self.roll(-1, dim) * other).roll(-1, dim).contiguous();
-}
-
 // The matrix whose columns run over `summed`. The other sizes are appended to `kept`.
 Tensor as_matrix(const Tensor& tensor, const Dims& summed, Dims& kept) {
   Dims order;
@@ -62,41 +54,11 @@ Tensor singular_values_along(const Tensor& self, IntArrayRef dims, OptionalDtype
   return linalg_svdvals(matrices).unsqueeze(-1).movedim({-2, -1}, dims);
 }
 
-// Over all dimensions but `dim`, where -1 stands for none.
-Tensor norm_except_dim(const Tensor& v, int64_t pow, int64_t dim) {
-  if (dim == -1) return linalg_vector_norm(v, pow);
-  Dims others = all_dims(v.unsqueeze(-1));
-  others.erase_at(wrap_dim(dim, v.dim()));
-  // The added dimension keeps the list from being empty, which would mean all.
-  return linalg_vector_norm(v.unsqueeze(-1), pow, others, true).squeeze(-1);
-}
-
 std::tuple<Tensor, Tensor> weight_and_norm(const Tensor& v, const Tensor& g, int64_t dim) {
   TAPER_CHECK(v.is_floating_point(), "expected a floating-point weight, got ", v);
   const Tensor wide = v.to(compute_type(v.dtype()));
   const Tensor norms = norm_except_dim(wide, 2, dim);
   return {(wide * (g / norms)).to(promoteTypes(v.dtype(), g.dtype())), norms};
-}
-
-// As in addmm, a beta of 0 keeps NaN in `self` out.
-Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, const Scalar& beta,
-            const Scalar& alpha) {
-  TAPER_CHECK(vec1.dim() == 1 && vec2.dim() == 1, "expected two vectors, got ", vec1, " and ",
-              vec2);
-  const Tensor start = self.expand({vec1.size(0), vec2.size(0)});
-  const Tensor zero = zeros_like(start);
-  return add(beta.toDouble() == 0 ? zero : add(zero, start, beta), vec1.unsqueeze(1) * vec2, alpha);
-}
-
-// The powers 0, 1, ... of each element, along a new last dimension.
-Tensor vandermonde(const Tensor& x, std::optional<int64_t> columns) {
-  TAPER_CHECK(x.dtype() != kBool, "expected numbers, got ", x);
-  const Tensor bases = at_least_1d(x).unsqueeze(-1);
-  Dims sizes = bases.sizes();
-  sizes.back() = columns.value_or(bases.size(-2)) - 1;
-  TAPER_CHECK(sizes.back() > 0, "expected at least 2 columns, got ", sizes.back() + 1);
-  const Tensor powers = bases.expand(sizes).cumprod(-1);
-  return cat({powers.new_ones(bases.sizes()), powers}, -1);
 }
 
 }  // namespace
@@ -251,7 +213,7 @@ constexpr std::array kRows{
     op<bilinear>("aten::bilinear", "input1, input2, weight, bias=None"),
     op<addmv>("aten::addmv", "self, mat, vec, *, beta=1, alpha=1"),
     op<addr>("aten::addr", "self, vec1, vec2, *, beta=1, alpha=1"),
-    op<vandermonde>("aten::linalg_vander", "x, *, N=None"),
+    op<linalg_vander>("aten::linalg_vander", "x, *, N=None"),
     op<linalg_matrix_power>("aten::linalg_matrix_power", "self, n"),
     op<matrix_power>("aten::matrix_power", "self, n"),
     op<linalg_matrix_exp>("aten::linalg_matrix_exp", "self"),
@@ -270,13 +232,52 @@ constexpr std::array kRows{
     op<frobenius_norm>("aten::frobenius_norm.dim", "self, dim, keepdim=False"),
     op<norm_except_dim>("aten::norm_except_dim", "v, pow=2, dim=0"),
     op<weight_and_norm>("aten::_weight_norm_interface", "v, g, dim=0"),
-    op("aten::_weight_norm", "v, g, dim=0",
-       [](const Tensor& v, const Tensor& g, int64_t dim) {
-         return std::get<0>(weight_and_norm(v, g, dim));
-       }),
+    op<_weight_norm>("aten::_weight_norm", "v, g, dim=0"),
 };
 
 }  // namespace
+
+Tensor linalg_cross(const Tensor& self, const Tensor& other, int64_t dim) {
+  TAPER_CHECK(self.dim() == other.dim() && self.dtype() == other.dtype() && self.size(dim) == 3 &&
+                  other.size(dim) == 3,
+              "expected operands of one rank and dtype, with size 3 in dimension ", dim, ", got ",
+              self, " and ", other);
+  return (self * other.roll(-1, dim) - self.roll(-1, dim) * other).roll(-1, dim).contiguous();
+}
+
+// As in addmm, a beta of 0 keeps NaN in `self` out.
+Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, const Scalar& beta,
+            const Scalar& alpha) {
+  TAPER_CHECK(vec1.dim() == 1 && vec2.dim() == 1, "expected two vectors, got ", vec1, " and ",
+              vec2);
+  const Tensor start = self.expand({vec1.size(0), vec2.size(0)});
+  const Tensor zero = zeros_like(start);
+  return add(beta.toDouble() == 0 ? zero : add(zero, start, beta), vec1.unsqueeze(1) * vec2, alpha);
+}
+
+// The powers 0, 1, ... of each element, along a new last dimension.
+Tensor linalg_vander(const Tensor& x, std::optional<int64_t> columns) {
+  TAPER_CHECK(x.dtype() != kBool, "expected numbers, got ", x);
+  const Tensor bases = at_least_1d(x).unsqueeze(-1);
+  Dims sizes = bases.sizes();
+  sizes.back() = columns.value_or(bases.size(-2)) - 1;
+  TAPER_CHECK(sizes.back() > 0, "expected at least 2 columns, got ", sizes.back() + 1);
+  const Tensor powers = bases.expand(sizes).cumprod(-1);
+  return cat({powers.new_ones(bases.sizes()), powers}, -1);
+}
+
+// Over all dimensions but `dim`, where -1 stands for none.
+Tensor norm_except_dim(const Tensor& v, int64_t pow, int64_t dim) {
+  if (dim == -1) return linalg_vector_norm(v, pow);
+  Dims others = all_dims(v.unsqueeze(-1));
+  others.erase_at(wrap_dim(dim, v.dim()));
+  // The added dimension keeps the list from being empty, which would mean all.
+  return linalg_vector_norm(v.unsqueeze(-1), pow, others, true).squeeze(-1);
+}
+
+Tensor _weight_norm(const Tensor& v, const Tensor& g, int64_t dim) {
+  return std::get<0>(weight_and_norm(v, g, dim));
+}
 
 OpList linear_algebra_ops() { return kRows; }
 

@@ -4,6 +4,7 @@
 #include "core/dispatch.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "ops/factories.h"
 #include "ops/row.h"
 #include "ops/scalars.h"
 #include "ops/values.h"
@@ -47,7 +48,9 @@ TensorLiteral::TensorLiteral(std::initializer_list<TensorLiteral> items)
 }
 
 Tensor TensorLiteral::to_tensor(TensorOptions options) const {
-  return tensor_of(values_, sizes_, options.dtype(options.dtype_opt().value_or(dtype_)));
+  const ScalarType natural = dtype_ == kFloat ? get_default_dtype() : dtype_;
+  return finished(tensor_of(values_, sizes_, TensorOptions(natural).merge_in(plain(options))),
+                  options);
 }
 
 std::vector<int64_t> read_integers(const Tensor& tensor) {

@@ -8,6 +8,7 @@
 #include "ops/reductions.h"
 #include "ops/row.h"
 #include "taper/ops/distances.h"
+#include "taper/ops/losses.h"
 #include "taper/ops/special.h"
 
 namespace taper {
@@ -163,6 +164,86 @@ Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, Optional wei
 
 namespace {
 
+// [samples, classes], from scores for one sample or for a batch.
+Tensor score_rows(const Tensor& self) {
+  TAPER_CHECK(self.is_floating_point() && self.dim() <= 2 && (self.dim() == 0 || self.size(-1) > 0),
+              "expected one or more rows of floating-point scores, got ", self);
+  return self.dim() == 2 ? self : self.reshape({1, self.numel()});
+}
+
+// By how much each score comes too close to the right one. As in PyTorch, NaN counts as 0.
+Tensor shortfall(const Tensor& scores, const Tensor& right, const Scalar& margin) {
+  const Tensor excess = margin - right + scores;
+  return where(excess > 0, excess, 0);
+}
+
+// A row of the target lists its classes, up to the first -1. The second result marks them.
+std::tuple<Tensor, Tensor> multilabel_margin_losses(const Tensor& self, const Tensor& target,
+                                                    int64_t reduction) {
+  const Tensor scores = score_rows(self);
+  const bool fits = self.dim() == 2 ? target.sizes() == self.sizes()
+                                    : target.dim() <= 1 && target.numel() == self.numel();
+  TAPER_CHECK(target.dtype() == kLong && fits, "expected a target of int64 ", self.sizes(),
+              ", got ", target);
+  const Tensor listed = target.reshape(scores.sizes());
+  assert_all((listed >= -1) & (listed < scores.size(1)), "expected classes or -1 as the target");
+  const Tensor counts = (listed < 0).cumsum(1) == 0;
+  const Tensor classes = listed.clamp_min(0);
+  const Tensor is_target = zeros_like(classes).scatter_add(1, classes, counts.to(kLong)) > 0;
+  const Tensor shortfalls =
+      shortfall(scores.unsqueeze(1), scores.gather(1, classes).unsqueeze(2), 1);
+  const Tensor losses =
+      where(counts.unsqueeze(2) & ~is_target.unsqueeze(1), shortfalls, 0).sum({1, 2}) /
+      scores.size(1);
+  return {reduce_losses(self.dim() == 2 ? losses : losses.squeeze(0), reduction),
+          is_target.to(self.dtype()).reshape(target.sizes())};
+}
+
+#define NLL_NAMES "self, target, weight=None, reduction=1, ignore_index=-100"
+
+constexpr std::array kRows{
+    op<l1_loss>("aten::l1_loss", "self, target, reduction=1"),
+    op<mse_loss>("aten::mse_loss", "self, target, reduction=1"),
+    op<smooth_l1_loss>("aten::smooth_l1_loss", "self, target, reduction=1, beta=1."),
+    op<huber_loss>("aten::huber_loss", "self, target, reduction=1, delta=1."),
+    op<binary_cross_entropy>("aten::binary_cross_entropy",
+                             "self, target, weight=None, reduction=1"),
+    op<binary_cross_entropy_with_logits>("aten::binary_cross_entropy_with_logits",
+                                         "self, target, weight=None, pos_weight=None, reduction=1"),
+    op<nll_loss_nd>("aten::nll_loss", NLL_NAMES),
+    op<nll_loss_nd>("aten::nll_loss2d", NLL_NAMES),
+    op<nll_loss_nd>("aten::nll_loss_nd", NLL_NAMES),
+    op<cross_entropy_loss>("aten::cross_entropy_loss", NLL_NAMES ", label_smoothing=0."),
+    op<kl_div>("aten::kl_div", "self, target, reduction=1, *, log_target=False"),
+    op<soft_margin_loss>("aten::soft_margin_loss", "self, target, reduction=1"),
+    op<margin_ranking_loss>("aten::margin_ranking_loss",
+                            "input1, input2, target, margin=0., reduction=1"),
+    op<hinge_embedding_loss>("aten::hinge_embedding_loss", "self, target, margin=1., reduction=1"),
+    op<triplet_margin_loss>(
+        "aten::triplet_margin_loss",
+        "anchor, positive, negative, margin=1., p=2., eps=1e-06, swap=False, reduction=1"),
+    op<cosine_embedding_loss>("aten::cosine_embedding_loss",
+                              "input1, input2, target, margin=0., reduction=1"),
+    op<poisson_nll_loss>("aten::poisson_nll_loss",
+                         "input, target, log_input, full, eps, reduction"),
+    op<multi_margin_loss>("aten::multi_margin_loss",
+                          "self, target, p=1, margin=1, weight=None, reduction=1"),
+    op<multilabel_margin_losses>("aten::multilabel_margin_loss_forward", "self, target, reduction"),
+    op<multilabel_margin_loss>("aten::multilabel_margin_loss", "self, target, reduction=1"),
+};
+
+}  // namespace
+
+Tensor nll_loss(const Tensor& self, const Tensor& target, const std::optional<Tensor>& weight,
+                int64_t reduction, int64_t ignore_index) {
+  return nll_loss_nd(self, target, weight, reduction, ignore_index);
+}
+
+Tensor nll_loss2d(const Tensor& self, const Tensor& target, const std::optional<Tensor>& weight,
+                  int64_t reduction, int64_t ignore_index) {
+  return nll_loss_nd(self, target, weight, reduction, ignore_index);
+}
+
 Tensor kl_div(const Tensor& self, const Tensor& target, int64_t reduction, bool log_target) {
   expect_floating(self);
   expect_floating(target);
@@ -219,19 +300,6 @@ Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_inpu
   return reduce_losses(losses + stirling.masked_fill(target <= 1, 0), reduction);
 }
 
-// [samples, classes], from scores for one sample or for a batch.
-Tensor score_rows(const Tensor& self) {
-  TAPER_CHECK(self.is_floating_point() && self.dim() <= 2 && (self.dim() == 0 || self.size(-1) > 0),
-              "expected one or more rows of floating-point scores, got ", self);
-  return self.dim() == 2 ? self : self.reshape({1, self.numel()});
-}
-
-// By how much each score comes too close to the right one. As in PyTorch, NaN counts as 0.
-Tensor shortfall(const Tensor& scores, const Tensor& right, const Scalar& margin) {
-  const Tensor excess = margin - right + scores;
-  return where(excess > 0, excess, 0);
-}
-
 Tensor multi_margin_loss(const Tensor& self, const Tensor& target, const Scalar& p,
                          const Scalar& margin, Optional weight, int64_t reduction) {
   const Tensor scores = score_rows(self);
@@ -246,65 +314,9 @@ Tensor multi_margin_loss(const Tensor& self, const Tensor& target, const Scalar&
   return reduce_losses(losses.view(target.sizes()), reduction);
 }
 
-// A row of the target lists its classes, up to the first -1. The second result marks them.
-std::tuple<Tensor, Tensor> multilabel_margin_losses(const Tensor& self, const Tensor& target,
-                                                    int64_t reduction) {
-  const Tensor scores = score_rows(self);
-  const bool fits = self.dim() == 2 ? target.sizes() == self.sizes()
-                                    : target.dim() <= 1 && target.numel() == self.numel();
-  TAPER_CHECK(target.dtype() == kLong && fits, "expected a target of int64 ", self.sizes(),
-              ", got ", target);
-  const Tensor listed = target.reshape(scores.sizes());
-  assert_all((listed >= -1) & (listed < scores.size(1)), "expected classes or -1 as the target");
-  const Tensor counts = (listed < 0).cumsum(1) == 0;
-  const Tensor classes = listed.clamp_min(0);
-  const Tensor is_target = zeros_like(classes).scatter_add(1, classes, counts.to(kLong)) > 0;
-  const Tensor shortfalls =
-      shortfall(scores.unsqueeze(1), scores.gather(1, classes).unsqueeze(2), 1);
-  const Tensor losses =
-      where(counts.unsqueeze(2) & ~is_target.unsqueeze(1), shortfalls, 0).sum({1, 2}) /
-      scores.size(1);
-  return {reduce_losses(self.dim() == 2 ? losses : losses.squeeze(0), reduction),
-          is_target.to(self.dtype()).reshape(target.sizes())};
+Tensor multilabel_margin_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
+  return std::get<0>(multilabel_margin_losses(self, target, reduction));
 }
-
-#define NLL_NAMES "self, target, weight=None, reduction=1, ignore_index=-100"
-
-constexpr std::array kRows{
-    op<l1_loss>("aten::l1_loss", "self, target, reduction=1"),
-    op<mse_loss>("aten::mse_loss", "self, target, reduction=1"),
-    op<smooth_l1_loss>("aten::smooth_l1_loss", "self, target, reduction=1, beta=1."),
-    op<huber_loss>("aten::huber_loss", "self, target, reduction=1, delta=1."),
-    op<binary_cross_entropy>("aten::binary_cross_entropy",
-                             "self, target, weight=None, reduction=1"),
-    op<binary_cross_entropy_with_logits>("aten::binary_cross_entropy_with_logits",
-                                         "self, target, weight=None, pos_weight=None, reduction=1"),
-    op<nll_loss_nd>("aten::nll_loss", NLL_NAMES),
-    op<nll_loss_nd>("aten::nll_loss2d", NLL_NAMES),
-    op<nll_loss_nd>("aten::nll_loss_nd", NLL_NAMES),
-    op<cross_entropy_loss>("aten::cross_entropy_loss", NLL_NAMES ", label_smoothing=0."),
-    op<kl_div>("aten::kl_div", "self, target, reduction=1, *, log_target=False"),
-    op<soft_margin_loss>("aten::soft_margin_loss", "self, target, reduction=1"),
-    op<margin_ranking_loss>("aten::margin_ranking_loss",
-                            "input1, input2, target, margin=0., reduction=1"),
-    op<hinge_embedding_loss>("aten::hinge_embedding_loss", "self, target, margin=1., reduction=1"),
-    op<triplet_margin_loss>(
-        "aten::triplet_margin_loss",
-        "anchor, positive, negative, margin=1., p=2., eps=1e-06, swap=False, reduction=1"),
-    op<cosine_embedding_loss>("aten::cosine_embedding_loss",
-                              "input1, input2, target, margin=0., reduction=1"),
-    op<poisson_nll_loss>("aten::poisson_nll_loss",
-                         "input, target, log_input, full, eps, reduction"),
-    op<multi_margin_loss>("aten::multi_margin_loss",
-                          "self, target, p=1, margin=1, weight=None, reduction=1"),
-    op<multilabel_margin_losses>("aten::multilabel_margin_loss_forward", "self, target, reduction"),
-    op("aten::multilabel_margin_loss", "self, target, reduction=1",
-       [](const Tensor& self, const Tensor& target, int64_t reduction) {
-         return std::get<0>(multilabel_margin_losses(self, target, reduction));
-       }),
-};
-
-}  // namespace
 
 OpList losses_ops() { return kRows; }
 

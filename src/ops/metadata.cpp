@@ -1,6 +1,7 @@
 // Reading a tensor's geometry, and changing it in place.
 #include "taper/ops/metadata.h"
 
+#include "core/check.h"
 #include "core/primitive.h"
 #include "core/shape.h"
 #include "core/tensor_impl.h"
@@ -56,6 +57,24 @@ Tensor& transpose_(Tensor& self, int64_t dim0, int64_t dim1) {
   return take_view(self, self.transpose(dim0, dim1));
 }
 
+const Tensor& resize_as_(const Tensor& self, const Tensor& other,
+                         std::optional<MemoryFormat> memory_format) {
+  return resize_(self, other.sizes(), memory_format);
+}
+
+Tensor& as_strided_(Tensor& self, IntArrayRef size, IntArrayRef stride,
+                    std::optional<int64_t> storage_offset) {
+  return take_view(self, self.as_strided(size, stride, storage_offset));
+}
+
+Tensor& set_(Tensor& self, const Tensor& source) {
+  TAPER_CHECK(self.dtype() == source.dtype() && self.device() == source.device(),
+              "set_: expected a source with the dtype and device of ", self, ", got ", source);
+  return take_view(self, source.alias());
+}
+
+Tensor& set_(Tensor& self) { return set_(self, self.new_empty({0})); }
+
 namespace {
 
 // One plan serves an input at every offset, so a recording does not know the true one.
@@ -82,14 +101,8 @@ constexpr std::array kRows{
     op<shape_as_tensor>("aten::_shape_as_tensor", "self"),
     op<transpose_>("aten::swapdims_", "self!, dim0, dim1"),
     op<transpose_>("aten::swapaxes_", "self!, axis0, axis1"),
-    op("aten::resize_as_", "self!, the_template, *, memory_format=None",
-       [](const Tensor& self, const Tensor& other, std::optional<MemoryFormat> format) {
-         return Tensor(resize_(self, other.sizes(), format));
-       }),
-    op("aten::as_strided_", "self!, size, stride, storage_offset=None",
-       [](Tensor& self, IntArrayRef size, IntArrayRef stride, std::optional<int64_t> offset) {
-         return take_view(self, self.as_strided(size, stride, offset));
-       }),
+    op<resize_as_>("aten::resize_as_", "self!, the_template, *, memory_format=None"),
+    op<as_strided_>("aten::as_strided_", "self!, size, stride, storage_offset=None"),
     op("aten::promote_types", "type1, type2",
        [](ScalarType first, ScalarType second) { return promoteTypes(first, second); }),
 };

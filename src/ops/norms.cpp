@@ -177,14 +177,6 @@ class ChannelNorm {
   Tensor bias_;
 };
 
-WithStatistics native_layer_norm(const Tensor& input, IntArrayRef shape, Optional weight,
-                                 Optional bias, double eps) {
-  const Tensor result = layer_norm(input, shape, weight, bias, eps);
-  const Moments moments = moments_over(input, dims_from(input.dim() - std::ssize(shape), input));
-  const ScalarType dtype = (weight && weight->defined() ? *weight : input).scalar_type();
-  return {result, moments.reported_mean().to(dtype), moments.inverse_deviation(eps).to(dtype)};
-}
-
 // Reducing over positions first and over a group's channels second suits every layout.
 WithStatistics normalize_groups(const Tensor& input, int64_t groups, Optional weight, Optional bias,
                                 double eps) {
@@ -207,33 +199,6 @@ WithStatistics normalize_groups(const Tensor& input, int64_t groups, Optional we
   return {norm.apply({spread(mean, input.dim()), spread(moments.variance, input.dim())}, eps),
           moments.reported_mean().squeeze(2).to(dtype),
           moments.inverse_deviation(eps).squeeze(2).to(dtype)};
-}
-
-WithStatistics native_group_norm(const Tensor& input, Optional weight, Optional bias, int64_t batch,
-                                 int64_t channels, int64_t positions, int64_t groups, double eps) {
-  TAPER_CHECK(input.numel() == element_count({batch, channels, positions}), "expected a batch of ",
-              batch, " with ", channels, " channels and ", positions, " positions, got ", input);
-  TAPER_CHECK(input.is_contiguous(suggested_format(input)),
-              "expected a contiguous or channels-last input, got ", input, " with the strides ",
-              input.strides(), "; group_norm takes any");
-  return normalize_groups(input, groups, weight, bias, eps);
-}
-
-WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional bias,
-                                 Optional running_mean, Optional running_var, bool training,
-                                 double momentum, double eps) {
-  const ChannelNorm norm(input, weight, bias);
-  const ScalarType dtype = norm.statistics_type();
-  if (!training) {
-    return {norm.apply(norm.running(running_mean, running_var), eps), input.new_empty({0}, dtype),
-            input.new_empty({0}, dtype)};
-  }
-  TAPER_CHECK(input.numel() > 0, "expected elements to take statistics of, got ", input);
-  Dims dims = all_dims(input);
-  dims.erase_at(1);
-  const Moments moments = norm.measure(dims, running_mean, running_var, momentum);
-  return {norm.apply(moments, eps), moments.mean.flatten().to(dtype),
-          moments.inverse_deviation(eps).flatten().to(dtype)};
 }
 
 constexpr std::array kRows{
@@ -328,6 +293,41 @@ Tensor batch_norm(const Tensor& input, Optional weight, Optional bias, Optional 
   if (input.numel() == 0) return input.clone();
   return std::get<0>(
       native_batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps));
+}
+
+WithStatistics native_layer_norm(const Tensor& input, IntArrayRef shape, Optional weight,
+                                 Optional bias, double eps) {
+  const Tensor result = layer_norm(input, shape, weight, bias, eps);
+  const Moments moments = moments_over(input, dims_from(input.dim() - std::ssize(shape), input));
+  const ScalarType dtype = (weight && weight->defined() ? *weight : input).scalar_type();
+  return {result, moments.reported_mean().to(dtype), moments.inverse_deviation(eps).to(dtype)};
+}
+
+WithStatistics native_group_norm(const Tensor& input, Optional weight, Optional bias, int64_t batch,
+                                 int64_t channels, int64_t positions, int64_t groups, double eps) {
+  TAPER_CHECK(input.numel() == element_count({batch, channels, positions}), "expected a batch of ",
+              batch, " with ", channels, " channels and ", positions, " positions, got ", input);
+  TAPER_CHECK(input.is_contiguous(suggested_format(input)),
+              "expected a contiguous or channels-last input, got ", input, " with the strides ",
+              input.strides(), "; group_norm takes any");
+  return normalize_groups(input, groups, weight, bias, eps);
+}
+
+WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional bias,
+                                 Optional running_mean, Optional running_var, bool training,
+                                 double momentum, double eps) {
+  const ChannelNorm norm(input, weight, bias);
+  const ScalarType dtype = norm.statistics_type();
+  if (!training) {
+    return {norm.apply(norm.running(running_mean, running_var), eps), input.new_empty({0}, dtype),
+            input.new_empty({0}, dtype)};
+  }
+  TAPER_CHECK(input.numel() > 0, "expected elements to take statistics of, got ", input);
+  Dims dims = all_dims(input);
+  dims.erase_at(1);
+  const Moments moments = norm.measure(dims, running_mean, running_var, momentum);
+  return {norm.apply(moments, eps), moments.mean.flatten().to(dtype),
+          moments.inverse_deviation(eps).flatten().to(dtype)};
 }
 
 OpList norms_ops() { return kRows; }

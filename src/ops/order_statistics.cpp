@@ -97,14 +97,6 @@ Tensor end_of_longest_run(const Tensor& sorted) {
   return (places - starts).argmax(-1, true);
 }
 
-Pair nanmedian(const Tensor& self, int64_t dim, bool keepdim) {
-  return pick_from_sorted(self, dim, keepdim, middle_of_numbers);
-}
-
-Pair mode(const Tensor& self, int64_t dim, bool keepdim) {
-  return pick_from_sorted(self, dim, keepdim, end_of_longest_run);
-}
-
 Tensor nanmedian_of_all(const Tensor& self) {
   return self.numel() == 0 ? median(self) : std::get<0>(nanmedian(self.flatten(), 0, false));
 }
@@ -117,12 +109,25 @@ constexpr std::array kRows{
     op<Tensor(const Tensor&), median>("aten::median", "self"),
     op<Pair(const Tensor&, int64_t, bool), median>("aten::median.dim", "self, dim, keepdim=False"),
     op<aminmax>("aten::aminmax", "self, *, dim=None, keepdim=False"),
-    op("aten::msort", "self", [](const Tensor& self) { return std::get<0>(self.sort(0)); }),
+    op<msort>("aten::msort", "self"),
     op<nanmedian_of_all>("aten::nanmedian", "self"),
-    op<nanmedian>("aten::nanmedian.dim", "self, dim, keepdim=False"),
+    op<std::tuple<Tensor, Tensor>(const Tensor&, int64_t, bool), nanmedian>(
+        "aten::nanmedian.dim", "self, dim, keepdim=False"),
 };
 
 }  // namespace
+
+Pair mode(const Tensor& self, int64_t dim, bool keepdim) {
+  return pick_from_sorted(self, dim, keepdim, end_of_longest_run);
+}
+
+Tensor msort(const Tensor& self) { return std::get<0>(self.sort(0)); }
+
+Pair nanmedian(const Tensor& self, int64_t dim, bool keepdim) {
+  return pick_from_sorted(self, dim, keepdim, middle_of_numbers);
+}
+
+Tensor nanmedian(const Tensor& self) { return nanmedian_of_all(self); }
 
 OpList order_statistics_ops() { return kRows; }
 

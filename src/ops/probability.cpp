@@ -52,7 +52,7 @@ Tensor log_gamma(const Tensor& x) {
   return where(x.isinf(), INFINITY, where(x < 0, reflected, direct));
 }
 
-Tensor digamma(const Tensor& x) {
+Tensor psi(const Tensor& x) {
   const Tensor positive = where(x < 0, 1 - x, x);
   const Tensor z = positive + kShift;
   const Tensor series =
@@ -72,24 +72,6 @@ Tensor trigamma(const Tensor& x) {
   const Tensor sine = (x.to(compute_type(x.dtype())) * pi).to(kDouble).sin();
   const Tensor reflected = (pi / sine).square() - zeta(2, 1 - wide);
   return where(x < 0.5, reflected, where(x == INFINITY, 0, zeta(2, wide)));
-}
-
-Tensor polygamma(int64_t n, const Tensor& self) {
-  TAPER_CHECK(n >= 0 && !self.is_complex(), "expected an n of at least 0 and real numbers, got ", n,
-              " and ", self);
-  if (n == 0) return widely<digamma>(self);
-  const Tensor x = floating(self);
-  if (n == 1) return trigamma(x).to(x.dtype());
-  const double factor = std::tgamma(double(n) + 1) * (n % 2 == 0 ? -1 : 1);
-  return (zeta(double(n) + 1, x.to(kDouble)) * factor).to(x.dtype());
-}
-
-Tensor multivariate_log_gamma(const Tensor& self, int64_t p) {
-  TAPER_CHECK(p >= 1 && self.dtype() != kBool, "expected numbers and a p of at least 1, got ", self,
-              " and ", p);
-  const Tensor x = floating(self);
-  const Tensor terms = widely<log_gamma>(x.unsqueeze(-1) - arange(p, x.options()) / 2);
-  return terms.sum(-1) + double(p) * double(p - 1) * std::log(pi) / 4;
 }
 
 Tensor normal_cdf(const Tensor& x) { return (x / -sqrt2).erfc() / 2; }
@@ -119,20 +101,50 @@ Tensor entropy_term(const Tensor& x) { return where(x < 0, -INFINITY, -xlogy(x, 
 constexpr std::array kRows{
     op<widely<log_gamma>>("aten::lgamma", "self"),
     op<widely<log_gamma>>("aten::special_gammaln", "self"),
-    op<widely<digamma>>("aten::digamma", "self"),
-    op<widely<digamma>>("aten::special_digamma", "self"),
-    op<widely<digamma>>("aten::special_psi", "self"),
+    op<widely<psi>>("aten::digamma", "self"),
+    op<widely<psi>>("aten::special_digamma", "self"),
+    op<widely<psi>>("aten::special_psi", "self"),
     op<widely<normal_cdf>>("aten::special_ndtr", "self"),
     op<widely<log_normal_cdf>>("aten::special_log_ndtr", "self"),
     op<widely<normal_quantile>>("aten::special_ndtri", "self"),
     op<widely<entropy_term>>("aten::special_entr", "self"),
     op<polygamma>("aten::polygamma", "n, self"),
     op<polygamma>("aten::special_polygamma", "n, self"),
-    op<multivariate_log_gamma>("aten::mvlgamma", "self, p"),
-    op<multivariate_log_gamma>("aten::special_multigammaln", "self, p"),
+    op<mvlgamma>("aten::mvlgamma", "self, p"),
+    op<mvlgamma>("aten::special_multigammaln", "self, p"),
 };
 
 }  // namespace
+
+Tensor lgamma(const Tensor& self) { return widely<log_gamma>(self); }
+
+Tensor digamma(const Tensor& self) { return widely<psi>(self); }
+
+Tensor polygamma(int64_t n, const Tensor& self) {
+  TAPER_CHECK(n >= 0 && !self.is_complex(), "expected an n of at least 0 and real numbers, got ", n,
+              " and ", self);
+  if (n == 0) return widely<psi>(self);
+  const Tensor x = floating(self);
+  if (n == 1) return trigamma(x).to(x.dtype());
+  const double factor = std::tgamma(double(n) + 1) * (n % 2 == 0 ? -1 : 1);
+  return (zeta(double(n) + 1, x.to(kDouble)) * factor).to(x.dtype());
+}
+
+Tensor mvlgamma(const Tensor& self, int64_t p) {
+  TAPER_CHECK(p >= 1 && self.dtype() != kBool, "expected numbers and a p of at least 1, got ", self,
+              " and ", p);
+  const Tensor x = floating(self);
+  const Tensor terms = widely<log_gamma>(x.unsqueeze(-1) - arange(p, x.options()) / 2);
+  return terms.sum(-1) + double(p) * double(p - 1) * std::log(pi) / 4;
+}
+
+Tensor special_ndtr(const Tensor& self) { return widely<normal_cdf>(self); }
+
+Tensor special_log_ndtr(const Tensor& self) { return widely<log_normal_cdf>(self); }
+
+Tensor special_ndtri(const Tensor& self) { return widely<normal_quantile>(self); }
+
+Tensor special_entr(const Tensor& self) { return widely<entropy_term>(self); }
 
 OpList probability_ops() { return kRows; }
 

@@ -9,6 +9,7 @@
 #include "ops/convolve.h"
 #include "ops/row.h"
 #include "taper/ops/complex.h"
+#include "taper/ops/linear_algebra.h"
 
 namespace taper {
 namespace {
@@ -207,35 +208,6 @@ Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, c
 
 namespace {
 
-Tensor addbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, const Scalar& beta,
-              const Scalar& alpha) {
-  return scale_and_add(self, bmm(batch1, batch2).sum(0, false, batch1.dtype()), beta, alpha);
-}
-
-Tensor inner(const Tensor& self, const Tensor& other) {
-  if (self.dim() == 0 || other.dim() == 0) return self * other;
-  const Tensor rows = other.reshape({element_count(leading(other, 1)), other.size(-1)});
-  return multiply_rows(self, rows, {}).view(joined(leading(self, 1), leading(other, 1)));
-}
-
-Tensor vecdot(const Tensor& x, const Tensor& y, int64_t dim) {
-  TAPER_CHECK(x.dtype() == y.dtype() && !isIntegralType(x.dtype(), /*include_bool=*/true),
-              "expected floating-point operands of one dtype, got ", x, " and ", y);
-  return (conj(x) * y).sum(dim);
-}
-
-Tensor kron(const Tensor& self, const Tensor& other) {
-  Dims coarse;
-  Dims fine;
-  for (int64_t dim = -std::max(self.dim(), other.dim()); dim < 0; ++dim) {
-    coarse = joined(coarse, {dim < -self.dim() ? 1 : self.size(dim), 1});
-    fine = joined(fine, {1, dim < -other.dim() ? 1 : other.size(dim)});
-  }
-  Tensor product = (self.view(coarse) * other.view(fine)).contiguous();
-  for (int64_t dim = 0; dim < product.dim(); ++dim) product = product.flatten(dim, dim + 1);
-  return product;
-}
-
 // The order of a chain's products that takes the fewest multiplications.
 class CheapestOrder {
  public:
@@ -303,16 +275,46 @@ constexpr std::array kRows{
     op<outer>("aten::outer", "self, vec2"),
     op<outer>("aten::ger", "self, vec2"),
     op<matmul>("aten::linalg_matmul", "self, other"),
-    op("aten::vdot", "self, other",
-       [](const Tensor& self, const Tensor& other) { return dot(conj(self), other); }),
+    op<vdot>("aten::vdot", "self, other"),
     op<addbmm>("aten::addbmm", "self, batch1, batch2, *, beta=1, alpha=1"),
     op<inner>("aten::inner", "self, other"),
-    op<vecdot>("aten::linalg_vecdot", "x, y, *, dim=-1"),
+    op<linalg_vecdot>("aten::linalg_vecdot", "x, y, *, dim=-1"),
     op<kron>("aten::kron", "self, other"),
     op<linalg_multi_dot>("aten::linalg_multi_dot", "tensors"),
 };
 
 }  // namespace
+
+Tensor vdot(const Tensor& self, const Tensor& other) { return dot(conj(self), other); }
+
+Tensor addbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, const Scalar& beta,
+              const Scalar& alpha) {
+  return scale_and_add(self, bmm(batch1, batch2).sum(0, false, batch1.dtype()), beta, alpha);
+}
+
+Tensor inner(const Tensor& self, const Tensor& other) {
+  if (self.dim() == 0 || other.dim() == 0) return self * other;
+  const Tensor rows = other.reshape({element_count(leading(other, 1)), other.size(-1)});
+  return multiply_rows(self, rows, {}).view(joined(leading(self, 1), leading(other, 1)));
+}
+
+Tensor linalg_vecdot(const Tensor& x, const Tensor& y, int64_t dim) {
+  TAPER_CHECK(x.dtype() == y.dtype() && !isIntegralType(x.dtype(), /*include_bool=*/true),
+              "expected floating-point operands of one dtype, got ", x, " and ", y);
+  return (conj(x) * y).sum(dim);
+}
+
+Tensor kron(const Tensor& self, const Tensor& other) {
+  Dims coarse;
+  Dims fine;
+  for (int64_t dim = -std::max(self.dim(), other.dim()); dim < 0; ++dim) {
+    coarse = joined(coarse, {dim < -self.dim() ? 1 : self.size(dim), 1});
+    fine = joined(fine, {1, dim < -other.dim() ? 1 : other.size(dim)});
+  }
+  Tensor product = (self.view(coarse) * other.view(fine)).contiguous();
+  for (int64_t dim = 0; dim < product.dim(); ++dim) product = product.flatten(dim, dim + 1);
+  return product;
+}
 
 OpList products_ops() { return kRows; }
 

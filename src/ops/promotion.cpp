@@ -50,7 +50,7 @@ Dims shared_order(IntArrayRef sizes, TensorList inputs) {
 
 ScalarType Term::dtype() const {
   if (!is_number()) return tensor->scalar_type();
-  return number.isFloatingPoint() ? kFloat : number.type();
+  return number.isFloatingPoint() ? get_default_dtype() : number.type();
 }
 
 ScalarType result_type(Terms terms) {

@@ -167,6 +167,36 @@ Tensor select_scatter(const Tensor& self, const Tensor& src, int64_t dim, int64_
 
 namespace {
 
+template <int64_t Dim>
+Tensor flip_along(const Tensor& self) {
+  TAPER_CHECK(self.dim() > Dim, "expected at least ", Dim + 1, " dimensions, got ", self);
+  return self.flip(Dim);
+}
+
+constexpr std::array kRows{
+    op<as_strided_scatter>("aten::as_strided_scatter",
+                           "self, src, size, stride, storage_offset=None"),
+    op<repeat>("aten::repeat", "self, repeats"),
+    op<tile>("aten::tile", "self, dims"),
+    op<Tensor(const Tensor&, int64_t, std::optional<int64_t>, std::optional<int64_t>),
+       repeat_interleave>("aten::repeat_interleave.self_int",
+                          "self, repeats, dim=None, *, output_size=None"),
+    op<roll>("aten::roll", "self, shifts, dims=[]"),
+    op<pixel_shuffle>("aten::pixel_shuffle", "self, upscale_factor"),
+    op<pixel_unshuffle>("aten::pixel_unshuffle", "self, downscale_factor"),
+    op<channel_shuffle>("aten::channel_shuffle", "self, groups"),
+    op<tril>("aten::tril", "self, diagonal=0"),
+    op<triu>("aten::triu", "self, diagonal=0"),
+    op<slice_scatter>("aten::slice_scatter", "self, src, dim=0, start=None, end=None, step=1"),
+    op<select_scatter>("aten::select_scatter", "self, src, dim, index"),
+    op<channel_shuffle>("aten::native_channel_shuffle", "self, groups"),
+    op<rot90>("aten::rot90", "self, k=1, dims=[0, 1]"),
+    op<flip_along<0>>("aten::flipud", "self"),
+    op<flip_along<1>>("aten::fliplr", "self"),
+};
+
+}  // namespace
+
 Tensor as_strided_scatter(const Tensor& self, const Tensor& src, IntArrayRef size,
                           IntArrayRef stride, std::optional<int64_t> storage_offset) {
   // The strides and the offset count within the storage, so the copy keeps every element's place.
@@ -190,34 +220,9 @@ Tensor rot90(const Tensor& self, int64_t k, IntArrayRef dims) {
   return self.flip(dims[turns == 1 ? 1 : 0]).transpose(dims[0], dims[1]);
 }
 
-template <int64_t Dim>
-Tensor flip_along(const Tensor& self) {
-  TAPER_CHECK(self.dim() > Dim, "expected at least ", Dim + 1, " dimensions, got ", self);
-  return self.flip(Dim);
-}
+Tensor flipud(const Tensor& self) { return flip_along<0>(self); }
 
-constexpr std::array kRows{
-    op<as_strided_scatter>("aten::as_strided_scatter",
-                           "self, src, size, stride, storage_offset=None"),
-    op<repeat>("aten::repeat", "self, repeats"),
-    op<tile>("aten::tile", "self, dims"),
-    op<repeat_interleave>("aten::repeat_interleave.self_int",
-                          "self, repeats, dim=None, *, output_size=None"),
-    op<roll>("aten::roll", "self, shifts, dims=[]"),
-    op<pixel_shuffle>("aten::pixel_shuffle", "self, upscale_factor"),
-    op<pixel_unshuffle>("aten::pixel_unshuffle", "self, downscale_factor"),
-    op<channel_shuffle>("aten::channel_shuffle", "self, groups"),
-    op<tril>("aten::tril", "self, diagonal=0"),
-    op<triu>("aten::triu", "self, diagonal=0"),
-    op<slice_scatter>("aten::slice_scatter", "self, src, dim=0, start=None, end=None, step=1"),
-    op<select_scatter>("aten::select_scatter", "self, src, dim, index"),
-    op<channel_shuffle>("aten::native_channel_shuffle", "self, groups"),
-    op<rot90>("aten::rot90", "self, k=1, dims=[0, 1]"),
-    op<flip_along<0>>("aten::flipud", "self"),
-    op<flip_along<1>>("aten::fliplr", "self"),
-};
-
-}  // namespace
+Tensor fliplr(const Tensor& self) { return flip_along<1>(self); }
 
 OpList rearrangements_ops() { return kRows; }
 

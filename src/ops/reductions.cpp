@@ -341,19 +341,6 @@ using Over = Tensor(const Tensor&, OptionalIntArrayRef, bool);
 using OverAs = Tensor(const Tensor&, OptionalIntArrayRef, bool, OptionalDtype);
 using WithIndex = std::tuple<Tensor, Tensor>(const Tensor&, int64_t, bool);
 
-// Undoes a broadcast.
-Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
-  TAPER_CHECK(broadcast_sizes(size, self.sizes()) == self.sizes(),
-              "expected a size that broadcasts to ", self, ", got ", size);
-  if (size.empty()) return self.sum();
-  const int64_t added = self.dim() - std::ssize(size);
-  Dims dims;
-  for (int64_t dim = 0; dim < self.dim(); ++dim) {
-    if (dim < added || size[dim - added] != self.size(dim)) dims.push_back(dim);
-  }
-  return dims.empty() ? self : self.sum(dims, /*keepdim=*/true).view(size);
-}
-
 constexpr std::array kRows{
     op<sum_to_size>("aten::sum_to_size", "self, size"),
     op<WholeAs, sum>("aten::sum", "self, *, dtype=None"),
@@ -381,6 +368,19 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+// Undoes a broadcast.
+Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
+  TAPER_CHECK(broadcast_sizes(size, self.sizes()) == self.sizes(),
+              "expected a size that broadcasts to ", self, ", got ", size);
+  if (size.empty()) return self.sum();
+  const int64_t added = self.dim() - std::ssize(size);
+  Dims dims;
+  for (int64_t dim = 0; dim < self.dim(); ++dim) {
+    if (dim < added || size[dim - added] != self.size(dim)) dims.push_back(dim);
+  }
+  return dims.empty() ? self : self.sum(dims, /*keepdim=*/true).view(size);
+}
 
 OpList reductions_ops() { return kRows; }
 

@@ -293,17 +293,6 @@ using Scattered = Tensor(const Tensor&, int64_t, const Tensor&, const Values&, R
 template <class Values>
 using ScatterInPlace = Tensor&(Tensor&, int64_t, const Tensor&, const Values&);
 
-// The index counts elements in row-major order.
-Tensor put(const Tensor& self, const Tensor& index, const Tensor& source, bool accumulate) {
-  TAPER_CHECK(
-      index.dtype() == kLong && index.numel() == source.numel() && source.dtype() == self.dtype(),
-      "expected an int64 index, and a value of ", self.dtype(), " for each place, got ", index,
-      " and ", source);
-  return self.flatten()
-      .index_put({index.flatten()}, source.flatten(), accumulate)
-      .view(self.sizes());
-}
-
 constexpr std::array kRows{
     op<index_put>("aten::index_put", "self, indices, values, accumulate=False"),
     op<index_put_>("aten::index_put_", "self!, indices, values, accumulate=False"),
@@ -341,6 +330,17 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+// The index counts elements in row-major order.
+Tensor put(const Tensor& self, const Tensor& index, const Tensor& source, bool accumulate) {
+  TAPER_CHECK(
+      index.dtype() == kLong && index.numel() == source.numel() && source.dtype() == self.dtype(),
+      "expected an int64 index, and a value of ", self.dtype(), " for each place, got ", index,
+      " and ", source);
+  return self.flatten()
+      .index_put({index.flatten()}, source.flatten(), accumulate)
+      .view(self.sizes());
+}
 
 OpList scatters_ops() { return kRows; }
 

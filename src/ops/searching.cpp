@@ -221,37 +221,29 @@ namespace {
 #define ISIN_FLAGS ", *, assume_unique=False, invert=False"
 
 constexpr std::array kRows{
-    op<searchsorted>("aten::searchsorted.Tensor", SEARCH_NAMES),
-    op("aten::searchsorted.Scalar", SEARCH_NAMES,
-       [](const Tensor& sequence, const Scalar& self, bool out_int32, bool right, Side side,
-          Optional sorter) {
-         return searchsorted(sequence, beside(sequence, self), out_int32, right, side, sorter);
-       }),
-    op<bucketize>("aten::bucketize.Tensor", BUCKET_NAMES),
-    op("aten::bucketize.Scalar", BUCKET_NAMES,
-       [](const Scalar& self, const Tensor& boundaries, bool out_int32, bool right) {
-         return bucketize(beside(boundaries, self), boundaries, out_int32, right);
-       }),
-    op<isin>("aten::isin.Tensor_Tensor", "elements, test_elements" ISIN_FLAGS),
-    op("aten::isin.Tensor_Scalar", "elements, test_element" ISIN_FLAGS,
-       [](const Tensor& elements, const Scalar& test, bool unique, bool invert) {
-         return isin(elements, beside(elements, test), unique, invert);
-       }),
-    op("aten::isin.Scalar_Tensor", "element, test_elements" ISIN_FLAGS,
-       [](const Scalar& element, const Tensor& tests, bool unique, bool invert) {
-         return isin(beside(tests, element), tests, unique, invert);
-       }),
+    op<Tensor(const Tensor&, const Tensor&, bool, bool, std::optional<std::string_view>,
+              const std::optional<Tensor>&),
+       searchsorted>("aten::searchsorted.Tensor", SEARCH_NAMES),
+    op<Tensor(const Tensor&, const Scalar&, bool, bool, std::optional<std::string_view>,
+              const std::optional<Tensor>&),
+       searchsorted>("aten::searchsorted.Scalar", SEARCH_NAMES),
+    op<Tensor(const Tensor&, const Tensor&, bool, bool), bucketize>("aten::bucketize.Tensor",
+                                                                    BUCKET_NAMES),
+    op<Tensor(const Scalar&, const Tensor&, bool, bool), bucketize>("aten::bucketize.Scalar",
+                                                                    BUCKET_NAMES),
+    op<Tensor(const Tensor&, const Tensor&, bool, bool), isin>(
+        "aten::isin.Tensor_Tensor", "elements, test_elements" ISIN_FLAGS),
+    op<Tensor(const Tensor&, const Scalar&, bool, bool), isin>("aten::isin.Tensor_Scalar",
+                                                               "elements, test_element" ISIN_FLAGS),
+    op<Tensor(const Scalar&, const Tensor&, bool, bool), isin>("aten::isin.Scalar_Tensor",
+                                                               "element, test_elements" ISIN_FLAGS),
     op<bincount>("aten::bincount", "self, weights=None, minlength=0"),
     op<Tensor(const Tensor&, OptionalInt), repeat_interleave>("aten::repeat_interleave.Tensor",
                                                               "repeats, *, output_size=None"),
     op<Tensor(const Tensor&, const Tensor&, OptionalInt, OptionalInt), repeat_interleave>(
         "aten::repeat_interleave.self_Tensor", "self, repeats, dim=None, *, output_size=None"),
     op<_unique2>("aten::_unique2", "self, sorted=True, return_inverse=False, return_counts=False"),
-    op("aten::_unique", "self, sorted=True, return_inverse=False",
-       [](const Tensor& self, bool sorted, bool return_inverse) {
-         const auto [values, places, counts] = _unique2(self, sorted, return_inverse, false);
-         return std::tuple(values, places);
-       }),
+    op<_unique>("aten::_unique", "self, sorted=True, return_inverse=False"),
     op<unique_dim>("aten::unique_dim",
                    "self, dim, sorted=True, return_inverse=False, return_counts=False"),
     op<unique_consecutive>("aten::unique_consecutive",
@@ -259,6 +251,28 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor searchsorted(const Tensor& sequence, const Scalar& self, bool out_int32, bool right,
+                    std::optional<std::string_view> side, const std::optional<Tensor>& sorter) {
+  return searchsorted(sequence, beside(sequence, self), out_int32, right, side, sorter);
+}
+
+Tensor bucketize(const Scalar& self, const Tensor& boundaries, bool out_int32, bool right) {
+  return bucketize(beside(boundaries, self), boundaries, out_int32, right);
+}
+
+Tensor isin(const Tensor& elements, const Scalar& test, bool unique, bool invert) {
+  return isin(elements, beside(elements, test), unique, invert);
+}
+
+Tensor isin(const Scalar& element, const Tensor& tests, bool unique, bool invert) {
+  return isin(beside(tests, element), tests, unique, invert);
+}
+
+std::tuple<Tensor, Tensor> _unique(const Tensor& self, bool sorted, bool return_inverse) {
+  const auto [values, places, counts] = _unique2(self, sorted, return_inverse, false);
+  return std::tuple(values, places);
+}
 
 OpList searching_ops() { return kRows; }
 

@@ -63,6 +63,16 @@ std::tuple<Tensor, Tensor> _pad_packed_sequence(const Tensor& data, const Tensor
 
 namespace {
 
+constexpr std::array kRows{
+    op<_pack_padded_sequence>("aten::_pack_padded_sequence", "input, lengths, batch_first"),
+    op<_pad_packed_sequence>("aten::_pad_packed_sequence",
+                             "data, batch_sizes, batch_first, padding_value, total_length"),
+    op<pad_sequence>("aten::pad_sequence",
+                     "sequences, batch_first=False, padding_value=0., padding_side='right'"),
+};
+
+}  // namespace
+
 Tensor pad_sequence(TensorList sequences, bool batch_first, double padding_value,
                     std::string_view padding_side) {
   TAPER_CHECK(!sequences.empty(), "expected at least one sequence, got none");
@@ -82,16 +92,6 @@ Tensor pad_sequence(TensorList sequences, bool batch_first, double padding_value
   }
   return padded;
 }
-
-constexpr std::array kRows{
-    op<_pack_padded_sequence>("aten::_pack_padded_sequence", "input, lengths, batch_first"),
-    op<_pad_packed_sequence>("aten::_pad_packed_sequence",
-                             "data, batch_sizes, batch_first, padding_value, total_length"),
-    op<pad_sequence>("aten::pad_sequence",
-                     "sequences, batch_first=False, padding_value=0., padding_side='right'"),
-};
-
-}  // namespace
 
 OpList sequences_ops() { return kRows; }
 

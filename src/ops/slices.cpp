@@ -184,7 +184,8 @@ using SplitByList = std::vector<Tensor>(const Tensor&, IntArrayRef, int64_t);
 constexpr std::array kRows{
     op<Tensor(const Tensor&, int64_t, int64_t), select>("aten::select.int", "self, dim, index"),
     op<slice>("aten::slice.Tensor", "self, dim=0, start=None, end=None, step=1"),
-    op<narrow>("aten::narrow", "self, dim, start, length"),
+    op<Tensor(const Tensor&, int64_t, int64_t, int64_t), narrow>("aten::narrow",
+                                                                 "self, dim, start, length"),
     op<diagonal>("aten::diagonal", "self, offset=0, dim1=0, dim2=1"),
     op<unfold>("aten::unfold", "self, dimension, size, step"),
     op<SplitByNumber, split>("aten::split.Tensor", "self, split_size, dim=0"),
@@ -210,6 +211,39 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor narrow(const Tensor& self, int64_t dim, const Tensor& start, int64_t length) {
+  return narrow_from(self, dim, start, length);
+}
+
+std::vector<Tensor> tensor_split(const Tensor& self, const Tensor& tensor_indices_or_sections,
+                                 int64_t dim) {
+  return split_by_tensor(self, tensor_indices_or_sections, dim);
+}
+
+std::vector<Tensor> vsplit(const Tensor& self, int64_t sections) {
+  return split_along<0>(self, sections);
+}
+
+std::vector<Tensor> vsplit(const Tensor& self, IntArrayRef indices) {
+  return split_along<0>(self, indices);
+}
+
+std::vector<Tensor> hsplit(const Tensor& self, int64_t sections) {
+  return split_along<1>(self, sections);
+}
+
+std::vector<Tensor> hsplit(const Tensor& self, IntArrayRef indices) {
+  return split_along<1>(self, indices);
+}
+
+std::vector<Tensor> dsplit(const Tensor& self, int64_t sections) {
+  return split_along<2>(self, sections);
+}
+
+std::vector<Tensor> dsplit(const Tensor& self, IntArrayRef indices) {
+  return split_along<2>(self, indices);
+}
 
 OpList slices_ops() { return kRows; }
 

@@ -149,35 +149,6 @@ Tensor is_infinity(const Tensor& self) {
   return self == Sign * HUGE_VAL;
 }
 
-Tensor isreal(const Tensor& self) {
-  return self.is_complex() ? imag(self) == 0 : ones_like(self, kBool);
-}
-
-std::tuple<Tensor, Tensor> frexp(const Tensor& self) {
-  expect_floating(self);
-  const Tensor x = self.to(kDouble);
-  const Tensor is_ordinary = x.isfinite() & (x != 0);
-  // The logarithm may round across a power of two, and dividing in two steps cannot overflow.
-  const Tensor guess = where(is_ordinary, x.abs().log2().round(), 0);
-  const Tensor half = (guess / 2).floor();
-  const Tensor near_one = x / half.exp2() / (guess - half).exp2();
-  const Tensor is_high = is_ordinary & (near_one.abs() >= 1);
-  return {where(is_high, near_one / 2, near_one).to(self.dtype()), (guess + is_high).to(kInt)};
-}
-
-// The bits of a magnitude count its steps from 0.
-Tensor nextafter(const Tensor& self, const Tensor& other) {
-  const ScalarType dtype = result_type({self, other});
-  const Tensor from = self.to(dtype);
-  const Tensor to = other.to(dtype);
-  expect_floating(from);
-  const ScalarType bits = dtype == kDouble ? kLong : dtype == kFloat ? kInt : kShort;
-  const Tensor is_outward = (from == 0) | ((to > from) == (from > 0));
-  const Tensor size = (from.abs().view(bits) + where(is_outward, 1, -1).to(bits)).view(dtype);
-  const Tensor moved = copysign(size, where(from == 0, to, from));
-  return where(from.isnan() | to.isnan(), NAN, where(from == to, to, moved));
-}
-
 Tensor atan2_out(const Tensor& self, const Tensor& other, const Tensor& out) {
   const Tensor result = atan2(self, other);
   TAPER_CHECK(canCast(result.dtype(), out.dtype()), "expected a result that ", out,
@@ -255,19 +226,19 @@ constexpr std::array kRows{
     SPECIAL_ROW(gammaincc, "self, other", igammac)
     TAPER_UNARY_ROWS(i0)
     SPECIAL_ROW(i0, "self", i0)
-    SPECIAL_ROW(i1, "self", i1)
-    SPECIAL_ROW(i0e, "self", bessel<kScaledBesselI, 0>)
-    SPECIAL_ROW(i1e, "self", bessel<kScaledBesselI, 1>)
-    SPECIAL_ROW(bessel_j0, "self", bessel<kBesselJ, 0>)
-    SPECIAL_ROW(bessel_j1, "self", bessel<kBesselJ, 1>)
-    SPECIAL_ROW(bessel_y0, "self", bessel<kBesselY, 0>)
-    SPECIAL_ROW(bessel_y1, "self", bessel<kBesselY, 1>)
+    op<special_i1>("aten::special_i1", "self"),
+    op<special_i0e>("aten::special_i0e", "self"),
+    op<special_i1e>("aten::special_i1e", "self"),
+    op<special_bessel_j0>("aten::special_bessel_j0", "self"),
+    op<special_bessel_j1>("aten::special_bessel_j1", "self"),
+    op<special_bessel_y0>("aten::special_bessel_y0", "self"),
+    op<special_bessel_y1>("aten::special_bessel_y1", "self"),
     SPECIAL_ROW(modified_bessel_i0, "self", i0)
     SPECIAL_ROW(modified_bessel_i1, "self", i1)
-    SPECIAL_ROW(modified_bessel_k0, "self", unscaled_bessel<kScaledBesselK, 0, -1>)
-    SPECIAL_ROW(modified_bessel_k1, "self", unscaled_bessel<kScaledBesselK, 1, -1>)
-    SPECIAL_ROW(scaled_modified_bessel_k0, "x", bessel<kScaledBesselK, 0>)
-    SPECIAL_ROW(scaled_modified_bessel_k1, "x", bessel<kScaledBesselK, 1>)
+    op<special_modified_bessel_k0>("aten::special_modified_bessel_k0", "self"),
+    op<special_modified_bessel_k1>("aten::special_modified_bessel_k1", "self"),
+    op<special_scaled_modified_bessel_k0>("aten::special_scaled_modified_bessel_k0", "x"),
+    op<special_scaled_modified_bessel_k1>("aten::special_scaled_modified_bessel_k1", "x"),
 };
 // clang-format on
 
@@ -280,11 +251,44 @@ TAPER_DEFINE_BINARY(copysign)
 TAPER_DEFINE_BINARY(xlogy)
 TAPER_DEFINE_BINARY(bitwise_left_shift)
 TAPER_DEFINE_BINARY(bitwise_right_shift)
+TAPER_DEFINE_UNARY(i0)
+TAPER_DEFINE_UNARY(sinc)
+TAPER_DEFINE_UNARY(deg2rad)
+TAPER_DEFINE_UNARY(rad2deg)
+TAPER_DEFINE(heaviside, heaviside, (const Tensor& values), (values))
+TAPER_DEFINE(gcd, gcd, (const Tensor& other), (other))
+TAPER_DEFINE(lcm, lcm, (const Tensor& other), (other))
+TAPER_DEFINE(igamma, igamma, (const Tensor& other), (other))
+TAPER_DEFINE(igammac, igammac, (const Tensor& other), (other))
+
+#define DEFINE_SPECIAL(name, ...) \
+  Tensor special_##name(const Tensor& self) { return formulas::__VA_ARGS__(self).evaluate(); }
+DEFINE_SPECIAL(i1, i1)
+DEFINE_SPECIAL(i0e, bessel<kScaledBesselI, 0>)
+DEFINE_SPECIAL(i1e, bessel<kScaledBesselI, 1>)
+DEFINE_SPECIAL(bessel_j0, bessel<kBesselJ, 0>)
+DEFINE_SPECIAL(bessel_j1, bessel<kBesselJ, 1>)
+DEFINE_SPECIAL(bessel_y0, bessel<kBesselY, 0>)
+DEFINE_SPECIAL(bessel_y1, bessel<kBesselY, 1>)
+DEFINE_SPECIAL(modified_bessel_k0, unscaled_bessel<kScaledBesselK, 0, -1>)
+DEFINE_SPECIAL(modified_bessel_k1, unscaled_bessel<kScaledBesselK, 1, -1>)
+DEFINE_SPECIAL(scaled_modified_bessel_k0, bessel<kScaledBesselK, 0>)
+DEFINE_SPECIAL(scaled_modified_bessel_k1, bessel<kScaledBesselK, 1>)
+
+#define DEFINE_SPECIAL_BINARY(name, Self, Other)                \
+  Tensor special_##name(const Self& self, const Other& other) { \
+    return formulas::name(self, other).evaluate();              \
+  }
+DEFINE_SPECIAL_BINARY(xlog1py, Tensor, Tensor)
+DEFINE_SPECIAL_BINARY(xlog1py, Tensor, Scalar)
+DEFINE_SPECIAL_BINARY(xlog1py, Scalar, Tensor)
+DEFINE_SPECIAL_BINARY(zeta, Tensor, Tensor)
+DEFINE_SPECIAL_BINARY(zeta, Tensor, Scalar)
+DEFINE_SPECIAL_BINARY(zeta, Scalar, Tensor)
 
 Tensor logaddexp(const Tensor& self, const Tensor& other) {
   return formulas::logaddexp(self, other).evaluate();
 }
-Tensor i0(const Tensor& self) { return formulas::i0(self).evaluate(); }
 Tensor signbit(const Tensor& self) { return formulas::signbit(self).evaluate(); }
 Tensor fmax(const Tensor& self, const Tensor& other) {
   return formulas::fmax(self, other).evaluate();
@@ -313,6 +317,71 @@ bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol,
 
 bool equal(const Tensor& self, const Tensor& other) {
   return self.sizes() == other.sizes() && (self == other).all().item<bool>();
+}
+
+Tensor xlogy(const Scalar& self, const Tensor& other) {
+  return number_first<formulas::xlogy>(self, other);
+}
+
+Tensor bitwise_left_shift(const Scalar& self, const Tensor& other) {
+  return number_first<formulas::bitwise_left_shift>(self, other);
+}
+
+Tensor bitwise_right_shift(const Scalar& self, const Tensor& other) {
+  return number_first<formulas::bitwise_right_shift>(self, other);
+}
+
+Tensor ldexp(const Tensor& self, const Tensor& other) {
+  return formulas::ldexp(self, other).evaluate();
+}
+
+Tensor logaddexp2(const Tensor& self, const Tensor& other) {
+  return formulas::logaddexp2(self, other).evaluate();
+}
+
+Tensor float_power(const Tensor& self, const Tensor& exponent) {
+  return formulas::float_power(self, exponent).evaluate();
+}
+
+Tensor float_power(const Tensor& self, const Scalar& exponent) {
+  return formulas::float_power(self, exponent).evaluate();
+}
+
+Tensor float_power(const Scalar& self, const Tensor& exponent) {
+  return formulas::float_power(self, exponent).evaluate();
+}
+
+Tensor isposinf(const Tensor& self) { return is_infinity<1>(self); }
+
+Tensor isneginf(const Tensor& self) { return is_infinity<-1>(self); }
+
+Tensor isreal(const Tensor& self) {
+  return self.is_complex() ? imag(self) == 0 : ones_like(self, kBool);
+}
+
+std::tuple<Tensor, Tensor> frexp(const Tensor& self) {
+  expect_floating(self);
+  const Tensor x = self.to(kDouble);
+  const Tensor is_ordinary = x.isfinite() & (x != 0);
+  // The logarithm may round across a power of two, and dividing in two steps cannot overflow.
+  const Tensor guess = where(is_ordinary, x.abs().log2().round(), 0);
+  const Tensor half = (guess / 2).floor();
+  const Tensor near_one = x / half.exp2() / (guess - half).exp2();
+  const Tensor is_high = is_ordinary & (near_one.abs() >= 1);
+  return {where(is_high, near_one / 2, near_one).to(self.dtype()), (guess + is_high).to(kInt)};
+}
+
+// The bits of a magnitude count its steps from 0.
+Tensor nextafter(const Tensor& self, const Tensor& other) {
+  const ScalarType dtype = result_type({self, other});
+  const Tensor from = self.to(dtype);
+  const Tensor to = other.to(dtype);
+  expect_floating(from);
+  const ScalarType bits = dtype == kDouble ? kLong : dtype == kFloat ? kInt : kShort;
+  const Tensor is_outward = (from == 0) | ((to > from) == (from > 0));
+  const Tensor size = (from.abs().view(bits) + where(is_outward, 1, -1).to(bits)).view(dtype);
+  const Tensor moved = copysign(size, where(from == 0, to, from));
+  return where(from.isnan() | to.isnan(), NAN, where(from == to, to, moved));
 }
 
 OpList special_ops() { return kRows; }

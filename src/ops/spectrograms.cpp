@@ -4,6 +4,7 @@
 
 #include "core/check.h"
 #include "core/primitive.h"
+#include "ops/factories.h"
 #include "ops/row.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/fourier.h"
@@ -77,7 +78,7 @@ Tensor make_window(int64_t length, bool periodic, TensorOptions options, const S
               options.dtype());
   if (length <= 1) return ones({length}, options);
   const Tensor positions = arange(length, kDouble) / (periodic ? length : length - 1);
-  return shape(positions).to(options.dtype(options.dtype()));
+  return finished(shape(positions).to(plain(options).dtype(options.dtype())), options);
 }
 
 // a0 - a1 cos(x) + a2 cos(2x) - ..., over one period.
@@ -93,19 +94,7 @@ Tensor cosine_window(int64_t length, bool periodic, ArrayRef<double> weights,
   });
 }
 
-Tensor bartlett_window(int64_t length, bool periodic, TensorOptions options) {
-  return make_window(length, periodic, options,
-                     [](const Tensor& positions) { return 1 - abs(positions * 2 - 1); });
-}
-
 constexpr double kDefaultKaiserBeta = 12;
-
-Tensor kaiser_window(int64_t length, bool periodic, double beta, TensorOptions options) {
-  return make_window(length, periodic, options, [&](const Tensor& positions) {
-    const Tensor heights = sqrt(1 - square(positions * 2 - 1));
-    return i0(heights * beta) / i0(positions.new_full({}, beta));
-  });
-}
 
 }  // namespace
 
@@ -228,20 +217,16 @@ constexpr std::array kRows{
     op<Window<>, hann_window>("aten::hann_window", "window_length, *, options"),
     op<Window<bool>, hann_window>("aten::hann_window.periodic",
                                   "window_length, periodic, *, options"),
-    op("aten::bartlett_window", "window_length, *, options",
-       [](int64_t length, TensorOptions options) {
-         return bartlett_window(length, true, options);
-       }),
-    op<bartlett_window>("aten::bartlett_window.periodic", "window_length, periodic, *, options"),
-    op("aten::kaiser_window", "window_length, *, options",
-       [](int64_t length, TensorOptions options) {
-         return kaiser_window(length, true, kDefaultKaiserBeta, options);
-       }),
-    op("aten::kaiser_window.periodic", "window_length, periodic, *, options",
-       [](int64_t length, bool periodic, TensorOptions options) {
-         return kaiser_window(length, periodic, kDefaultKaiserBeta, options);
-       }),
-    op<kaiser_window>("aten::kaiser_window.beta", "window_length, periodic, beta, *, options"),
+    op<Tensor(int64_t, TensorOptions), bartlett_window>("aten::bartlett_window",
+                                                        "window_length, *, options"),
+    op<Tensor(int64_t, bool, TensorOptions), bartlett_window>(
+        "aten::bartlett_window.periodic", "window_length, periodic, *, options"),
+    op<Tensor(int64_t, TensorOptions), kaiser_window>("aten::kaiser_window",
+                                                      "window_length, *, options"),
+    op<Tensor(int64_t, bool, TensorOptions), kaiser_window>("aten::kaiser_window.periodic",
+                                                            "window_length, periodic, *, options"),
+    op<Tensor(int64_t, bool, double, TensorOptions), kaiser_window>(
+        "aten::kaiser_window.beta", "window_length, periodic, beta, *, options"),
     op<Window<>, blackman_window>("aten::blackman_window", "window_length, *, options"),
     op<Window<bool>, blackman_window>("aten::blackman_window.periodic",
                                       "window_length, periodic, *, options"),
@@ -256,6 +241,30 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor bartlett_window(int64_t length, bool periodic, TensorOptions options) {
+  return make_window(length, periodic, options,
+                     [](const Tensor& positions) { return 1 - abs(positions * 2 - 1); });
+}
+
+Tensor bartlett_window(int64_t length, TensorOptions options) {
+  return bartlett_window(length, true, options);
+}
+
+Tensor kaiser_window(int64_t length, bool periodic, double beta, TensorOptions options) {
+  return make_window(length, periodic, options, [&](const Tensor& positions) {
+    const Tensor heights = sqrt(1 - square(positions * 2 - 1));
+    return i0(heights * beta) / i0(positions.new_full({}, beta));
+  });
+}
+
+Tensor kaiser_window(int64_t length, TensorOptions options) {
+  return kaiser_window(length, true, kDefaultKaiserBeta, options);
+}
+
+Tensor kaiser_window(int64_t length, bool periodic, TensorOptions options) {
+  return kaiser_window(length, periodic, kDefaultKaiserBeta, options);
+}
 
 OpList spectrograms_ops() { return kRows; }
 

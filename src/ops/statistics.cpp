@@ -6,6 +6,7 @@
 #include "core/dispatch.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
+#include "taper/ops/statistics.h"
 
 namespace taper {
 namespace {
@@ -142,17 +143,6 @@ Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
 
 namespace {
 
-Tensor count_nonzero(const Tensor& self, IntArrayRef dim) { return (self != 0).sum(dim); }
-
-Tensor nansum(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
-  return (self.is_floating_point() ? where(self.isnan(), 0, self) : self).sum(dim, keepdim, dtype);
-}
-
-Tensor nanmean(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
-  expect_floating(self);
-  return nansum(self, dim, keepdim, dtype) / self.isnan().logical_not().sum(dim, keepdim);
-}
-
 #define SPREAD_ROWS(Result, name)                                                 \
   op<Result(const Tensor&, bool), name>("aten::" #name, "self, unbiased=True"),   \
       op<Result(const Tensor&, OptionalIntArrayRef, bool, bool), name>(           \
@@ -174,11 +164,10 @@ constexpr std::array kRows{
         "aten::norm.ScalarOpt_dim", "self, p, dim, keepdim=False"),
     op<Tensor(const Tensor&, OptionalScalar, IntArrayRef, bool, ScalarType), norm>(
         "aten::norm.ScalarOpt_dim_dtype", "self, p, dim, keepdim, *, dtype"),
-    op<count_nonzero>("aten::count_nonzero.dim_IntList", "self, dim"),
-    op("aten::count_nonzero", "self, dim=None",
-       [](const Tensor& self, std::optional<int64_t> dim) {
-         return count_nonzero(self, dim ? IntArrayRef(*dim) : IntArrayRef());
-       }),
+    op<Tensor(const Tensor&, IntArrayRef), count_nonzero>("aten::count_nonzero.dim_IntList",
+                                                          "self, dim"),
+    op<Tensor(const Tensor&, std::optional<int64_t>), count_nonzero>("aten::count_nonzero",
+                                                                     "self, dim=None"),
     op<nansum>("aten::nansum", "self, dim=None, keepdim=False, *, dtype=None"),
     op<nanmean>("aten::nanmean", "self, dim=None, keepdim=False, *, dtype=None"),
     op<logsumexp>("aten::special_logsumexp", "self, dim, keepdim=False"),
@@ -186,6 +175,21 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor count_nonzero(const Tensor& self, IntArrayRef dim) { return (self != 0).sum(dim); }
+
+Tensor count_nonzero(const Tensor& self, std::optional<int64_t> dim) {
+  return count_nonzero(self, dim ? IntArrayRef(*dim) : IntArrayRef());
+}
+
+Tensor nansum(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
+  return (self.is_floating_point() ? where(self.isnan(), 0, self) : self).sum(dim, keepdim, dtype);
+}
+
+Tensor nanmean(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, OptionalDtype dtype) {
+  expect_floating(self);
+  return nansum(self, dim, keepdim, dtype) / self.isnan().logical_not().sum(dim, keepdim);
+}
 
 OpList statistics_ops() { return kRows; }
 

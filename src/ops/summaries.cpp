@@ -11,6 +11,7 @@
 #include "taper/ops/padding.h"
 #include "taper/ops/scatters.h"
 #include "taper/ops/searching.h"
+#include "taper/ops/statistics.h"
 
 namespace taper {
 namespace {
@@ -33,18 +34,6 @@ Range histogram_range(const Tensor& values, double low, double high) {
   return {values.new_full({}, low), values.new_full({}, high)};
 }
 
-Tensor histc(const Tensor& self, int64_t bins, const Scalar& min, const Scalar& max) {
-  expect_floating(self);
-  TAPER_CHECK(bins > 0, "expected at least one bin, got ", bins);
-  const Tensor values = self.flatten();
-  const auto [low, high] = histogram_range(values, min.toDouble(), max.toDouble());
-  const Tensor inside = (values >= low) & (values <= high);
-  const Tensor place = where(inside, (values - low) * bins / (high - low), 0).to(kLong);
-  return place.new_zeros({bins})
-      .index_add_(0, place.clamp(0, bins - 1), inside.to(kLong))
-      .to(self.dtype());
-}
-
 using Histogram = std::tuple<Tensor, Tensor>;
 
 // Each bin includes its lower edge, and the last one its upper edge too.
@@ -62,24 +51,6 @@ Histogram histogram_in(const Tensor& self, const Tensor& edges, const std::optio
   const Tensor places = (searchsorted(edges, values, false, /*right=*/true) - 1).clamp(0, bins - 1);
   const Tensor totals = self.new_zeros({bins}).index_add_(0, places, where(inside, weights, 0));
   return {density ? totals / totals.sum() / diff(edges) : totals, edges.clone()};
-}
-
-Histogram histogram(const Tensor& self, int64_t bins, OptionalArrayRef<double> range,
-                    const std::optional<Tensor>& weight, bool density) {
-  expect_floating(self);
-  TAPER_CHECK(bins > 0, "expected at least one bin, got ", bins);
-  TAPER_CHECK(!range || range->size() == 2, "expected a range of 2 numbers, got ", range->size());
-  const auto bound = [&](int side) {
-    if (range) return self.new_full({}, (*range)[side], kDouble);
-    if (self.numel() == 0) return self.new_full({}, side, kDouble);
-    return (side == 0 ? self.min() : self.max()).to(kDouble);
-  };
-  const Tensor low = bound(0);
-  const Tensor high = bound(1);
-  assert_all(low.isfinite() & high.isfinite() & (low <= high), "expected a finite, rising range");
-  const Tensor margin = (low == high).to(kDouble) / 2;
-  const Tensor edges = lerp(low - margin, high + margin, linspace(0, 1, bins + 1, low.options()));
-  return histogram_in(self, edges.to(self.dtype()), weight, density);
 }
 
 // `ranks` count along the last dimension, and may lie between elements.
@@ -121,14 +92,92 @@ Tensor quantiles(const Tensor& self, const Tensor& q, std::optional<int64_t> dim
 }
 
 template <Nan Rule>
-Tensor quantile(const Tensor& self, double q, std::optional<int64_t> dim, bool keepdim,
-                std::string_view interpolation) {
+Tensor one_quantile(const Tensor& self, double q, std::optional<int64_t> dim, bool keepdim,
+                    std::string_view interpolation) {
   return quantiles<Rule>(self, self.new_full({}, q), dim, keepdim, interpolation);
 }
 
+#define QUANTILE_NAMES "self, q, dim=None, keepdim=False, *, interpolation='linear'"
+
+constexpr std::array kRows{
+    op<histc>("aten::histc", "self, bins=100, min=0, max=0"),
+    op<histogram_in>("aten::histogram.bins_tensor", "self, bins, *, weight=None, density=False"),
+    op<std::tuple<Tensor, Tensor>(const Tensor&, int64_t, OptionalArrayRef<double>,
+                                  const std::optional<Tensor>&, bool),
+       histogram>("aten::histogram.bin_ct",
+                  "self, bins=100, *, range=None, weight=None, density=False"),
+    op<quantiles<Nan::kSpreads>>("aten::quantile", QUANTILE_NAMES),
+    op<one_quantile<Nan::kSpreads>>("aten::quantile.scalar", QUANTILE_NAMES),
+    op<quantiles<Nan::kIsSkipped>>("aten::nanquantile", QUANTILE_NAMES),
+    op<one_quantile<Nan::kIsSkipped>>("aten::nanquantile.scalar", QUANTILE_NAMES),
+    op<cov>("aten::cov", "self, *, correction=1, fweights=None, aweights=None"),
+    op<corrcoef>("aten::corrcoef", "self"),
+    op<segment_reduce>(
+        "aten::segment_reduce",
+        "data, reduce, *, lengths=None, indices=None, offsets=None, axis=0, unsafe=False, "
+        "initial=None"),
+};
+
+}  // namespace
+
+Tensor histc(const Tensor& self, int64_t bins, const Scalar& min, const Scalar& max) {
+  expect_floating(self);
+  TAPER_CHECK(bins > 0, "expected at least one bin, got ", bins);
+  const Tensor values = self.flatten();
+  const auto [low, high] = histogram_range(values, min.toDouble(), max.toDouble());
+  const Tensor inside = (values >= low) & (values <= high);
+  const Tensor place = where(inside, (values - low) * bins / (high - low), 0).to(kLong);
+  return place.new_zeros({bins})
+      .index_add_(0, place.clamp(0, bins - 1), inside.to(kLong))
+      .to(self.dtype());
+}
+
+Histogram histogram(const Tensor& self, int64_t bins, OptionalArrayRef<double> range,
+                    const std::optional<Tensor>& weight, bool density) {
+  expect_floating(self);
+  TAPER_CHECK(bins > 0, "expected at least one bin, got ", bins);
+  TAPER_CHECK(!range || range->size() == 2, "expected a range of 2 numbers, got ", range->size());
+  const auto bound = [&](int side) {
+    if (range) return self.new_full({}, (*range)[side], kDouble);
+    if (self.numel() == 0) return self.new_full({}, side, kDouble);
+    return (side == 0 ? self.min() : self.max()).to(kDouble);
+  };
+  const Tensor low = bound(0);
+  const Tensor high = bound(1);
+  assert_all(low.isfinite() & high.isfinite() & (low <= high), "expected a finite, rising range");
+  const Tensor margin = (low == high).to(kDouble) / 2;
+  const Tensor edges = lerp(low - margin, high + margin, linspace(0, 1, bins + 1, low.options()));
+  return histogram_in(self, edges.to(self.dtype()), weight, density);
+}
+
+std::tuple<Tensor, Tensor> histogram(const Tensor& self, const Tensor& bins,
+                                     const std::optional<Tensor>& weight, bool density) {
+  return histogram_in(self, bins, weight, density);
+}
+
+Tensor quantile(const Tensor& self, const Tensor& q, std::optional<int64_t> dim, bool keepdim,
+                std::string_view interpolation) {
+  return quantiles<Nan::kSpreads>(self, q, dim, keepdim, interpolation);
+}
+
+Tensor quantile(const Tensor& self, double q, std::optional<int64_t> dim, bool keepdim,
+                std::string_view interpolation) {
+  return one_quantile<Nan::kSpreads>(self, q, dim, keepdim, interpolation);
+}
+
+Tensor nanquantile(const Tensor& self, const Tensor& q, std::optional<int64_t> dim, bool keepdim,
+                   std::string_view interpolation) {
+  return quantiles<Nan::kIsSkipped>(self, q, dim, keepdim, interpolation);
+}
+
+Tensor nanquantile(const Tensor& self, double q, std::optional<int64_t> dim, bool keepdim,
+                   std::string_view interpolation) {
+  return one_quantile<Nan::kIsSkipped>(self, q, dim, keepdim, interpolation);
+}
+
 // Each row is a variable. An observation counts `fweights` times, and is trusted by `aweights`.
-Tensor covariance(const Tensor& self, int64_t correction, const std::optional<Tensor>& fweights,
-                  const std::optional<Tensor>& aweights) {
+Tensor cov(const Tensor& self, int64_t correction, const std::optional<Tensor>& fweights,
+           const std::optional<Tensor>& aweights) {
   TAPER_CHECK(self.dim() <= 2 && self.dtype() != kBool && !self.is_complex(),
               "expected real numbers in at most 2 dimensions, got ", self);
   const Tensor rows = self.dim() == 2 ? self : self.reshape({1, self.numel()});
@@ -150,8 +199,8 @@ Tensor covariance(const Tensor& self, int64_t correction, const std::optional<Te
   return (matmul(centered, (centered * weights).t()) / (total - lost).clamp_min(0)).squeeze();
 }
 
-Tensor correlation(const Tensor& self) {
-  const Tensor all = covariance(self, 1, {}, {});
+Tensor corrcoef(const Tensor& self) {
+  const Tensor all = cov(self, 1, {}, {});
   // One variable correlates fully with itself, unless it is constant or not finite.
   if (all.dim() == 0) return all.div(all);
   const Tensor deviations = all.diagonal().sqrt();
@@ -195,27 +244,6 @@ Tensor segment_reduce(const Tensor& data, std::string_view reduce,
   if (reduce == "mean") return combine("sum", 0) / (initial ? counts.clamp_min(1) : counts);
   return combine(reduce, reduce == "prod" ? 1 : 0);
 }
-
-#define QUANTILE_NAMES "self, q, dim=None, keepdim=False, *, interpolation='linear'"
-
-constexpr std::array kRows{
-    op<histc>("aten::histc", "self, bins=100, min=0, max=0"),
-    op<histogram_in>("aten::histogram.bins_tensor", "self, bins, *, weight=None, density=False"),
-    op<histogram>("aten::histogram.bin_ct",
-                  "self, bins=100, *, range=None, weight=None, density=False"),
-    op<quantiles<Nan::kSpreads>>("aten::quantile", QUANTILE_NAMES),
-    op<quantile<Nan::kSpreads>>("aten::quantile.scalar", QUANTILE_NAMES),
-    op<quantiles<Nan::kIsSkipped>>("aten::nanquantile", QUANTILE_NAMES),
-    op<quantile<Nan::kIsSkipped>>("aten::nanquantile.scalar", QUANTILE_NAMES),
-    op<covariance>("aten::cov", "self, *, correction=1, fweights=None, aweights=None"),
-    op<correlation>("aten::corrcoef", "self"),
-    op<segment_reduce>(
-        "aten::segment_reduce",
-        "data, reduce, *, lengths=None, indices=None, offsets=None, axis=0, unsafe=False, "
-        "initial=None"),
-};
-
-}  // namespace
 
 OpList summaries_ops() { return kRows; }
 

@@ -301,11 +301,6 @@ std::vector<Tensor> each_at_least(TensorList tensors) {
   return results;
 }
 
-Tensor positive(const Tensor& self) {
-  TAPER_CHECK(self.dtype() != kBool, "expected numbers, got ", self);
-  return self;
-}
-
 constexpr std::array kRows{
     op<at_least<1>>("aten::atleast_1d", "self"),
     op<each_at_least<1>>("aten::atleast_1d.Sequence", "tensors"),
@@ -313,7 +308,7 @@ constexpr std::array kRows{
     op<each_at_least<2>>("aten::atleast_2d.Sequence", "tensors"),
     op<at_least<3>>("aten::atleast_3d", "self"),
     op<each_at_least<3>>("aten::atleast_3d.Sequence", "tensors"),
-    op("aten::ravel", "self", [](const Tensor& self) { return self.contiguous().flatten(); }),
+    op<ravel>("aten::ravel", "self"),
     op<WithList, view>("aten::view", "self, size"),
     op<Tensor(const Tensor&, ScalarType), view>("aten::view.dtype", "self, dtype"),
     op<WithList, view>("aten::_unsafe_view", "self, size"),
@@ -357,6 +352,25 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Tensor atleast_1d(const Tensor& self) { return at_least<1>(self); }
+
+Tensor atleast_2d(const Tensor& self) { return at_least<2>(self); }
+
+Tensor atleast_3d(const Tensor& self) { return at_least<3>(self); }
+
+std::vector<Tensor> atleast_1d(TensorList tensors) { return each_at_least<1>(tensors); }
+
+std::vector<Tensor> atleast_2d(TensorList tensors) { return each_at_least<2>(tensors); }
+
+std::vector<Tensor> atleast_3d(TensorList tensors) { return each_at_least<3>(tensors); }
+
+Tensor ravel(const Tensor& self) { return self.contiguous().flatten(); }
+
+Tensor positive(const Tensor& self) {
+  TAPER_CHECK(self.dtype() != kBool, "expected numbers, got ", self);
+  return self;
+}
 
 OpList views_ops() { return kRows; }
 

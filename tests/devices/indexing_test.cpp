@@ -26,7 +26,7 @@ TEST(Gather, SeveralIndicesThatWrapAndBroadcast) {
   const Tensor table = sample({3, 4, 2, 5, 3, 2});
   const Tensor rows = sample_integers({17, 1}, -3, 3);
   const Tensor columns = sample_integers({4}, -2, 2, kInt);
-  check("gather", [&] { return table.index({rows, std::nullopt, columns}); }, all_arrangements());
+  check("gather", [&] { return index(table, {rows, std::nullopt, columns}); }, all_arrangements());
   check("gather", [&] { return table.index({rows, rows, columns, rows, columns}); });
   const Tensor last = tensor_of({4}, {1}, kLong);
   check("gather", [&] { return table.index_select(3, last); });

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "taper/generator.h"
 #include "taper/ops/forms.h"
 
 // clang-format off
@@ -22,6 +23,9 @@ TAPER_FORMS(celu, const Scalar& alpha = 1.0)
 // `approximate` is "none" or "tanh".
 TAPER_FORMS(gelu, std::string_view approximate = "none")
 TAPER_FORMS(threshold, const Scalar& threshold, const Scalar& value)
+// When `training`, each negative element gets a random slope.
+TAPER_FORMS(rrelu, const Scalar& lower = 1. / 8, const Scalar& upper = 1. / 3,
+            bool training = false, const OptionalGenerator& generator = {})
 
 // `weight` holds one slope, or one for each index of dimension 1.
 TAPER_API Tensor prelu(const Tensor& self, const Tensor& weight);

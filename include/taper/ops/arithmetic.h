@@ -84,6 +84,8 @@ class ArithmeticMethods {
   T& clamp_(std::optional<Scalar> min, std::optional<Scalar> max) const {
     return taper::clamp_(const_cast<T&>(self()), min, max);
   }
+  T clip(std::optional<Scalar> min, std::optional<Scalar> max) const { return clamp(min, max); }
+  T& clip_(std::optional<Scalar> min, std::optional<Scalar> max) const { return clamp_(min, max); }
 
   TAPER_OPERATOR(+, add, add)
   TAPER_OPERATOR(-, sub, rsub)

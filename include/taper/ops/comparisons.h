@@ -52,8 +52,15 @@ class ComparisonMethods {
   TAPER_METHOD(isnan)
   TAPER_METHOD(isinf)
   TAPER_METHOD(isfinite)
-  TAPER_METHOD_FORMS(nan_to_num)
 
+  T nan_to_num(std::optional<double> nan = {}, std::optional<double> posinf = {},
+               std::optional<double> neginf = {}) const {
+    return taper::nan_to_num(self(), nan, posinf, neginf);
+  }
+  T& nan_to_num_(std::optional<double> nan = {}, std::optional<double> posinf = {},
+                 std::optional<double> neginf = {}) const {
+    return taper::nan_to_num_(const_cast<T&>(self()), nan, posinf, neginf);
+  }
   T where(const T& condition, const T& other) const {
     return taper::where(condition, self(), other);
   }

@@ -27,4 +27,9 @@ TAPER_API Tensor resolve_neg(const Tensor& self);
 // the tensors that it meets.
 TAPER_API Tensor complex_number(double real, double imaginary);
 
+TAPER_API Tensor adjoint(const Tensor& self);
+TAPER_API Tensor mH(const Tensor& self);
+TAPER_API Tensor matrix_H(const Tensor& self);
+TAPER_API Tensor sgn(const Tensor& self);
+
 }  // namespace taper

@@ -52,6 +52,9 @@ class CopyMethods {
        std::optional<MemoryFormat> memory_format = std::nullopt) const {
     return taper::to(self(), dtype, non_blocking, copy, memory_format);
   }
+  T to(TypeMeta dtype, bool non_blocking = false, bool copy = false) const {
+    return to(dtype.toScalarType(), non_blocking, copy);
+  }
   T to(Device device, ScalarType dtype, bool non_blocking = false, bool copy = false,
        std::optional<MemoryFormat> memory_format = std::nullopt) const {
     return taper::to(self(), device, dtype, non_blocking, copy, memory_format);
@@ -70,6 +73,7 @@ class CopyMethods {
   T toType(ScalarType dtype) const { return to(dtype); }
   T cpu() const { return to(kCPU); }
   T cuda() const { return to(kCUDA); }
+  T hip() const { return to(kHIP); }
   T vulkan() const { return to(kVulkan); }
 
  private:

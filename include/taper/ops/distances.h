@@ -18,4 +18,6 @@ TAPER_API Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, double p 
 TAPER_API Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim = 1,
                                    double eps = 1e-8);
 
+TAPER_API Tensor dist(const Tensor& self, const Tensor& other, const Scalar& p = 2);
+
 }  // namespace taper

@@ -19,4 +19,9 @@ TAPER_API std::tuple<Tensor, Tensor, Tensor, Tensor> embedding_bag(
     const std::optional<Tensor>& per_sample_weights = {}, bool include_last_offset = false,
     std::optional<int64_t> padding_idx = std::nullopt);
 
+// Scales each slice along `dim` whose norm exceeds the limit down to it.
+TAPER_API Tensor renorm(const Tensor& self, const Scalar& p, int64_t dim, const Scalar& maxnorm);
+TAPER_API Tensor& embedding_renorm_(Tensor& self, const Tensor& indices, double max_norm,
+                                    double norm_type);
+
 }  // namespace taper

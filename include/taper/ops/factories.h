@@ -11,6 +11,9 @@ namespace taper {
 TAPER_API Tensor empty(IntArrayRef size, TensorOptions options = {},
                        std::optional<MemoryFormat> memory_format = std::nullopt);
 TAPER_API Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options = {});
+// `physical_layout` lists the dimensions from outermost to innermost.
+TAPER_API Tensor empty_permuted(IntArrayRef size, IntArrayRef physical_layout,
+                                TensorOptions options = {});
 TAPER_API Tensor zeros(IntArrayRef size, TensorOptions options = {});
 TAPER_API Tensor ones(IntArrayRef size, TensorOptions options = {});
 TAPER_API Tensor full(IntArrayRef size, const Scalar& fill_value, TensorOptions options = {});
@@ -26,6 +29,8 @@ TAPER_API Tensor full_like(const Tensor& self, const Scalar& fill_value, TensorO
                            std::optional<MemoryFormat> memory_format = std::nullopt);
 
 TAPER_API Tensor new_empty(const Tensor& self, IntArrayRef size, TensorOptions options = {});
+TAPER_API Tensor new_empty_strided(const Tensor& self, IntArrayRef size, IntArrayRef stride,
+                                   TensorOptions options = {});
 TAPER_API Tensor new_zeros(const Tensor& self, IntArrayRef size, TensorOptions options = {});
 TAPER_API Tensor new_ones(const Tensor& self, IntArrayRef size, TensorOptions options = {});
 TAPER_API Tensor new_full(const Tensor& self, IntArrayRef size, const Scalar& fill_value,
@@ -36,6 +41,14 @@ TAPER_API Tensor arange(const Scalar& start, const Scalar& end, TensorOptions op
 TAPER_API Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,
                         TensorOptions options = {});
 TAPER_API Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps,
+                          TensorOptions options = {});
+// Unlike `arange`, it includes the end, and its dtype is the default one.
+TAPER_API Tensor range(const Scalar& start, const Scalar& end, const Scalar& step,
+                       TensorOptions options = {});
+TAPER_API Tensor range(const Scalar& start, const Scalar& end, TensorOptions options = {});
+TAPER_API Tensor linspace(const Tensor& start, const Tensor& end, int64_t steps,
+                          TensorOptions options = {});
+TAPER_API Tensor logspace(const Scalar& start, const Scalar& end, int64_t steps, double base = 10,
                           TensorOptions options = {});
 TAPER_API Tensor eye(int64_t n, TensorOptions options = {});
 TAPER_API Tensor eye(int64_t n, int64_t m, TensorOptions options = {});
@@ -55,6 +68,9 @@ class FactoryMethods {
  public:
   T new_empty(IntArrayRef size, TensorOptions options = {}) const {
     return taper::new_empty(self(), size, options);
+  }
+  T new_empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options = {}) const {
+    return taper::new_empty_strided(self(), size, stride, options);
   }
   T new_zeros(IntArrayRef size, TensorOptions options = {}) const {
     return taper::new_zeros(self(), size, options);

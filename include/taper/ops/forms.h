@@ -17,18 +17,20 @@
   TAPER_FORMS(name, const Scalar& other)
 
 // In a mixin: a method for all the overloads of a function.
-#define TAPER_METHOD(name)                      \
-  template <class... Arguments>                 \
-  T name(const Arguments&... arguments) const { \
-    return taper::name(self(), arguments...);   \
+#define TAPER_METHOD(name) TAPER_METHOD_AS(name, name)
+#define TAPER_METHOD_FORMS(name) TAPER_METHOD(name) TAPER_IN_PLACE_METHOD_AS(name##_, name##_)
+
+#define TAPER_METHOD_AS(method, function)         \
+  template <class... Arguments>                   \
+  T method(const Arguments&... arguments) const { \
+    return taper::function(self(), arguments...); \
   }
 
 // As in libtorch, a constant handle does not make the elements constant.
-#define TAPER_METHOD_FORMS(name)                                 \
-  TAPER_METHOD(name)                                             \
-  template <class... Arguments>                                  \
-  T& name##_(const Arguments&... arguments) const {              \
-    return taper::name##_(const_cast<T&>(self()), arguments...); \
+#define TAPER_IN_PLACE_METHOD_AS(method, function)                \
+  template <class... Arguments>                                   \
+  T& method(const Arguments&... arguments) const {                \
+    return taper::function(const_cast<T&>(self()), arguments...); \
   }
 
 // In a mixin: an operator between tensors, or with a number on either side. With the number on the

@@ -67,4 +67,11 @@ TAPER_API Tensor hamming_window(int64_t window_length, bool periodic, double alp
 TAPER_API Tensor hamming_window(int64_t window_length, bool periodic, double alpha, double beta,
                                 TensorOptions options = {});
 
+TAPER_API Tensor bartlett_window(int64_t length, bool periodic, TensorOptions options = {});
+TAPER_API Tensor bartlett_window(int64_t length, TensorOptions options = {});
+TAPER_API Tensor kaiser_window(int64_t length, bool periodic, double beta,
+                               TensorOptions options = {});
+TAPER_API Tensor kaiser_window(int64_t length, TensorOptions options = {});
+TAPER_API Tensor kaiser_window(int64_t length, bool periodic, TensorOptions options = {});
+
 }  // namespace taper

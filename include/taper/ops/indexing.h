@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "taper/tensor_base.h"
 
@@ -39,6 +40,11 @@ TAPER_API Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, c
 TAPER_API Tensor& scatter_(Tensor& self, int64_t dim, const Tensor& index, const Tensor& src);
 TAPER_API Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Scalar& value);
 TAPER_API Tensor& scatter_(Tensor& self, int64_t dim, const Tensor& index, const Scalar& value);
+// `reduce` is "add" or "multiply".
+TAPER_API Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
+                         std::string_view reduce);
+TAPER_API Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Scalar& value,
+                         std::string_view reduce);
 TAPER_API Tensor scatter_add(const Tensor& self, int64_t dim, const Tensor& index,
                              const Tensor& src);
 TAPER_API Tensor& scatter_add_(Tensor& self, int64_t dim, const Tensor& index, const Tensor& src);
@@ -93,6 +99,14 @@ class IndexingMethods {
   }
   T& scatter_(int64_t dim, const T& index, const Scalar& value) const {
     return taper::scatter_(mutable_self(), dim, index, value);
+  }
+  template <class Source>
+  T scatter(int64_t dim, const T& index, const Source& src, std::string_view reduce) const {
+    return taper::scatter(self(), dim, index, src, reduce);
+  }
+  template <class Source>
+  T& scatter_(int64_t dim, const T& index, const Source& src, std::string_view reduce) const {
+    return self().copy_(scatter(dim, index, src, reduce));
   }
   T scatter_add(int64_t dim, const T& index, const T& src) const {
     return taper::scatter_add(self(), dim, index, src);

@@ -20,4 +20,8 @@ TAPER_API Tensor diff(const Tensor& self, int64_t n = 1, int64_t dim = -1,
                       const std::optional<Tensor>& prepend = std::nullopt,
                       const std::optional<Tensor>& append = std::nullopt);
 
+TAPER_API Tensor dstack(TensorList tensors);
+TAPER_API Tensor column_stack(TensorList tensors);
+TAPER_API Tensor block_diag(TensorList tensors);
+
 }  // namespace taper

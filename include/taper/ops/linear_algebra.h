@@ -39,4 +39,18 @@ TAPER_API Tensor nuclear_norm(const Tensor& self, bool keepdim = false);
 TAPER_API Tensor nuclear_norm(const Tensor& self, IntArrayRef dim, bool keepdim = false);
 TAPER_API Tensor frobenius_norm(const Tensor& self, IntArrayRef dim, bool keepdim = false);
 
+TAPER_API Tensor linalg_cross(const Tensor& self, const Tensor& other, int64_t dim = -1);
+TAPER_API Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2,
+                      const Scalar& beta = 1, const Scalar& alpha = 1);
+TAPER_API Tensor linalg_vander(const Tensor& x, std::optional<int64_t> columns = std::nullopt);
+TAPER_API Tensor norm_except_dim(const Tensor& v, int64_t pow = 2, int64_t dim = 0);
+TAPER_API Tensor _weight_norm(const Tensor& v, const Tensor& g, int64_t dim = 0);
+
+TAPER_API Tensor vdot(const Tensor& self, const Tensor& other);
+TAPER_API Tensor addbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2,
+                        const Scalar& beta = 1, const Scalar& alpha = 1);
+TAPER_API Tensor inner(const Tensor& self, const Tensor& other);
+TAPER_API Tensor linalg_vecdot(const Tensor& x, const Tensor& y, int64_t dim = -1);
+TAPER_API Tensor kron(const Tensor& self, const Tensor& other);
+
 }  // namespace taper

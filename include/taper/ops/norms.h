@@ -33,4 +33,18 @@ TAPER_API Tensor batch_norm(const Tensor& input, const std::optional<Tensor>& we
                             const std::optional<Tensor>& running_var, bool training,
                             double momentum, double eps, bool cudnn_enabled);
 
+// These also give the mean, and the reciprocal of the standard deviation.
+TAPER_API std::tuple<Tensor, Tensor, Tensor> native_layer_norm(const Tensor& input,
+                                                               IntArrayRef shape,
+                                                               const std::optional<Tensor>& weight,
+                                                               const std::optional<Tensor>& bias,
+                                                               double eps);
+TAPER_API std::tuple<Tensor, Tensor, Tensor> native_group_norm(
+    const Tensor& input, const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
+    int64_t batch, int64_t channels, int64_t positions, int64_t groups, double eps);
+TAPER_API std::tuple<Tensor, Tensor, Tensor> native_batch_norm(
+    const Tensor& input, const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
+    const std::optional<Tensor>& running_mean, const std::optional<Tensor>& running_var,
+    bool training, double momentum, double eps);
+
 }  // namespace taper

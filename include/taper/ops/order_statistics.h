@@ -24,4 +24,11 @@ TAPER_API std::tuple<Tensor, Tensor> cummin(const Tensor& self, int64_t dim);
 // The running logsumexp, which is a smooth cummax.
 TAPER_API Tensor logcumsumexp(const Tensor& self, int64_t dim);
 
+TAPER_API std::tuple<Tensor, Tensor> mode(const Tensor& self, int64_t dim = -1,
+                                          bool keepdim = false);
+TAPER_API Tensor msort(const Tensor& self);
+TAPER_API std::tuple<Tensor, Tensor> nanmedian(const Tensor& self, int64_t dim,
+                                               bool keepdim = false);
+TAPER_API Tensor nanmedian(const Tensor& self);
+
 }  // namespace taper

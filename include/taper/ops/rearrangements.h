@@ -12,6 +12,12 @@ TAPER_API Tensor tile(const Tensor& self, IntArrayRef dims);
 TAPER_API Tensor repeat_interleave(const Tensor& self, int64_t repeats,
                                    std::optional<int64_t> dim = std::nullopt,
                                    std::optional<int64_t> output_size = std::nullopt);
+// With `output_size`, the result's shape is known and these can be planned.
+TAPER_API Tensor repeat_interleave(const Tensor& repeats,
+                                   std::optional<int64_t> output_size = std::nullopt);
+TAPER_API Tensor repeat_interleave(const Tensor& self, const Tensor& repeats,
+                                   std::optional<int64_t> dim = std::nullopt,
+                                   std::optional<int64_t> output_size = std::nullopt);
 
 TAPER_API Tensor roll(const Tensor& self, IntArrayRef shifts, IntArrayRef dims = {});
 TAPER_API Tensor pixel_shuffle(const Tensor& self, int64_t upscale_factor);
@@ -25,12 +31,23 @@ TAPER_API Tensor slice_scatter(const Tensor& self, const Tensor& src, int64_t di
                                std::optional<int64_t> end = std::nullopt, int64_t step = 1);
 TAPER_API Tensor select_scatter(const Tensor& self, const Tensor& src, int64_t dim, int64_t index);
 
+TAPER_API Tensor as_strided_scatter(const Tensor& self, const Tensor& src, IntArrayRef size,
+                                    IntArrayRef stride,
+                                    std::optional<int64_t> storage_offset = std::nullopt);
+TAPER_API Tensor rot90(const Tensor& self, int64_t k = 1, IntArrayRef dims = {0, 1});
+TAPER_API Tensor flipud(const Tensor& self);
+TAPER_API Tensor fliplr(const Tensor& self);
+
 template <class T>
 class RearrangementMethods {
  public:
   T repeat(IntArrayRef repeats) const { return taper::repeat(self(), repeats); }
   T tile(IntArrayRef dims) const { return taper::tile(self(), dims); }
   T repeat_interleave(int64_t repeats, std::optional<int64_t> dim = std::nullopt,
+                      std::optional<int64_t> output_size = std::nullopt) const {
+    return taper::repeat_interleave(self(), repeats, dim, output_size);
+  }
+  T repeat_interleave(const T& repeats, std::optional<int64_t> dim = std::nullopt,
                       std::optional<int64_t> output_size = std::nullopt) const {
     return taper::repeat_interleave(self(), repeats, dim, output_size);
   }

@@ -51,4 +51,7 @@ TAPER_API std::tuple<Tensor, Tensor> _pad_packed_sequence(const Tensor& data,
                                                           const Scalar& padding_value,
                                                           int64_t total_length);
 
+TAPER_API Tensor pad_sequence(TensorList sequences, bool batch_first = false,
+                              double padding_value = 0.0, std::string_view padding_side = "right");
+
 }  // namespace taper

@@ -97,13 +97,19 @@ TAPER_API std::tuple<Tensor, Tensor> sort(const Tensor& self, std::optional<bool
 TAPER_API std::tuple<Tensor, Tensor> topk(const Tensor& self, int64_t k, int64_t dim = -1,
                                           bool largest = true, bool sorted = true);
 TAPER_API Tensor argsort(const Tensor& self, int64_t dim = -1, bool descending = false);
-TAPER_API Tensor argsort(const Tensor& self, bool stable, int64_t dim, bool descending);
+TAPER_API Tensor argsort(const Tensor& self, bool stable, int64_t dim, bool descending = false);
 
 // Without these, a lone dimension would be taken for `unbiased`.
 TAPER_API Tensor var(const Tensor& self, int dim);
 TAPER_API Tensor std(const Tensor& self, int dim);
 TAPER_API std::tuple<Tensor, Tensor> var_mean(const Tensor& self, int dim);
 TAPER_API std::tuple<Tensor, Tensor> std_mean(const Tensor& self, int dim);
+
+// With two tensors, these are `maximum` and `minimum`.
+TAPER_API Tensor max(const Tensor& self, const Tensor& other);
+TAPER_API Tensor min(const Tensor& self, const Tensor& other);
+
+TAPER_API Tensor sum_to_size(const Tensor& self, IntArrayRef size);
 
 template <class T>
 class ReductionMethods {
@@ -134,6 +140,7 @@ class ReductionMethods {
   std::tuple<T, T> max(int64_t dim, bool keepdim = false) const {
     return taper::max(self(), dim, keepdim);
   }
+  T max(const T& other) const { return taper::max(self(), other); }
   T argmax(std::optional<int64_t> dim = std::nullopt, bool keepdim = false) const {
     return taper::argmax(self(), dim, keepdim);
   }
@@ -144,6 +151,7 @@ class ReductionMethods {
   std::tuple<T, T> min(int64_t dim, bool keepdim = false) const {
     return taper::min(self(), dim, keepdim);
   }
+  T min(const T& other) const { return taper::min(self(), other); }
   T argmin(std::optional<int64_t> dim = std::nullopt, bool keepdim = false) const {
     return taper::argmin(self(), dim, keepdim);
   }
@@ -219,7 +227,7 @@ class ReductionMethods {
   T argsort(int64_t dim = -1, bool descending = false) const {
     return taper::argsort(self(), dim, descending);
   }
-  T argsort(bool stable, int64_t dim, bool descending) const {
+  T argsort(bool stable, int64_t dim, bool descending = false) const {
     return taper::argsort(self(), stable, dim, descending);
   }
 

@@ -14,11 +14,6 @@ TAPER_API Tensor scatter_reduce(const Tensor& self, int64_t dim, const Tensor& i
 TAPER_API Tensor index_reduce(const Tensor& self, int64_t dim, const Tensor& index,
                               const Tensor& source, std::string_view reduce,
                               bool include_self = true);
-// `reduce` is "add" or "multiply".
-TAPER_API Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
-                         std::string_view reduce);
-TAPER_API Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Scalar& value,
-                         std::string_view reduce);
 
 TAPER_API Tensor index_fill(const Tensor& self, int64_t dim, const Tensor& index,
                             const Tensor& value);
@@ -26,5 +21,9 @@ TAPER_API Tensor index_fill(const Tensor& self, int64_t dim, const Tensor& index
                             const Scalar& value);
 // The elements that the mask chooses take those of `source`, both in row-major order.
 TAPER_API Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
+
+// `index` counts through `self` in row-major order.
+TAPER_API Tensor put(const Tensor& self, const Tensor& index, const Tensor& source,
+                     bool accumulate = false);
 
 }  // namespace taper

@@ -21,12 +21,6 @@ TAPER_API Tensor isin(const Tensor& elements, const Tensor& test_elements,
 
 TAPER_API Tensor bincount(const Tensor& self, const std::optional<Tensor>& weights = std::nullopt,
                           int64_t minlength = 0);
-// With `output_size`, the result's shape is known and these can be planned.
-TAPER_API Tensor repeat_interleave(const Tensor& repeats,
-                                   std::optional<int64_t> output_size = std::nullopt);
-TAPER_API Tensor repeat_interleave(const Tensor& self, const Tensor& repeats,
-                                   std::optional<int64_t> dim = std::nullopt,
-                                   std::optional<int64_t> output_size = std::nullopt);
 
 // The distinct values, the place of each element among them, and their counts. The first two
 // always sort.
@@ -40,5 +34,23 @@ TAPER_API std::tuple<Tensor, Tensor, Tensor> unique_dim(const Tensor& self, int6
 TAPER_API std::tuple<Tensor, Tensor, Tensor> unique_consecutive(
     const Tensor& self, bool return_inverse = false, bool return_counts = false,
     std::optional<int64_t> dim = std::nullopt);
+
+// The coordinates of the elements that are not zero, as one tensor for each dimension.
+TAPER_API std::vector<Tensor> nonzero_numpy(const Tensor& self);
+TAPER_API std::vector<Tensor> where(const Tensor& condition);
+
+// The same for one number.
+TAPER_API Tensor searchsorted(const Tensor& sequence, const Scalar& self, bool out_int32 = false,
+                              bool right = false,
+                              std::optional<std::string_view> side = std::nullopt,
+                              const std::optional<Tensor>& sorter = std::nullopt);
+TAPER_API Tensor bucketize(const Scalar& self, const Tensor& boundaries, bool out_int32 = false,
+                           bool right = false);
+TAPER_API Tensor isin(const Tensor& elements, const Scalar& test, bool unique = false,
+                      bool invert = false);
+TAPER_API Tensor isin(const Scalar& element, const Tensor& tests, bool unique = false,
+                      bool invert = false);
+TAPER_API std::tuple<Tensor, Tensor> _unique(const Tensor& self, bool sorted = true,
+                                             bool return_inverse = false);
 
 }  // namespace taper

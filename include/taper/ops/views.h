@@ -62,6 +62,26 @@ TAPER_API Tensor as_strided(const Tensor& self, IntArrayRef size, IntArrayRef st
 TAPER_API Tensor alias(const Tensor& self);
 TAPER_API Tensor detach(const Tensor& self);
 
+TAPER_API Tensor narrow(const Tensor& self, int64_t dim, const Tensor& start, int64_t length);
+TAPER_API std::vector<Tensor> tensor_split(const Tensor& self,
+                                           const Tensor& tensor_indices_or_sections,
+                                           int64_t dim = 0);
+TAPER_API std::vector<Tensor> vsplit(const Tensor& self, int64_t sections);
+TAPER_API std::vector<Tensor> vsplit(const Tensor& self, IntArrayRef indices);
+TAPER_API std::vector<Tensor> hsplit(const Tensor& self, int64_t sections);
+TAPER_API std::vector<Tensor> hsplit(const Tensor& self, IntArrayRef indices);
+TAPER_API std::vector<Tensor> dsplit(const Tensor& self, int64_t sections);
+TAPER_API std::vector<Tensor> dsplit(const Tensor& self, IntArrayRef indices);
+
+TAPER_API Tensor atleast_1d(const Tensor& self);
+TAPER_API Tensor atleast_2d(const Tensor& self);
+TAPER_API Tensor atleast_3d(const Tensor& self);
+TAPER_API std::vector<Tensor> atleast_1d(TensorList tensors);
+TAPER_API std::vector<Tensor> atleast_2d(TensorList tensors);
+TAPER_API std::vector<Tensor> atleast_3d(TensorList tensors);
+TAPER_API Tensor ravel(const Tensor& self);
+TAPER_API Tensor positive(const Tensor& self);
+
 template <class T>
 class ViewMethods {
  public:
@@ -103,6 +123,9 @@ class ViewMethods {
   T narrow(int64_t dim, int64_t start, int64_t length) const {
     return taper::narrow(self(), dim, start, length);
   }
+  T narrow(int64_t dim, const T& start, int64_t length) const {
+    return taper::narrow(self(), dim, start, length);
+  }
   T diagonal(int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1) const {
     return taper::diagonal(self(), offset, dim1, dim2);
   }
@@ -127,6 +150,9 @@ class ViewMethods {
   std::vector<T> tensor_split(IntArrayRef indices, int64_t dim = 0) const {
     return taper::tensor_split(self(), indices, dim);
   }
+  std::vector<T> tensor_split(const T& indices_or_sections, int64_t dim = 0) const {
+    return taper::tensor_split(self(), indices_or_sections, dim);
+  }
   std::vector<T> unbind(int64_t dim = 0) const { return taper::unbind(self(), dim); }
   T as_strided(IntArrayRef size, IntArrayRef stride,
                std::optional<int64_t> storage_offset = std::nullopt) const {
@@ -134,7 +160,6 @@ class ViewMethods {
   }
   T alias() const { return taper::alias(self()); }
   T detach() const { return taper::detach(self()); }
-  T operator[](int64_t index) const { return select(0, index); }
 
  private:
   const T& self() const { return static_cast<const T&>(*this); }

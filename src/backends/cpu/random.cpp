@@ -6,23 +6,32 @@
 #include <mutex>
 #include <numbers>
 #include <numeric>
-#include <optional>
 #include <random>
 #include <span>
 #include <utility>
 
 #include "backends/cpu/copy.h"
+#include "core/check.h"
 
 namespace taper::cpu {
 namespace {
 
-class Generator {
+constexpr int kWords = RandomState::kWords;
+
+// Reads a state, and moves it on.
+class Stream {
  public:
-  explicit Generator(uint64_t seed) : engine_(static_cast<uint32_t>(seed)) {}
+  explicit Stream(RandomState& state) : state_(state), next_(kWords + 1 - state.left) {}
+  ~Stream() {
+    state_.left = kWords + 1 - next_;
+    state_.next = next_;
+  }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
 
   uint64_t bits(bool wide) {
-    const uint64_t first = engine_();
-    return wide ? first << 32 | engine_() : first;
+    const uint64_t first = word();
+    return wide ? first << 32 | word() : first;
   }
 
   // A multiple of 2^-digits below 1.
@@ -35,39 +44,61 @@ class Generator {
 
   // The Box-Muller transform gives two values at a time.
   double normal() {
-    if (spare_normal_) return std::exchange(spare_normal_, std::nullopt).value_or(0);
+    if (std::exchange(state_.has_spare_normal, 0) != 0)
+      return std::exchange(state_.spare_normal, 0);
     const double angle = 2 * std::numbers::pi * uniform<double>();
     const double radius = std::sqrt(-2 * std::log1p(-uniform<double>()));
-    spare_normal_ = radius * std::sin(angle);
+    state_.spare_normal = radius * std::sin(angle);
+    state_.has_spare_normal = 1;
     return radius * std::cos(angle);
   }
 
  private:
-  std::mt19937 engine_;
-  std::optional<double> spare_normal_;
+  uint32_t word() {
+    if (next_ == kWords) twist();
+    auto value = static_cast<uint32_t>(state_.words[next_++]);
+    value ^= value >> 11;
+    value ^= (value << 7) & 0x9d2c5680U;
+    value ^= (value << 15) & 0xefc60000U;
+    return value ^ (value >> 18);
+  }
+
+  void twist() {
+    constexpr int kLag = 397;
+    auto& words = state_.words;
+    const auto step = [&](int at, int following, int lagging) {
+      const uint64_t joined = (words[at] & 0x80000000U) | (words[following] & 0x7fffffffU);
+      words[at] = words[lagging] ^ (joined >> 1) ^ ((0 - (joined & 1)) & 0x9908b0dfU);
+    };
+    for (int i = 0; i < kWords - kLag; ++i) step(i, i + 1, i + kLag);
+    for (int i = kWords - kLag; i < kWords - 1; ++i) step(i, i + 1, i + kLag - kWords);
+    step(kWords - 1, 0, kLag - 1);
+    next_ = 0;
+  }
+
+  RandomState& state_;
+  int next_;
 };
 
-constinit std::mutex generator_mutex;
+constinit thread_local CPUGeneratorImpl* chosen_generator = nullptr;
 
-Generator& generator() {
-  constexpr uint64_t kDefaultSeed = 67280421310721;
-  static Generator instance(kDefaultSeed);
-  return instance;
-}
-
-// `draw(generator, values)` writes the output's elements as T, in row-major order.
+// `draw(stream, values)` writes the output's elements as T, in row-major order.
 template <class T, class Draw>
 void generate(const Operand& output, const Draw& draw) {
   const Staged staged(output, Staged::kWrite, dtype_of<T>());
   {
-    const std::lock_guard lock(generator_mutex);
-    draw(generator(), std::span<T>(staged->as<T>(), output.numel()));
+    CPUGeneratorImpl& generator = chosen_generator != nullptr
+                                      ? *chosen_generator
+                                      : taper::detail::getDefaultCPUGenerator().impl();
+    const std::lock_guard lock(generator.mutex);
+    Stream stream(generator.state);
+    draw(stream, std::span<T>(staged->as<T>(), output.numel()));
   }
   staged.commit();
 }
 
 template <class T>
-void draw_uniform(Generator& source, std::span<T> values) {
+void draw_uniform(Stream& source, std::span<T> values) {
   for (T& value : values) value = source.uniform<T>();
 }
 
@@ -84,7 +115,7 @@ void make_normal(std::span<T> block) {
 }
 
 template <class T>
-void draw_normal(Generator& source, std::span<T> values, bool in_blocks, ScalarType dtype) {
+void draw_normal(Stream& source, std::span<T> values, bool in_blocks, ScalarType dtype) {
   constexpr size_t kBlock = 16;
   if (!in_blocks || values.size() < kBlock) {
     for (T& value : values) value = static_cast<T>(source.normal());
@@ -103,42 +134,54 @@ void draw_normal(Generator& source, std::span<T> values, bool in_blocks, ScalarT
 
 }  // namespace
 
-void seed_random(uint64_t seed) {
-  const std::lock_guard lock(generator_mutex);
-  generator() = Generator(seed);
+RandomState::RandomState(uint64_t first_seed) : seed(first_seed) {
+  auto word = static_cast<uint32_t>(seed);
+  for (uint32_t i = 0; i < kWords; ++i) {
+    words[i] = word;
+    word = 1812433253U * (word ^ (word >> 30)) + i + 1;
+  }
 }
+
+bool RandomState::is_valid() const { return seeded != 0 && left > 0 && left <= kWords; }
+
+GeneratorScope::GeneratorScope(const OptionalGenerator& generator) : previous_(chosen_generator) {
+  if (generator && generator->defined()) chosen_generator = &generator->impl();
+}
+
+GeneratorScope::~GeneratorScope() { chosen_generator = previous_; }
+
+bool GeneratorScope::is_active() { return chosen_generator != nullptr; }
 
 void fill_uniform(const Operand& output) {
   if (output.dtype == kDouble) return generate<double>(output, draw_uniform<double>);
   if (output.dtype == kFloat) return generate<float>(output, draw_uniform<float>);
   // PyTorch draws float32, and gives 0 for what would round up to 1.
   const float rounds_to_one = output.dtype == kHalf ? 1 - 0x1p-12F : 1 - 0x1p-9F;
-  generate<float>(output, [&](Generator& source, std::span<float> values) {
+  generate<float>(output, [&](Stream& source, std::span<float> values) {
     draw_uniform(source, values);
     std::ranges::replace_if(values, [&](float value) { return value >= rounds_to_one; }, 0.0F);
   });
 }
 
 void fill_normal(bool in_blocks, const Operand& output) {
-  const auto draw = [&](Generator& source, auto values) {
+  const auto draw = [&](Stream& source, auto values) {
     draw_normal(source, values, in_blocks, output.dtype);
   };
   if (output.dtype == kDouble) return generate<double>(output, draw);
   generate<float>(output, draw);
 }
 
-void fill_random_integers(int64_t low, int64_t high, const Operand& output) {
-  const auto first = static_cast<uint64_t>(low);
-  const uint64_t range = static_cast<uint64_t>(high) - first;
-  // The remainder of 32 bits would favour the small values of a wide range.
-  const bool wide = range >= uint64_t{1} << 28;
-  generate<int64_t>(output, [&](Generator& source, std::span<int64_t> values) {
-    for (int64_t& value : values) value = static_cast<int64_t>(first + source.bits(wide) % range);
+void fill_random_integers(int64_t low, uint64_t count, bool wide, const Operand& output) {
+  generate<int64_t>(output, [&](Stream& source, std::span<int64_t> values) {
+    for (int64_t& value : values) {
+      const uint64_t bits = source.bits(wide);
+      value = static_cast<int64_t>(count == 0 ? bits : static_cast<uint64_t>(low) + bits % count);
+    }
   });
 }
 
 void fill_permutation(const Operand& output) {
-  generate<int64_t>(output, [](Generator& source, std::span<int64_t> values) {
+  generate<int64_t>(output, [](Stream& source, std::span<int64_t> values) {
     const bool wide = values.size() >= std::numeric_limits<uint32_t>::max() / 20;
     std::iota(values.begin(), values.end(), 0);
     for (size_t i = 0; i + 1 < values.size(); ++i) {
@@ -148,3 +191,46 @@ void fill_permutation(const Operand& output) {
 }
 
 }  // namespace taper::cpu
+
+namespace taper {
+
+Generator detail::createCPUGenerator(uint64_t seed) {
+  return Generator(std::make_shared<CPUGeneratorImpl>(cpu::RandomState(seed)));
+}
+
+const Generator& detail::getDefaultCPUGenerator() {
+  // It never ends, since other threads and static objects may draw while the process exits.
+  static const auto* const instance = new Generator(createCPUGenerator());
+  return *instance;
+}
+
+CPUGeneratorImpl& Generator::impl() const {
+  TAPER_CHECK(defined(), "expected a generator, got an undefined one");
+  return *impl_;
+}
+
+std::mutex& Generator::mutex() const { return impl().users_mutex; }
+
+Generator Generator::clone() const {
+  const std::lock_guard lock(impl().mutex);
+  return Generator(std::make_shared<CPUGeneratorImpl>(impl().state));
+}
+
+uint64_t Generator::current_seed() const {
+  const std::lock_guard lock(impl().mutex);
+  return impl().state.seed;
+}
+
+void Generator::set_current_seed(uint64_t seed) const {
+  const std::lock_guard lock(impl().mutex);
+  impl().state = cpu::RandomState(seed);
+}
+
+uint64_t Generator::seed() const {
+  std::random_device device;
+  const uint64_t fresh = uint64_t{device()} << 32 | device();
+  set_current_seed(fresh);
+  return fresh;
+}
+
+}  // namespace taper
