@@ -26,6 +26,7 @@ if(TAPER_PYTHON)
   add_subdirectory(bindings/python)
 endif()
 include(cmake/Install.cmake)
+include(cmake/Torch.cmake)
 
 if(builds_tests)
   enable_testing()

@@ -1,32 +1,48 @@
-// libtorch's `at` and `c10` namespaces, as other names for `taper`.
+// Tensors and their ops, under libtorch's names.
 #pragma once
 
-#include "taper/messages.h"
+// Programs count on getting these with libtorch's headers.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bitset>
+#include <cassert>
+#include <cctype>
+#include <cerrno>
+#include <chrono>
+#include <climits>
+#include <cmath>
+#include <complex>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <deque>
+#include <fstream>
+#include <functional>
+#include <iomanip>
+#include <iostream>
+#include <iterator>
+#include <limits>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <numeric>
+#include <queue>
+#include <set>
+#include <sstream>
+#include <stack>
+#include <thread>
+#include <typeindex>
+#include <typeinfo>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ATen/Dispatch.h"
+#include "c10/macros/Macros.h"
+#include "c10/namespaces.h"
+#include "c10/util/Exception.h"
+#include "taper/console.h"
 #include "taper/taper.h"
-
-namespace c10 {
-
-using namespace taper;
-
-using std::make_optional;
-using std::nullopt;
-using std::optional;
-using std::string_view;
-template <class T>
-using intrusive_ptr = std::shared_ptr<T>;
-
-using AnyType = ElementType;
-using BoolType = ElementType;
-using FloatType = ElementType;
-using IntType = ElementType;
-using StringType = ElementType;
-using TensorType = ElementType;
-
-}  // namespace c10
-
-namespace at {
-using namespace c10;
-}
-
-#define TORCH_CHECK(...) TAPER_CHECK_FIRST(#__VA_ARGS__, __VA_ARGS__, "")
-#define TORCH_INTERNAL_ASSERT TORCH_CHECK

@@ -1,18 +1,40 @@
-// Shapes, dtypes and devices on streams, and the messages of TORCH_CHECK. Only a user's program
-// includes this, since the library has no iostreams.
+// Values on streams, character for character as libtorch prints them, and messages made of them.
 #pragma once
 
 #include <sstream>
+#include <string>
+#include <string_view>
 
-#include "taper/array_ref.h"
-#include "taper/device.h"
-#include "taper/dtype.h"
+#include "taper/ivalue.h"
 
 namespace taper {
 
-inline std::ostream& operator<<(std::ostream& out, Device device) { return out << device.str(); }
+// The enumerator's name, such as "Float".
+TAPER_API const char* toString(ScalarType dtype);
+TAPER_API std::string DeviceTypeName(DeviceType type, bool lower_case = false);
+
+// A matrix that is wider than a line comes in groups of columns.
+TAPER_API std::ostream& print(std::ostream& out, const Tensor& tensor, int64_t line_width);
+inline std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
+  return print(out, tensor, 80);
+}
+
+TAPER_API std::ostream& operator<<(std::ostream& out, const Scalar& number);
+TAPER_API std::ostream& operator<<(std::ostream& out, const IValue& value);
+TAPER_API std::ostream& operator<<(std::ostream& out, const TensorOptions& options);
+TAPER_API std::ostream& operator<<(std::ostream& out, Layout layout);
+TAPER_API std::ostream& operator<<(std::ostream& out, MemoryFormat format);
+
 inline std::ostream& operator<<(std::ostream& out, ScalarType dtype) {
-  return out << dtype_name(dtype);
+  return out << toString(dtype);
+}
+inline std::ostream& operator<<(std::ostream& out, TypeMeta dtype) { return out << dtype.name(); }
+inline std::ostream& operator<<(std::ostream& out, Device device) { return out << device.str(); }
+inline std::ostream& operator<<(std::ostream& out, DeviceType type) { return out << Device(type); }
+inline std::ostream& operator<<(std::ostream& out, Half number) { return out << float{number}; }
+inline std::ostream& operator<<(std::ostream& out, BFloat16 number) { return out << float{number}; }
+inline std::ostream& operator<<(std::ostream& out, const DeprecatedTypeProperties& type) {
+  return out << type.toString();
 }
 
 template <class T>
@@ -22,19 +44,51 @@ std::ostream& operator<<(std::ostream& out, ArrayRef<T> list) {
   return out << ']';
 }
 
-namespace detail {
+namespace indexing {
+TAPER_API std::ostream& operator<<(std::ostream& out, const Slice& slice);
+TAPER_API std::ostream& operator<<(std::ostream& out, const TensorIndex& index);
+TAPER_API std::ostream& operator<<(std::ostream& out, const std::vector<TensorIndex>& indices);
+}  // namespace indexing
+
+namespace messages {
 
 template <class... Parts>
-[[noreturn]] void fail_check(const char* condition, const Parts&... parts) {
-  std::ostringstream message;
-  ((message << parts), ...);
-  if (message.str().empty()) message << "expected " << condition;
-  throw Error(message.str());
+std::string str(const Parts&... parts) {
+  std::ostringstream text;
+  ((text << parts), ...);
+  return text.str();
 }
 
-}  // namespace detail
-}  // namespace taper
+template <class Container>
+std::string Join(const std::string& separator, const Container& parts) {
+  std::ostringstream text;
+  std::string_view before;
+  for (const auto& part : parts) text << std::exchange(before, separator) << part;
+  return text.str();
+}
 
-// Before C++20 the parts cannot be absent, so TORCH_CHECK adds an empty one.
-#define TAPER_CHECK_FIRST(text, condition, ...) \
-  ((condition) ? void() : ::taper::detail::fail_check(text, __VA_ARGS__))
+template <class Exception, class... Parts>
+[[noreturn]] void fail_check(const char* condition, const Parts&... parts) {
+  const std::string message = messages::str(parts...);
+  throw Exception(message.empty() ? messages::str("expected ", condition) : message);
+}
+
+// What TORCH_CHECK_EQ and its kin stream to. `Failure() & Failure() << parts` throws them.
+class Failure {
+ public:
+  template <class Part>
+  Failure& operator<<(const Part& part) {
+    text_ << part;
+    return *this;
+  }
+  [[noreturn]] void operator&(const Failure& other) const { throw Error(other.text_.str()); }
+
+ private:
+  std::ostringstream text_;
+};
+
+// Writes a line to the standard error.
+TAPER_API void warn(const std::string& message);
+
+}  // namespace messages
+}  // namespace taper

@@ -1,33 +1,29 @@
-// libtorch's `torch` namespace, as another name for `taper`.
+// Loading and calling models, and registering ops, under libtorch's names.
 #pragma once
 
 #include "ATen/ATen.h"
+#include "torch/version.h"
 
-namespace torch {
-
-using namespace at;
-
-namespace autograd {
-using namespace taper::autograd;
+namespace taper::autograd {
 using taper::AutoGradMode;
 using taper::GradMode;
-}  // namespace autograd
+using taper::Tensor;
+}  // namespace taper::autograd
 
-namespace jit {
+namespace taper::jit {
 
-using namespace taper::jit;
 using taper::IValue;
 using taper::Kwargs;
 using taper::pickle_load;
+using taper::RegisterOperators;
 
 namespace script {
-using taper::jit::ExtraFilesMap;
-using taper::jit::Method;
-using taper::jit::Module;
+using jit::ExtraFilesMap;
+using jit::Method;
+using jit::Module;
 }  // namespace script
 
-}  // namespace jit
-}  // namespace torch
+}  // namespace taper::jit
 
 #define TORCH_LIBRARY(name_space, library) TAPER_LIBRARY(name_space, CPU, library)
 #define TORCH_LIBRARY_FRAGMENT(name_space, library) TAPER_LIBRARY(name_space, CPU, library)

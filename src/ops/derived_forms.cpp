@@ -1,9 +1,10 @@
-// Forms that follow from another op: its result written in place, and copies of views.
+// Forms that follow from another op: its result written in place or to `out`, and copies of views.
 #include "ops/derived_forms.h"
 
 #include "core/check.h"
 #include "ops/row.h"
 #include "taper/ops/linear_algebra.h"
+#include "taper/ops/out_forms.h"
 #include "taper/ops/scatters.h"
 
 namespace taper {
@@ -12,6 +13,15 @@ Tensor& assign(const Tensor& self, const Tensor& result) {
   TAPER_CHECK(result.sizes() == self.sizes() && canCast(result.dtype(), self.dtype()),
               "expected a result that ", self, " can take in place, got ", result);
   return self.copy_(result);
+}
+
+Tensor& detail::write_out(Tensor& out, const Tensor& result) {
+  TAPER_CHECK(!result.requires_grad(),
+              "an op with `out` has no derivative, and an input requires one; use the op without "
+              "`out`, or a NoGradGuard");
+  TAPER_CHECK(canCast(result.dtype(), out.dtype()), "expected a result that ", out,
+              " can take, got ", result);
+  return out.resize_(result.sizes()).copy_(result);
 }
 
 namespace {

@@ -33,6 +33,12 @@ Tensor tensor_of(ArrayRef<Scalar> values, IntArrayRef sizes, TensorOptions optio
   return result.to(options.device_opt().value_or(default_device()));
 }
 
+TensorOptions literal_options(ScalarType natural, TensorOptions options) {
+  return TensorOptions(natural == kFloat ? get_default_dtype() : natural)
+      .device(default_device())
+      .merge_in(plain(options));
+}
+
 }  // namespace
 
 TensorLiteral::TensorLiteral(std::initializer_list<TensorLiteral> items)
@@ -48,9 +54,18 @@ TensorLiteral::TensorLiteral(std::initializer_list<TensorLiteral> items)
 }
 
 Tensor TensorLiteral::to_tensor(TensorOptions options) const {
-  const ScalarType natural = dtype_ == kFloat ? get_default_dtype() : dtype_;
-  return finished(tensor_of(values_, sizes_, TensorOptions(natural).merge_in(plain(options))),
-                  options);
+  return finished(tensor_of(values_, sizes_, literal_options(dtype_, options)), options);
+}
+
+Tensor detail::tensor_of_run(const void* elements, size_t count, ScalarType stored,
+                             ScalarType natural, TensorOptions options) {
+  // A plan takes the elements as a constant, so it needs a copy that is its own.
+  const auto unobserved = [&] {
+    const ObserverScope scope(nullptr);
+    return from_blob(const_cast<void*>(elements), static_cast<int64_t>(count), stored)
+        .to(literal_options(natural, options), /*non_blocking=*/false, /*copy=*/true);
+  };
+  return finished(Observer::current() != nullptr ? unobserved().clone() : unobserved(), options);
 }
 
 std::vector<int64_t> read_integers(const Tensor& tensor) {

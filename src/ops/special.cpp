@@ -7,7 +7,7 @@
 #include "ops/forms.h"
 #include "ops/reductions.h"
 #include "taper/ops/complex.h"
-#include "taper/ops/metadata.h"
+#include "taper/ops/out_forms.h"
 
 namespace taper {
 namespace {
@@ -149,11 +149,8 @@ Tensor is_infinity(const Tensor& self) {
   return self == Sign * HUGE_VAL;
 }
 
-Tensor atan2_out(const Tensor& self, const Tensor& other, const Tensor& out) {
-  const Tensor result = atan2(self, other);
-  TAPER_CHECK(canCast(result.dtype(), out.dtype()), "expected a result that ", out,
-              " can take, got ", result);
-  return resize_(out, result.sizes()).copy_(result);
+Tensor atan2_into(const Tensor& self, const Tensor& other, Tensor& out) {
+  return atan2_out(out, self, other);
 }
 
 // clang-format off
@@ -194,7 +191,7 @@ constexpr std::array kRows{
     op<signbit>("aten::signbit", "self"),
     op<fmax>("aten::fmax", "self, other"),
     op<fmin>("aten::fmin", "self, other"),
-    op<atan2_out>("aten::atan2.out", "self, other, *, out!"),
+    op<atan2_into>("aten::atan2.out", "self, other, *, out!"),
     op<isclose>("aten::isclose", "self, other, rtol=1e-05, atol=1e-08, equal_nan=False"),
     op<allclose>("aten::allclose", "self, other, rtol=1e-05, atol=1e-08, equal_nan=False"),
     op<equal>("aten::equal", "self, other"),
@@ -382,6 +379,16 @@ Tensor nextafter(const Tensor& self, const Tensor& other) {
   const Tensor size = (from.abs().view(bits) + where(is_outward, 1, -1).to(bits)).view(dtype);
   const Tensor moved = copysign(size, where(from == 0, to, from));
   return where(from.isnan() | to.isnan(), NAN, where(from == to, to, moved));
+}
+
+ScalarType result_type(const Tensor& self, const Tensor& other) {
+  return result_type({self, other});
+}
+ScalarType result_type(const Tensor& self, const Scalar& other) {
+  return result_type({self, other});
+}
+ScalarType result_type(const Scalar& self, const Tensor& other) {
+  return result_type({self, other});
 }
 
 OpList special_ops() { return kRows; }

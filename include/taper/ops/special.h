@@ -86,4 +86,9 @@ TAPER_SPECIAL_BINARY(special_xlog1py)
 TAPER_SPECIAL_BINARY(special_zeta)
 #undef TAPER_SPECIAL_BINARY
 
+// The dtype of `self + other`.
+TAPER_API ScalarType result_type(const Tensor& self, const Tensor& other);
+TAPER_API ScalarType result_type(const Tensor& self, const Scalar& other);
+TAPER_API ScalarType result_type(const Scalar& self, const Tensor& other);
+
 }  // namespace taper
