@@ -43,6 +43,19 @@ taper_narrow_headers(torch/script.h torch/csrc Export)
 taper_narrow_headers(torch/script.h torch/csrc/autograd
                      anomaly_mode autograd custom_function function grad_mode variable)
 taper_narrow_headers(torch/script.h torch/csrc/autograd/generated variable_factories)
+taper_narrow_headers(torch/nn.h torch arg enum expanding_array ordered_dict)
+taper_narrow_headers(torch/nn.h torch/nn cloneable functional init module modules options pimpl utils)
+foreach(folder functional modules options)
+  taper_narrow_headers(
+    torch/nn.h torch/nn/${folder}
+    activation adaptive batchnorm common conv distance dropout embedding fold instancenorm linear loss
+    normalization padding pixelshuffle pooling rnn transformer transformercoder transformerlayer
+    upsampling vision)
+endforeach()
+taper_narrow_headers(
+  torch/nn.h torch/nn/modules/container
+  any any_value functional moduledict modulelist named_any parameterdict parameterlist sequential)
+taper_narrow_headers(torch/nn.h torch/nn/utils clip_grad convert_parameters rnn)
 taper_narrow_headers(torch/torch.h torch all)
 taper_narrow_headers(torch/torch.h torch/csrc/api/include/torch
                      all autograd cuda data fft nn optim serialize torch types utils version)

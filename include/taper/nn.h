@@ -1,0 +1,20 @@
+// Neural network modules, their functions, and their initial values.
+#pragma once
+
+#include "taper/nn/activations.h"
+#include "taper/nn/adaptive_softmax.h"
+#include "taper/nn/attention.h"
+#include "taper/nn/containers.h"
+#include "taper/nn/convolution.h"
+#include "taper/nn/dropout.h"
+#include "taper/nn/embedding.h"
+#include "taper/nn/init.h"
+#include "taper/nn/linear.h"
+#include "taper/nn/losses.h"
+#include "taper/nn/norms.h"
+#include "taper/nn/padding.h"
+#include "taper/nn/pooling.h"
+#include "taper/nn/recurrent.h"
+#include "taper/nn/resampling.h"
+#include "taper/nn/transformer.h"
+#include "taper/nn/utils.h"
