@@ -9,16 +9,12 @@
 #include <system_error>
 
 namespace taper::formats {
-namespace {
 
-[[noreturn]] void fail_with_errno() { fail(std::generic_category().message(errno)); }
+void fail_with_errno() { fail(std::generic_category().message(errno)); }
 
-int close_handle(std::FILE* file) { return std::fclose(file); }
-
-FileHandle open_handle(const std::string& path, int flags, const char* mode) {
-  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+FileHandle adopt_descriptor(int descriptor, const char* mode) {
   if (descriptor < 0) fail_with_errno();
-  FileHandle handle(::fdopen(descriptor, mode), close_handle);
+  FileHandle handle(::fdopen(descriptor, mode), [](std::FILE* file) { return std::fclose(file); });
   if (!handle) {
     ::close(descriptor);
     fail("out of memory");
@@ -26,7 +22,9 @@ FileHandle open_handle(const std::string& path, int flags, const char* mode) {
   return handle;
 }
 
-}  // namespace
+FileHandle open_handle(const std::string& path, int flags, const char* mode) {
+  return adopt_descriptor(::open(path.c_str(), flags | O_CLOEXEC, 0666), mode);
+}
 
 std::string quoted(std::string_view text) {
   constexpr size_t kLongest = 120;
@@ -70,17 +68,6 @@ std::string InputFile::read_up_to(uint64_t offset, size_t bytes) const {
   std::string content(std::min<uint64_t>(bytes, size_ - offset), '\0');
   read(offset, content.size(), content.data());
   return content;
-}
-
-OutputFile::OutputFile(const std::string& path)
-    : handle_(open_handle(path, O_WRONLY | O_CREAT | O_TRUNC, "wb")) {}
-
-void OutputFile::write(const void* data, size_t bytes) {
-  if (std::fwrite(data, 1, bytes, handle_.get()) != bytes) fail_with_errno();
-}
-
-void OutputFile::close() {
-  if (std::fclose(handle_.release()) != 0) fail_with_errno();
 }
 
 }  // namespace taper::formats

@@ -1,4 +1,4 @@
-// Reading and writing files. Errors leave out the path, which `about_file` adds once.
+// Reading files. Errors leave out the path, which `about_file` adds once.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,13 @@ template <class... Parts>
   fail("it is damaged (", parts..., "); copy, download or save it again");
 }
 
+[[noreturn]] void fail_with_errno();
+
 using FileHandle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+// Takes what `open` gave, and throws if that failed.
+FileHandle adopt_descriptor(int descriptor, const char* mode);
+FileHandle open_handle(const std::string& path, int flags, const char* mode);
 
 // A regular file, or the bytes of one in memory. Any number of threads may read it at once.
 class InputFile {
@@ -54,19 +60,6 @@ class InputFile {
   FileHandle handle_;
   const char* bytes_ = nullptr;
   uint64_t size_ = 0;
-};
-
-class OutputFile {
- public:
-  explicit OutputFile(const std::string& path);
-
-  void write(const void* data, size_t bytes);
-
-  // A full disk may show only here.
-  void close();
-
- private:
-  FileHandle handle_;
 };
 
 }  // namespace taper::formats

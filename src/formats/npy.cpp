@@ -9,7 +9,7 @@
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "formats/elements.h"
-#include "formats/file.h"
+#include "formats/output_file.h"
 
 namespace taper {
 namespace formats {
