@@ -8,6 +8,7 @@
 #include "algebra.h"
 #include "commands.h"
 #include "files.h"
+#include "taper/grad_mode.h"
 #include "taper/runtime.h"
 #include "text.h"
 
@@ -18,6 +19,7 @@ constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
 void execute(const Options& options) {
+  const NoGradGuard no_grad;
   if (options.threads) set_num_threads(*options.threads);
   if (options.command == Command::Run || options.command == Command::Bench) {
     check_requested(blas_info());

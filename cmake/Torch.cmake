@@ -38,7 +38,8 @@ taper_narrow_headers(
 taper_narrow_headers(ATen/ATen.h c10/macros Export)
 taper_narrow_headers(ATen/ATen.h c10/cuda CUDACachingAllocator)
 taper_narrow_headers(torch/script.h ATen/core/op_registration op_registration)
-taper_narrow_headers(torch/script.h torch autograd cuda fft jit mps special types utils xpu)
+taper_narrow_headers(torch/script.h torch autograd cuda fft jit mps serialize special types utils xpu)
+taper_narrow_headers(torch/script.h torch/serialize archive input-archive output-archive tensor)
 taper_narrow_headers(torch/script.h torch/csrc Export)
 taper_narrow_headers(torch/script.h torch/csrc/autograd
                      anomaly_mode autograd custom_function function grad_mode variable)

@@ -31,6 +31,7 @@ foreach(name choice IN ZIP_LISTS blas_names blas_choices)
 endforeach()
 
 target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(frontend_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(devices)
 add_subdirectory(libtorch)
@@ -45,6 +46,11 @@ endif()
 add_executable(print_ops tools/print_ops.cpp)
 target_include_directories(print_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(print_ops PRIVATE taper_static)
+
+# For tests/python/test_saving.py and test_fine_tuning.py.
+add_executable(use_files tools/use_files.cpp)
+target_link_libraries(use_files PRIVATE taper)
+target_compile_options(use_files PRIVATE -O0)
 
 # A sanitizer lists every global in a table of its own, which keeps all kernels.
 if(NOT TAPER_SANITIZE)

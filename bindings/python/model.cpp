@@ -4,6 +4,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+#include <ranges>
 #include <sstream>
 
 #include "bindings.h"
@@ -17,23 +19,44 @@ using namespace nb::literals;
 using jit::Method;
 using jit::Module;
 
+bool requires_grad(const IValue& value) {
+  if (value.isTensor()) return value.toTensor().requires_grad();
+  if (value.isGenericDict()) {
+    for (const auto& entry : value.toGenericDict()) {
+      if (requires_grad(entry.value())) return true;
+    }
+  }
+  if (value.isTuple()) return std::ranges::any_of(value.toTupleRef().elements(), requires_grad);
+  return value.isList() && std::ranges::any_of(value.toListRef(), requires_grad);
+}
+
+// The weights of most files require gradients, and most callers want none. So only an input asks.
+template <class Work>
+nb::object run(const Arguments& arguments, Work work) {
+  const AutoGradMode mode(
+      GradMode::is_enabled() &&
+      (std::ranges::any_of(arguments.positional, requires_grad) ||
+       std::ranges::any_of(arguments.keywords | std::views::values, requires_grad)));
+  return to_python(without_gil(work));
+}
+
 nb::object call(const Method& method, const nb::args& positional, const nb::kwargs& keywords) {
   const Arguments arguments = from_python(positional, keywords);
-  return to_python(without_gil([&] { return method(arguments.positional, arguments.keywords); }));
+  return run(arguments, [&] { return method(arguments.positional, arguments.keywords); });
 }
 
 // Unlike the method of that name, this runs the module's hooks.
 nb::object forward(const Module& self, const nb::args& positional, const nb::kwargs& keywords) {
   const Arguments arguments = from_python(positional, keywords);
-  return to_python(
-      without_gil([&] { return self.forward(arguments.positional, arguments.keywords); }));
+  return run(arguments, [&] { return self.forward(arguments.positional, arguments.keywords); });
 }
 
 template <bool Planned>
 nb::object call_flat(const Method& method, const nb::args& leaves) {
-  const std::vector<IValue> inputs = from_python(leaves).toTupleRef().elements();
-  return to_python(
-      without_gil([&] { return Planned ? method.call_flat(inputs) : method.interpret(inputs); }));
+  const Arguments arguments{from_python(leaves).toTupleRef().elements()};
+  const std::vector<IValue>& inputs = arguments.positional;
+  return run(arguments,
+             [&] { return Planned ? method.call_flat(inputs) : method.interpret(inputs); });
 }
 
 [[noreturn]] void no_attribute(const std::string& name) {
@@ -106,6 +129,24 @@ Module load_model(nb::handle source, nb::handle device, nb::handle extra_files) 
   return model;
 }
 
+void save_model(const Module& self, nb::handle target, nb::handle extra_files) {
+  jit::ExtraFilesMap files;
+  if (!extra_files.is_none()) {
+    for (const nb::handle name : extra_files) {
+      const nb::object given = extra_files[name];
+      const nb::bytes content(nb::isinstance<nb::str>(given) ? given.attr("encode")() : given);
+      files[nb::str(name).c_str()] = std::string(content.c_str(), content.size());
+    }
+  }
+  if (!nb::hasattr(target, "write")) {
+    const std::string path = path_of(target);
+    return without_gil([&] { self.save(path, files); });
+  }
+  std::ostringstream out;
+  without_gil([&] { self.save(out, files); });
+  target.attr("write")(nb::bytes(out.view().data(), out.view().size()));
+}
+
 nb::object shape_of(const ValueInfo& value) {
   if (!value.has_shape) return nb::none();
   nb::list sizes;
@@ -162,6 +203,7 @@ void bind_model(nb::module_& module) {
            [](const Module& self, nb::handle /*memo*/) {
              return without_gil([&] { return self.clone(); });
            })
+      .def("save", save_model, "path"_a, nb::kw_only(), "extra_files"_a = nb::none())
       .def("get_method", &Module::get_method, "name"_a)
       .def("train", train, "mode"_a = true)
       .def("eval", [](nb::pointer_and_handle<Module> self) { return train(self, false); })

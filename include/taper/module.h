@@ -1,7 +1,8 @@
-// Loading and running models.
+// Loading, running and saving models.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <memory>
@@ -11,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "taper/containers.h"
 #include "taper/library.h"
 #include "taper/profile.h"
 
@@ -50,10 +52,38 @@ struct ModelInfo : MethodInfo {
 // Describes a model without reading its weights, even one that `load` refuses for its ops.
 TAPER_API ModelInfo inspect(const std::string& path);
 
+// A dotted name, such as "__torch__.torch.nn.modules.linear.Linear".
+class QualifiedName {
+ public:
+  QualifiedName(std::string dotted) : dotted_(std::move(dotted)) {}
+  QualifiedName(const char* dotted) : dotted_(dotted) {}
+
+  const std::string& qualifiedName() const { return dotted_; }
+  std::string name() const { return dotted_.substr(dotted_.rfind('.') + 1); }
+
+ private:
+  std::string dotted_;
+};
+
 namespace jit {
 
 struct LoadedModel;
 using Stack = std::vector<IValue>;
+
+// The files that lie beside a model, by name. `load` fills in those that the model has.
+using ExtraFilesMap = std::unordered_map<std::string, std::string>;
+
+// In libtorch it owns the code. Here each model owns its own.
+struct CompilationUnit {};
+
+class ClassType {
+ public:
+  explicit ClassType(QualifiedName name) : name_(std::move(name)) {}
+  const std::optional<QualifiedName>& name() const { return name_; }
+
+ private:
+  std::optional<QualifiedName> name_;
+};
 
 // A method of one module. It keeps its model alive.
 class TAPER_API Method {
@@ -97,6 +127,11 @@ using NameValue = Named<IValue>;
 class TAPER_API Module {
  public:
   Module() = default;
+  // One with no methods, which holds what is registered with it.
+  explicit Module(const QualifiedName& class_name);
+  Module(const QualifiedName& class_name, const std::shared_ptr<CompilationUnit>& /*unit*/,
+         bool /*mangles*/ = false)
+      : Module(class_name) {}
   Module(std::shared_ptr<LoadedModel> model, IValue object)
       : model_(std::move(model)), object_(std::move(object)) {}
 
@@ -118,6 +153,12 @@ class TAPER_API Module {
   IValue attr(const std::string& name, IValue if_absent) const;
   // The value must have the type that the attribute was declared with.
   void setattr(const std::string& name, IValue value) const;
+  // Only a module that came from no file takes a new name.
+  void register_parameter(const std::string& name, Tensor tensor, bool is_buffer) const;
+  void register_buffer(const std::string& name, Tensor tensor) const;
+  void register_attribute(const std::string& name, const ElementType& type, IValue value,
+                          bool is_parameter = false, bool is_buffer = false) const;
+  void register_module(const std::string& name, const Module& module) const;
 
   // An exported model keeps the mode and the dtypes that it was exported with.
   void train(bool on = true) const;
@@ -142,24 +183,41 @@ class TAPER_API Module {
   // This module comes first, with an empty name.
   std::vector<Named<Module>> named_modules() const;
   std::vector<Module> modules() const;
+  void apply(const std::function<void(Module&)>& function) const;
+
+  // In the format that the model came in, with its present weights and attributes. Whatever goes
+  // wrong, the path holds the old file or the new one, whole.
+  void save(const std::string& path, const ExtraFilesMap& extra_files = {}) const;
+  void save(std::ostream& out, const ExtraFilesMap& extra_files = {}) const;
+  // The same, for a model that came from a lite file.
+  void _save_for_mobile(const std::string& path, const ExtraFilesMap& extra_files = {},
+                        bool save_debug_info = false, bool use_flatbuffer = false) const;
+  void _save_for_mobile(std::ostream& out, const ExtraFilesMap& extra_files = {},
+                        bool save_debug_info = false, bool use_flatbuffer = false) const;
+
+  // A method shows as its signature.
+  std::string dump_to_str(bool shows_methods, bool shows_attributes, bool shows_parameters) const;
+  void dump(bool shows_methods, bool shows_attributes, bool shows_parameters) const;
 
   // A model of its own, with copies of all weights and state.
   Module clone() const;
-  Module deepcopy() const { return clone(); }
+  Module deepcopy(std::optional<Device> device = std::nullopt) const;
+  // A module with attributes of its own, which start as the same tensors and submodules.
+  Module copy() const;
 
+  bool operator==(const Module& other) const;
+  std::shared_ptr<const ClassType> type() const;
   const IValue& _ivalue() const { return object_; }
 
   const ModelInfo& info() const;
 
- private:
+  // For taper's own use.
   LoadedModel& model() const;
 
+ private:
   std::shared_ptr<LoadedModel> model_;
   IValue object_;
 };
-
-// Its keys name the files to read, and `load` fills in those that the model has.
-using ExtraFilesMap = std::unordered_map<std::string, std::string>;
 
 // Reads a .pt2, TorchScript or lite file. Once it returns, the model no longer depends on the file.
 TAPER_API Module load(const std::string& path, std::optional<Device> device = std::nullopt);

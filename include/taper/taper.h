@@ -46,6 +46,7 @@
 #include "taper/ops/special.h"
 #include "taper/ops/statistics.h"
 #include "taper/runtime.h"
+#include "taper/serialize.h"
 #include "taper/tensor.h"
 #include "taper/threads.h"
 #include "taper/tuning.h"

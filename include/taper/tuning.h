@@ -15,15 +15,14 @@ namespace jit {
 enum class FusionBehavior : uint8_t { STATIC, DYNAMIC };
 using FusionStrategy = std::vector<std::pair<FusionBehavior, size_t>>;
 
-inline Module freeze(const Module& module,
-                     const std::optional<std::vector<std::string>>& /*preserved*/ = std::nullopt,
-                     bool /*optimize_numerics*/ = true) {
-  return module;
-}
-inline Module optimize_for_inference(const Module& module,
-                                     const std::vector<std::string>& /*other_methods*/ = {}) {
-  return module;
-}
+// A copy whose weights require no gradients. It keeps all its attributes and methods.
+TAPER_API Module freeze(const Module& module,
+                        const std::optional<std::vector<std::string>>& preserved = std::nullopt,
+                        bool optimize_numerics = true);
+// Freezes the module, unless it is frozen.
+TAPER_API Module optimize_for_inference(const Module& module,
+                                        const std::vector<std::string>& other_methods = {});
+
 inline void setGraphExecutorOptimize(bool /*on*/) {}
 inline void setTensorExprFuserEnabled(bool /*on*/) {}
 inline FusionStrategy setFusionStrategy(const FusionStrategy& strategy) { return strategy; }

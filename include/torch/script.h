@@ -15,6 +15,7 @@ namespace taper::jit {
 using taper::IValue;
 using taper::Kwargs;
 using taper::pickle_load;
+using taper::pickle_save;
 using taper::RegisterOperators;
 
 namespace script {

@@ -22,23 +22,10 @@ uint32_t checksum(std::span<const std::byte> bytes, uint32_t so_far = 0) {
   return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-// Reads on all cores, and gives the checksum.
-uint32_t read_stored(const InputFile& file, uint64_t offset, std::span<std::byte> destination) {
-  const auto block_at = [&](uint64_t index) {
-    const std::span<std::byte> rest = destination.subspan(index * kBlockBytes);
-    return rest.first(std::min(rest.size(), kBlockBytes));
-  };
-  std::vector<uint32_t> checksums(ceil_div(std::ssize(destination), kBlockBytes));
-  parallel_tasks(std::ssize(checksums), [&](int64_t index) {
-    const std::span<std::byte> block = block_at(index);
-    file.read(offset + index * kBlockBytes, block.size(), block.data());
-    checksums[index] = checksum(block);
+uint32_t read_plain(const InputFile& file, uint64_t offset, std::span<std::byte> destination) {
+  return checksum_in_blocks(destination, [&](size_t start, size_t bytes) {
+    file.read(offset + start, bytes, destination.data() + start);
   });
-  uint32_t total = 0;
-  for (size_t i = 0; i < checksums.size(); ++i) {
-    total = crc32_combine(total, checksums[i], static_cast<z_off_t>(block_at(i).size()));
-  }
-  return total;
 }
 
 // Gives the checksum of what came out, or nothing if the stream does not fill `destination`.
@@ -69,6 +56,24 @@ std::optional<uint32_t> read_deflated(const InputFile& file, uint64_t offset,
 }
 
 }  // namespace
+
+uint32_t checksum_in_blocks(std::span<const std::byte> bytes,
+                            const std::function<void(size_t, size_t)>& fill) {
+  const auto block_at = [&](uint64_t index) {
+    const std::span<const std::byte> rest = bytes.subspan(index * kBlockBytes);
+    return rest.first(std::min(rest.size(), kBlockBytes));
+  };
+  std::vector<uint32_t> checksums(ceil_div(std::ssize(bytes), kBlockBytes));
+  parallel_tasks(std::ssize(checksums), [&](int64_t index) {
+    if (fill) fill(index * kBlockBytes, block_at(index).size());
+    checksums[index] = checksum(block_at(index));
+  });
+  uint32_t total = 0;
+  for (size_t i = 0; i < checksums.size(); ++i) {
+    total = crc32_combine(total, checksums[i], static_cast<z_off_t>(block_at(i).size()));
+  }
+  return total;
+}
 
 bool Archive::is_zip(const InputFile& file) { return file.read_up_to(0, 4) == "PK\3\4"; }
 
@@ -103,7 +108,7 @@ void Archive::read(const Entry& entry, std::byte* destination) const {
   const uint64_t offset = find_zip_data(file_, entry);
   const std::span<std::byte> bytes(destination, entry.size);
   const std::optional<uint32_t> crc =
-      entry.is_deflated ? read_deflated(file_, offset, bytes) : read_stored(file_, offset, bytes);
+      entry.is_deflated ? read_deflated(file_, offset, bytes) : read_plain(file_, offset, bytes);
   // After `set_crc32_options(False)`, torch.save writes zero for each checksum.
   if (!crc || (entry.crc != 0 && crc != entry.crc))
     fail_damaged(quoted(entry.name), " does not match its checksum");
@@ -114,6 +119,10 @@ std::string Archive::read_text(std::string_view name) const {
   std::string text(found.size, '\0');
   read(found, reinterpret_cast<std::byte*>(text.data()));
   return text;
+}
+
+std::string Archive::read_stored(const Entry& entry) const {
+  return file_.read_up_to(find_zip_data(file_, entry), entry.stored_size);
 }
 
 }  // namespace taper::formats

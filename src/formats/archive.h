@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,6 +12,10 @@
 #include "formats/zip_directory.h"
 
 namespace taper::formats {
+
+// Zip's checksum, taken on all cores. `fill(start, count)` may write each block just before.
+uint32_t checksum_in_blocks(std::span<const std::byte> bytes,
+                            const std::function<void(size_t, size_t)>& fill = {});
 
 // The file must outlive it.
 class Archive {
@@ -36,6 +42,9 @@ class Archive {
   void read(const Entry& entry, std::byte* destination) const;
 
   std::string read_text(std::string_view name) const;
+
+  // The bytes as they lie in the file: not inflated, and not checked.
+  std::string read_stored(const Entry& entry) const;
 
  private:
   const InputFile& file_;

@@ -13,6 +13,8 @@ Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_f
   const bool is_exported = archive.enter_folder_of("archive_format");
   if (!is_exported && !archive.enter_folder_of("constants.pkl")) reject_foreign_archive(archive);
   Model model = is_exported ? pt2::read(archive, depth) : script::read(archive, depth);
+  // By now the reader has freed more memory than this takes.
+  if (depth == Depth::kEverything) model.kept.keep_entries(archive);
   for (auto& [name, content] : extra_files) {
     if (archive.contains("extra/" + name)) content = archive.read_text("extra/" + name);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/dims.h"
+#include "formats/kept_file.h"
 #include "formats/storages.h"
 #include "program/nesting.h"
 #include "program/program.h"
@@ -32,9 +33,10 @@ struct Model {
   std::map<std::string, std::vector<program::Type>> attribute_types;
   // Absent for TorchScript, whose methods take their module and then Python's own arguments.
   std::optional<ExportedCall> exported;
+  KeptFile kept;
 };
 
-// The model owns its weights, and keeps nothing else of the file.
+// The model does not depend on the file afterwards.
 Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_files);
 
 // Throws, naming them all, unless there are none.

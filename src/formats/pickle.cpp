@@ -48,7 +48,14 @@ IValue rebuild_tensor(Arguments a) {
     fail_damaged("a tensor's strides do not match its sizes");
   TAPER_CHECK(a.size() < 7 || !a[6].isGenericDict() || a[6].toGenericDict().empty(),
               "it has a lazily conjugated or negated tensor; call resolve_conj() before saving");
-  return make_view(storage, std::move(geometry));
+  Tensor tensor = tensor_on(storage.impl().storage, storage.scalar_type(), std::move(geometry));
+  if (a.size() > 4 && a[4].toBool()) tensor.set_requires_grad(true);
+  return tensor;
+}
+
+IValue rebuild_parameter(Arguments a) {
+  a.at(0).toTensor().set_requires_grad(a.at(1).toBool());
+  return a[0];
 }
 
 IValue first(Arguments a) { return a.at(0); }
@@ -84,8 +91,8 @@ constexpr std::pair<std::string_view, IValue (*)(Arguments)> kFunctions[]{
     {"torch._utils._rebuild_tensor_v2", rebuild_tensor},
     {"torch._utils._rebuild_tensor", rebuild_tensor},
     {"torch._tensor._rebuild_from_type_v2", rebuild_with_attributes},
-    {"torch._utils._rebuild_parameter", first},
-    {"torch._utils._rebuild_parameter_with_state", first},
+    {"torch._utils._rebuild_parameter", rebuild_parameter},
+    {"torch._utils._rebuild_parameter_with_state", rebuild_parameter},
     {"torch.jit._pickle.restore_type_tag", first},
     {"torch.jit._pickle.build_intlist", first},
     {"torch.jit._pickle.build_doublelist", first},
@@ -325,8 +332,8 @@ class Unpickler {
     const IValue reference = pop().value;
     const Arguments fields = elements_of(reference);
     const ScalarType dtype = fields.at(1).toScalarType();
-    const StoragePtr storage = storages_.read(str(folder_, "/", fields.at(2).toStringRef()), dtype);
-    return push(tensor_on(storage, dtype, {{int64_t(storage->bytes() / elementSize(dtype))}, {1}}));
+    const std::string entry = str(folder_, "/", fields.at(2).toStringRef());
+    return push(whole_tensor(storages_.read(entry, dtype), dtype));
   }
 
   bool use_global(char code) {
@@ -368,15 +375,26 @@ IValue read_pickle(const Archive& archive, std::string_view name, StorageReader&
   return Unpickler(archive.read_text(str(name, ".pkl")), name, storages, classes).run();
 }
 
-IValue read_saved_value(const InputFile& file) {
+std::string storage_class_of(ScalarType dtype) {
+  const auto* row = std::ranges::find(kStorageTypes, dtype, [](auto each) { return each.second; });
+  TAPER_CHECK(row != std::end(kStorageTypes), "a tensor of ", dtype, " cannot be saved");
+  return str("torch.", row->first, "Storage");
+}
+
+IValue read_saved_value(const InputFile& file, KeptFile* kept) {
   TAPER_CHECK(Archive::is_zip(file), "expected a file from torch.save, of PyTorch 1.6 or newer");
   Archive archive(file);
   TAPER_CHECK(archive.enter_folder_of("data.pkl"),
               "expected a file from torch.save, got another zip archive");
-  StorageReader storages(archive, Depth::kEverything);
+  StorageReader storages(archive, kept != nullptr ? Depth::kEverything : Depth::kValues);
   TAPER_CHECK(!archive.contains("constants.pkl"),
               "expected a file from torch.save, got a TorchScript model; open it with load");
-  return read_pickle(archive, "data", storages);
+  IValue value = read_pickle(archive, "data", storages);
+  if (kept != nullptr) {
+    kept->storages = storages.whole_tensors();
+    kept->keep_entries(archive);
+  }
+  return value;
 }
 
 }  // namespace taper::formats

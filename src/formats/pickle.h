@@ -5,6 +5,7 @@
 #include <functional>
 #include <string_view>
 
+#include "formats/kept_file.h"
 #include "formats/storages.h"
 #include "taper/ivalue.h"
 
@@ -24,7 +25,10 @@ class PickleClasses {
 IValue read_pickle(const Archive& archive, std::string_view name, StorageReader& storages,
                    PickleClasses* classes = nullptr);
 
-// Reads a whole file that `torch.save` wrote.
-IValue read_saved_value(const InputFile& file);
+// Reads a whole file that `torch.save` wrote. With `kept`, its tensors are a model's.
+IValue read_saved_value(const InputFile& file, KeptFile* kept = nullptr);
+
+// Such as "torch.FloatStorage".
+std::string storage_class_of(ScalarType dtype);
 
 }  // namespace taper::formats

@@ -1,4 +1,4 @@
-// Weights without a model: safetensors files, and dicts from torch.save.
+// Weights without a model: safetensors files, and the values of torch.save.
 #include "taper/weights.h"
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "formats/foreign.h"
 #include "formats/json.h"
 #include "formats/pickle.h"
+#include "formats/pickle_writer.h"
 
 namespace taper {
 namespace formats {
@@ -68,10 +69,10 @@ Weights read_safetensors(const InputFile& file) {
 void add_tensors(const IValue& value, const std::string& name, const Weights& weights, int depth) {
   if (depth == ivalue::kMostNesting) fail_damaged("a value holds itself");
   // A complex number is a tensor too, but has no storage in the file.
-  if (value.isTensor() && value.toTensor().impl().storage->belongs_to_model()) {
+  if (value.isTensor() && !value.toTensor().impl().is_number) {
     TAPER_CHECK(!weights.contains(name), "two of its tensors would have the name ", quoted(name),
                 "; rename one, or read it with pickle_load");
-    weights.insert(name, value.toTensor());
+    weights.insert(name, value.toTensor().set_requires_grad(false));
     return;
   }
   const ArrayRef<IValue> parts = ivalue::parts_of(value).value_or(ArrayRef<IValue>());
@@ -101,6 +102,20 @@ Weights read_weights(const InputFile& file) {
 Dict<std::string, Tensor> load_weights(const std::string& path) {
   return formats::about_file("cannot load", path,
                              [&] { return formats::read_weights(formats::InputFile(path)); });
+}
+
+std::vector<char> pickle_save(const IValue& value) {
+  return formats::about_file("cannot save", "the pickle", [&] {
+    std::vector<char> bytes;
+    formats::ZipWriter archive([&](const void* data, size_t count) {
+      bytes.insert(bytes.end(), static_cast<const char*>(data),
+                   static_cast<const char*>(data) + count);
+    });
+    formats::write_pickle(archive, value);
+    archive.add("version", formats::kArchiveVersion);
+    archive.finish();
+    return bytes;
+  });
 }
 
 IValue pickle_load(const std::vector<char>& data) {

@@ -10,12 +10,8 @@ constexpr size_t kEndBytes = 22;
 constexpr size_t kZip64LocatorBytes = 20;
 constexpr size_t kZip64EndBytes = 56;
 constexpr size_t kDirectoryRecordBytes = 46;
-constexpr size_t kLocalHeaderBytes = 30;
 
-constexpr uint16_t kZip64ExtraId = 1;
 constexpr uint16_t kEncryptedFlag = 1;
-constexpr uint16_t kStored = 0;
-constexpr uint16_t kDeflated = 8;
 
 // No deflate stream expands by more.
 constexpr uint64_t kGreatestExpansion = 1032;

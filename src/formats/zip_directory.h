@@ -12,6 +12,11 @@
 
 namespace taper::formats {
 
+inline constexpr size_t kLocalHeaderBytes = 30;
+inline constexpr uint16_t kZip64ExtraId = 1;
+inline constexpr uint16_t kStored = 0;
+inline constexpr uint16_t kDeflated = 8;
+
 struct ZipEntry {
   std::string name;
   uint64_t size = 0;  // never more than the file can expand to, so it is safe to allocate

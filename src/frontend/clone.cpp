@@ -1,5 +1,7 @@
-// Module::clone: a second model that shares nothing which can change.
+// Module::clone and freeze: a second model that shares nothing which can change.
 #include "frontend/loaded_model.h"
+#include "frontend/value_copier.h"
+#include "taper/tuning.h"
 
 namespace taper::jit {
 namespace {
@@ -9,20 +11,15 @@ using ivalue::ObjectType;
 // What is tied in the original is tied in the copy.
 class Copier {
  public:
+  explicit Copier(bool keeps_gradients) : keeps_gradients_(keeps_gradients) {}
+
   // A module's type names its model, so the copy needs types of its own.
   std::shared_ptr<ObjectType> add_type(const std::shared_ptr<ObjectType>& type) {
     if (type->kind != ObjectType::kModule) return type;
     return types_[type.get()] = std::make_shared<ObjectType>(*type);
   }
 
-  IValue copy(const IValue& value, int depth = 0) {
-    const void* identity = ivalue::identity_of(value);
-    if (identity == nullptr) return value;
-    if (const auto found = values_.find(identity); found != values_.end()) return found->second;
-    TAPER_CHECK(depth < ivalue::kMostNesting, "a value is nested more than ", depth, " deep");
-    IValue copied = value.isTensor() ? copy_tensor(value.toTensor()) : copy_parts(value, depth);
-    return values_[identity] = std::move(copied);
-  }
+  IValue copy(const IValue& value) { return values_.copy(value); }
 
   program::Program copy(const program::Program& original) {
     program::Program program{original.functions};
@@ -45,23 +42,20 @@ class Copier {
 
  private:
   IValue copy_tensor(const Tensor& tensor) {
-    const StoragePtr& storage = tensor.impl().storage;
-    StoragePtr& copied = storages_[storage.get()];
-    if (!copied) copied = transfer(*storage, storage->device());
-    if (storage->belongs_to_model()) copied->give_to_model();
-    Tensor copy = tensor_on(copied, tensor.scalar_type(), tensor.impl().geometry);
-    copy.impl().is_number = tensor.impl().is_number;
-    return copy;
+    const TensorImpl& original = tensor.impl();
+    Storage& storage = *original.storage;
+    StoragePtr& copied = storages_[&storage];
+    if (!copied) copied = transfer(storage, storage.device());
+    if (storage.belongs_to_model()) copied->give_to_model();
+    Tensor copy = tensor_on(copied, original.dtype, original.geometry);
+    copy.impl().is_number = original.is_number;
+    return copy.set_requires_grad(keeps_gradients_ && tensor.requires_grad());
   }
 
-  IValue copy_parts(const IValue& value, int depth) {
-    if (value.isObject() && value.toObject()->type->kind == ObjectType::kEnum) return value;
-    std::vector<IValue> parts =
-        value.isObject() ? value.toObject()->elements : ivalue::parts_of(value)->vec();
-    for (IValue& part : parts) part = copy(part, depth + 1);
-    IValue copied = ivalue::with_parts(value, std::move(parts));
-    if (value.isModule()) {
-      const auto type = types_.find(value.toObject()->type.get());
+  IValue finish(const IValue& original, IValue copied) {
+    if (original.isTensor()) return copy_tensor(original.toTensor());
+    if (original.isModule()) {
+      const auto type = types_.find(original.toObject()->type.get());
       if (type != types_.end()) copied.toObject()->type = type->second;
     }
     return copied;
@@ -75,26 +69,46 @@ class Copier {
     }
   }
 
+  bool keeps_gradients_;
   std::map<const ObjectType*, std::shared_ptr<ObjectType>> types_;
   std::map<const program::Function*, const program::Function*> functions_;
-  std::map<const void*, IValue> values_;
+  ValueCopier values_{[this](const IValue& original, IValue copied) {
+    return finish(original, std::move(copied));
+  }};
   std::map<const Storage*, StoragePtr> storages_;
 };
 
-}  // namespace
-
-Module Module::clone() const {
-  const LoadedModel& original = model();
+Module copy_model(const Module& module, bool keeps_gradients) {
+  const LoadedModel& original = module.model();
   const auto lock = original.executor->workspace().hold_weights();
-  Copier copier;
+  Copier copier(keeps_gradients);
   formats::Model copy{.info = original.info,
                       .attribute_types = original.attribute_types,
-                      .exported = original.exported};
+                      .exported = original.exported,
+                      .kept = original.kept};
+  copy.kept.for_each_tensor([&](IValue& tensor) { tensor = copier.copy(tensor); });
   for (const auto& type : original.types) copy.types.push_back(copier.add_type(type));
   copy.program = copier.copy(original.program);
-  copy.root = copier.copy(object_);
+  copy.root = copier.copy(module._ivalue());
   const std::shared_ptr<LoadedModel> loaded = share(std::move(copy), original.device);
   return {loaded, loaded->root};
+}
+
+}  // namespace
+
+Module Module::clone() const { return copy_model(*this, /*keeps_gradients=*/true); }
+
+Module freeze(const Module& module, const std::optional<std::vector<std::string>>& /*preserved*/,
+              bool /*optimize_numerics*/) {
+  TAPER_CHECK(!module.is_training(), "expected a module in eval mode to freeze; call eval() first");
+  Module frozen = copy_model(module, /*keeps_gradients=*/false);
+  frozen.model().is_frozen = true;
+  return frozen;
+}
+
+Module optimize_for_inference(const Module& module,
+                              const std::vector<std::string>& /*other_methods*/) {
+  return module.model().is_frozen ? module : freeze(module);
 }
 
 }  // namespace taper::jit

@@ -20,6 +20,7 @@ Placed find_placed(formats::Model& model) {
       if (parameter.default_value) pending.push_back(&*parameter.default_value);
     }
   }
+  model.kept.for_each_tensor([&](const IValue& tensor) { pending.push_back(&tensor); });
   Placed placed;
   std::unordered_set<const void*> seen{nullptr};
   while (!pending.empty()) {
@@ -41,6 +42,7 @@ Placed find_placed(formats::Model& model) {
 
 // A GPU gets its memory back when a model goes.
 void destroy(LoadedModel* model) {
+  *model->lasting_program = std::move(model->program);
   const Device device = std::unique_ptr<LoadedModel>(model)->device;
   empty_cache(device);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/model.h"
+#include "frontend/gradients.h"
 #include "plan/executor.h"
 
 namespace taper::jit {
@@ -13,7 +14,11 @@ struct LoadedModel : formats::Model {
   void move_to(Device target);
 
   Device device = kCPU;
+  bool is_frozen = false;
   std::unique_ptr<plan::Executor> executor = std::make_unique<plan::Executor>();
+  CallHistory calls;
+  // Takes over the program when the model goes, for the results whose backward is still to come.
+  std::shared_ptr<program::Program> lasting_program = std::make_shared<program::Program>();
 };
 
 // Takes over a model whose tensors are on that device.

@@ -9,7 +9,7 @@ namespace taper::jit {
 namespace {
 
 struct How {
-  bool interprets = false;
+  Pace pace = Pace::kPlanned;
   Profile* profile = nullptr;
 };
 
@@ -70,17 +70,32 @@ class PlacedInputs {
   std::vector<StandIn> stand_ins_;
 };
 
-std::vector<IValue> run(const Method::Impl& method, std::vector<IValue> inputs, How how) {
+std::vector<IValue> execute(const Method::Impl& method, std::vector<IValue> inputs, How how) {
   plan::Executor& executor = *method.model->executor;
-  const PlacedInputs placed(method, inputs);
-  const DefaultDeviceScope scope(method.model->device);
-  std::vector<IValue> results = how.interprets
+  std::vector<IValue> results = how.pace == Pace::kInterpreted
                                     ? executor.interpret(method.function, std::move(inputs))
                                     : executor.run(method.function, std::move(inputs), how.profile);
-  placed.write_back();
   for (IValue& result : results) {
     if (auto copy = with_weights_copied(result, *method.model)) result = std::move(*copy);
   }
+  return results;
+}
+
+std::vector<IValue> run(const Method::Impl& method, std::vector<IValue> inputs, How how) {
+  const PlacedInputs placed(method, inputs);
+  const DefaultDeviceScope scope(method.model->device);
+  std::vector<IValue> results;
+  if (kHasAutograd && GradMode::is_enabled()) {
+    const auto at_pace = [&](const std::vector<IValue>& values, Pace pace) {
+      return execute(method, values, {pace, how.profile});
+    };
+    results = run_with_gradients(method, inputs, how.pace, at_pace);
+  } else {
+    // Unlike NoGradGuard, this keeps the program from turning recording on.
+    const InferenceMode no_recording;
+    results = execute(method, std::move(inputs), how);
+  }
+  placed.write_back();
   return results;
 }
 
@@ -145,7 +160,7 @@ std::vector<IValue> Method::call_flat(const std::vector<IValue>& inputs, Profile
 }
 
 std::vector<IValue> Method::interpret(const std::vector<IValue>& inputs) const {
-  return run_flat(*impl_, inputs, {.interprets = true});
+  return run_flat(*impl_, inputs, {.pace = Pace::kInterpreted});
 }
 
 const std::string& Method::name() const { return impl_->name; }

@@ -2,10 +2,13 @@
 #include "taper/module.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <set>
 
+#include "core/listing.h"
 #include "core/python_text.h"
 #include "frontend/loaded_model.h"
+#include "taper/messages.h"
 
 namespace taper {
 namespace jit {
@@ -81,7 +84,45 @@ void check_is_scripted(const LoadedModel& model, const char* change) {
               "; do that before exporting it");
 }
 
+// Whether it came from no file. Such a module needs nothing of a model, and its type names none.
+bool is_handmade(const ivalue::ObjectType& type) {
+  return !std::weak_ptr<void>().owner_before(type.model);
+}
+
+Module with_empty_model(const IValue& object) { return {share({.root = object}, kCPU), object}; }
+
+// The one object's type, to change.
+ivalue::ObjectType& own_type(ivalue::Object& object) {
+  if (object.type.use_count() > 1) object.type = std::make_shared<ivalue::ObjectType>(*object.type);
+  return const_cast<ivalue::ObjectType&>(*object.type);
+}
+
+std::string signature_of(const Method& method) {
+  const MethodInfo info = method.info();
+  std::string inputs;
+  std::string results;
+  for (const ValueInfo& input : info.inputs)
+    append_listed(inputs, str(input.name, ": ", input.type));
+  for (const ValueInfo& result : info.results) append_listed(results, result.type);
+  return str("(", inputs, ") -> ", results);
+}
+
+// Lines that read "TITLE {", the indented body, and "}".
+std::string braced(const std::string& title, std::string_view body) {
+  std::string text = title + " {\n";
+  while (!body.empty()) {
+    const std::string_view line = body.substr(0, body.find('\n') + 1);
+    text += str("  ", line);
+    body.remove_prefix(line.size());
+  }
+  return text + "}\n";
+}
+
 }  // namespace
+
+Module::Module(const QualifiedName& class_name)
+    : Module(with_empty_model(std::make_shared<ivalue::Object>(std::make_shared<ivalue::ObjectType>(
+          ivalue::ObjectType{class_name.qualifiedName(), ivalue::ObjectType::kModule})))) {}
 
 LoadedModel& Module::model() const {
   TAPER_CHECK(model_ != nullptr, "this Module is empty; assign it the result of jit::load");
@@ -162,6 +203,46 @@ void Module::setattr(const std::string& name, IValue value) const {
   hand_out(value, model());
   object.elements[index] = std::move(value);
   ++object.changes[index].count;
+  model().calls.forget_effects();
+}
+
+void Module::register_attribute(const std::string& name, const ElementType& /*type*/, IValue value,
+                                bool is_parameter, bool is_buffer) const {
+  TAPER_CHECK(!value.isTensor() || value.toTensor().defined(), formats::quoted(name),
+              ": expected a tensor, got an undefined one");
+  const bool is_new = !hasattr(name);
+  ivalue::Object& object = *object_.toObject();
+  if (!is_handmade(*object.type)) {
+    TAPER_CHECK(!is_new, "a loaded model cannot gain the attribute ", formats::quoted(name),
+                "; add it before saving the model, or save it as an extra file");
+    return setattr(name, std::move(value));
+  }
+  TAPER_CHECK(!value.isModule() || is_handmade(*value.toObject()->type), formats::quoted(name),
+              ": a loaded model cannot become part of another module; save it on its own");
+  if (!is_new) {
+    object.elements[object.type->index_of(name)] = std::move(value);
+    return;
+  }
+  ivalue::ObjectType& type = own_type(object);
+  type.attributes.push_back(name);
+  if (is_parameter) type.parameters.push_back(name);
+  if (is_buffer) type.buffers.push_back(name);
+  object.elements.push_back(std::move(value));
+  object.changes.emplace_back();
+}
+
+void Module::register_parameter(const std::string& name, Tensor tensor, bool is_buffer) const {
+  register_attribute(name, {}, std::move(tensor), !is_buffer, is_buffer);
+}
+
+void Module::register_buffer(const std::string& name, Tensor tensor) const {
+  register_parameter(name, std::move(tensor), /*is_buffer=*/true);
+}
+
+void Module::register_module(const std::string& name, const Module& module) const {
+  TAPER_CHECK(std::ranges::count(module.modules(), *this) == 0, formats::quoted(name),
+              ": a module cannot hold itself");
+  register_attribute(name, {}, module.object_);
 }
 
 void Module::train(bool on) const {
@@ -199,13 +280,12 @@ void Module::to(ScalarType dtype, bool /*non_blocking*/) const {
         continue;
       check_is_scripted(model(), "change its dtype");
       if (!is_parameter_or_buffer(*object.type, object.type->attributes[i])) continue;
-      // Plans that hold the old weights see this write, and go.
-      TensorImpl& weight = value.toTensor().impl();
-      const StoragePtr old = weight.storage;
-      old->write();
-      weight = value.toTensor().to(dtype).impl();
-      weight.storage->inherit_from(*old);
-      weight.storage->give_to_model();
+      const Tensor& weight = value.toTensor();
+      const StoragePtr old = weight.impl().storage;
+      weight.set_data(weight.detach().to(dtype));
+      weight.impl().storage->inherit_from(*old);
+      weight.impl().storage->give_to_model();
+      if (weight.grad().defined()) weight.mutable_grad() = weight.grad().to(dtype);
     }
   }
 }
@@ -259,10 +339,66 @@ std::vector<Tensor> Module::buffers(bool recurse) const {
   return values_of(named_buffers(recurse));
 }
 
+void Module::apply(const std::function<void(Module&)>& function) const {
+  for (Module& module : modules()) function(module);
+}
+
+Module Module::copy() const {
+  check_is_scripted(model(), "be copied without its weights");
+  return {model_, ivalue::with_parts(object_, object_.toObject()->elements)};
+}
+
+Module Module::deepcopy(std::optional<Device> device) const {
+  Module copied = clone();
+  if (device) copied.to(*device);
+  return copied;
+}
+
+bool Module::operator==(const Module& other) const {
+  return ivalue::identity_of(object_) == ivalue::identity_of(other.object_);
+}
+
+std::shared_ptr<const ClassType> Module::type() const {
+  model();
+  return std::make_shared<ClassType>(object_.toObject()->type->name);
+}
+
+std::string Module::dump_to_str(bool shows_methods, bool shows_attributes,
+                                bool shows_parameters) const {
+  model();
+  const ivalue::Object& object = *object_.toObject();
+  std::string parameters;
+  std::string attributes;
+  for (size_t i = 0; i < object.elements.size(); ++i) {
+    const std::string& name = object.type->attributes[i];
+    const IValue& value = object.elements[i];
+    const auto line = [&](bool shows) {
+      return str(name, " = ", shows ? messages::str(value) : "...", "\n");
+    };
+    if (value.isTensor() && std::ranges::count(object.type->parameters, name) > 0)
+      parameters += line(shows_parameters);
+    attributes += line(value.isTensor() ? shows_parameters : shows_attributes);
+  }
+  std::string methods;
+  for (const Method& method : get_methods())
+    methods += braced("method " + method.name(), shows_methods ? signature_of(method) + "\n" : "");
+  std::string submodules;
+  for (const Module& child : children())
+    submodules += child.dump_to_str(shows_methods, shows_attributes, shows_parameters);
+  return braced("module " + object.type->name,
+                braced("parameters", parameters) + braced("attributes", attributes) +
+                    braced("methods", methods) + braced("submodules", submodules));
+}
+
+void Module::dump(bool shows_methods, bool shows_attributes, bool shows_parameters) const {
+  std::puts(dump_to_str(shows_methods, shows_attributes, shows_parameters).c_str());
+}
+
 }  // namespace jit
 
 jit::Module IValue::toModule() const {
   expect(isModule(), "Module");
+  if (jit::is_handmade(*toObject()->type)) return jit::with_empty_model(*this);
   auto model = std::static_pointer_cast<jit::LoadedModel>(toObject()->type->model.lock());
   TAPER_CHECK(model != nullptr, "the model that this module belongs to is gone");
   return {std::move(model), *this};

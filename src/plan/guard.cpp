@@ -70,6 +70,8 @@ void Guard::watch_weights(const Graph& recorded) {
     const Buffer& buffer = recorded.buffer(id);
     if (buffer.kind == Buffer::kConstant) {
       weight_writes_.emplace_back(buffer.storage, buffer.storage->writes());
+    } else if (buffer.kind == Buffer::kState) {
+      state_versions_.emplace_back(buffer.storage, buffer.storage->version(Route::kData));
     }
   }
 }
@@ -96,8 +98,11 @@ bool Guard::matches(const InputValues& inputs) const {
 bool Guard::is_stale() const {
   return std::ranges::any_of(counts_,
                              [](const auto& count) { return *count.first != count.second; }) ||
-         std::ranges::any_of(weight_writes_, [](const auto& weight) {
-           return weight.first->writes() != weight.second;
+         std::ranges::any_of(
+             weight_writes_,
+             [](const auto& weight) { return weight.first->writes() != weight.second; }) ||
+         std::ranges::any_of(state_versions_, [](const auto& state) {
+           return state.first->version(Route::kData) != state.second;
          });
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "plan/arena.h"
+#include "program/trial.h"
 
 namespace taper::plan {
 namespace {
@@ -83,6 +84,7 @@ Plan::Place Plan::place(const Slot& slot, const InputValues& inputs) const {
     place.storage = new_storage(slot.bytes, device_);
   }
   Storage& storage = *place.storage;
+  if (slot.is_written) program::Trial::before_write(storage);
   place.address = (slot.is_written ? storage.write() : const_cast<std::byte*>(storage.read())) +
                   place.byte_offset;
   return place;
@@ -97,6 +99,9 @@ void Plan::run_steps(const std::vector<Place>& places, Profiler* profiler) const
 
 std::vector<Tensor> Plan::run(const InputValues& inputs, const Memory& arena,
                               Profiler* profiler) const {
+  if (program::Trial::is_running()) {
+    for (const Node& node : nodes_) program::Trial::before_run(*node.primitive, node.inputs.size());
+  }
   std::vector<Place> places(slots_.size());
   places[kArenaSlot].address = arena.get();
   for (size_t i = kArenaSlot + 1; i < slots_.size(); ++i) places[i] = place(slots_[i], inputs);

@@ -8,6 +8,7 @@
 #include "core/listing.h"
 #include "core/tensor_impl.h"
 #include "program/builtins/builtins.h"
+#include "program/trial.h"
 #include "program/users_ops.h"
 #include "taper/library.h"
 #include "taper/ops/metadata.h"
@@ -20,6 +21,7 @@ bool accepts(ArgumentType type, const IValue& value, bool lenient);
 
 // A weight that the model writes is its state, which no plan may take as a constant.
 void note_write(const Tensor& tensor) {
+  Trial::before_write(*tensor.impl().storage);
   if (tensor.impl().storage->belongs_to_model()) tensor.impl().storage->expose();
 }
 

@@ -3,6 +3,7 @@
 #include "core/check.h"
 #include "core/primitive.h"
 #include "core/storage.h"
+#include "program/trial.h"
 
 namespace taper::program {
 namespace {
@@ -40,7 +41,7 @@ const IValue& get_attribute(const IValue& owner, std::string_view name) {
 
 void set_attribute(ivalue::Object& object, std::string_view name, IValue value) {
   const size_t index = object.type->index_of(name);
-  ivalue::note_change(object, object.changes[index]);
+  Trial::note_change(object, object.changes[index]);
   object.elements[index] = std::move(value);
 }
 

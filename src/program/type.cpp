@@ -6,14 +6,18 @@
 #include "core/containers.h"
 #include "core/listing.h"
 #include "core/python_text.h"
+#include "core/tensor_impl.h"
 
 namespace taper::program {
 namespace {
 
 bool is_choice(const Type& type) { return type.name == "Optional" || type.name == "Union"; }
 
+bool is_complex_number(const Tensor& tensor) { return tensor.defined() && tensor.impl().is_number; }
+
 bool has_kind(std::string_view name, const IValue& value) {
   if (name == "Tensor") return value.isTensor() && value.toTensor().defined();
+  if (name == "complex") return value.isTensor() && is_complex_number(value.toTensor());
   if (name == "int") return value.isInt();
   if (name == "float") return value.isDouble();
   if (name == "bool") return value.isBool();
@@ -27,9 +31,22 @@ bool has_kind(std::string_view name, const IValue& value) {
   return name == "Any" || (value.isObject() && value.toObject()->type->name == name);
 }
 
-// The type of a part of a list, tuple or dict.
-const Type& part_type(const Type& type, size_t index) {
-  return type.arguments[index % type.arguments.size()];
+// Of every `step`-th value from `first` on.
+Type common_type(ArrayRef<IValue> values, size_t first, size_t step, Type if_none, int depth) {
+  std::optional<Type> common;
+  bool is_optional = false;
+  for (size_t i = first; i < values.size(); i += step) {
+    is_optional = is_optional || values[i].isNone();
+    if (values[i].isNone() || (common && common->includes(values[i]))) continue;
+    // An empty list suits any type of list, so a later value may know better.
+    Type own = Type::of(values[i], depth);
+    for (size_t earlier = first; earlier < i; earlier += step) {
+      if (!values[earlier].isNone() && !own.includes(values[earlier])) return {};
+    }
+    common = std::move(own);
+  }
+  Type type = std::move(common).value_or(std::move(if_none));
+  return is_optional ? Type{"Optional", {std::move(type)}} : type;
 }
 
 bool has_length(const Type& type, size_t count) {
@@ -57,7 +74,7 @@ std::optional<IValue> adopt_parts(const Type& type, const IValue& value) {
   if (!fits || type.arguments.empty()) return std::nullopt;
   std::vector<IValue> parts;
   for (const IValue& part : ivalue::parts_of(value).value_or(ArrayRef<IValue>())) {
-    std::optional<IValue> adopted = part_type(type, parts.size()).adopt(part);
+    std::optional<IValue> adopted = type.part(parts.size()).adopt(part);
     if (!adopted) return std::nullopt;
     parts.push_back(std::move(*adopted));
   }
@@ -67,6 +84,39 @@ std::optional<IValue> adopt_parts(const Type& type, const IValue& value) {
 }
 
 }  // namespace
+
+Type Type::of(const IValue& value, int depth) {
+  TAPER_CHECK(depth < ivalue::kMostNesting, "a value holds itself, or is nested ", depth, " deep");
+  if (value.isObject()) return {value.toObject()->type->name};
+  for (const char* name : {"complex", "int", "float", "bool", "str", "Device", "NoneType"}) {
+    if (has_kind(name, value)) return {name};
+  }
+  if (value.isTensor()) return {"Tensor"};
+  const auto parts = ivalue::parts_of(value);
+  if (!parts) return {};
+  if (value.isList()) return {"List", {common_type(*parts, 0, 1, {"Tensor"}, depth + 1)}};
+  if (value.isGenericDict()) {
+    return {"Dict",
+            {common_type(*parts, 0, 2, {"str"}, depth + 1),
+             common_type(*parts, 1, 2, {"Tensor"}, depth + 1)}};
+  }
+  Type tuple{"Tuple"};
+  for (const IValue& part : *parts) tuple.arguments.push_back(of(part, depth + 1));
+  return tuple;
+}
+
+const Type& Type::part(size_t index) const {
+  static const Type any;
+  return arguments.empty() ? any : arguments[index % arguments.size()];
+}
+
+std::string Type::annotation() const {
+  if (!alias.empty()) return alias;
+  if (arguments.empty()) return name == "Tuple" ? "Tuple[()]" : name;
+  std::string list;
+  for (const Type& argument : arguments) append_listed(list, argument.annotation());
+  return str(name, "[", list, "]");
+}
 
 std::string Type::text() const {
   std::string list;
@@ -83,7 +133,7 @@ bool Type::includes(const IValue& value) const {
   const auto parts = ivalue::parts_of(value);
   if (arguments.empty() || !parts) return true;
   for (size_t i = 0; i < parts->size(); ++i) {
-    if (!part_type(*this, i).includes((*parts)[i])) return false;
+    if (!part(i).includes((*parts)[i])) return false;
   }
   return has_length(*this, parts->size());
 }

@@ -12,9 +12,18 @@ struct Type {
   std::string name = "Any";  // such as "int", "List" or "__torch__.Boxes"
   std::vector<Type> arguments;
   std::vector<IValue> members;  // of an enum
+  std::string alias;            // the source's name for a named tuple or an interface
+
+  // The type that the value's content suggests. As in TorchScript, an empty list holds tensors.
+  static Type of(const IValue& value, int depth = 0);
 
   // Such as "List[Tensor]".
   std::string text() const;
+  // The same, as a source must write it.
+  std::string annotation() const;
+
+  // Of that part of a list, tuple or dict.
+  const Type& part(size_t index) const;
 
   // Python's `isinstance`.
   bool includes(const IValue& value) const;

@@ -6,6 +6,7 @@
 #include "core/containers.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "program/trial.h"
 
 namespace taper::program {
 namespace {
@@ -89,6 +90,7 @@ class HostCopies {
 
 IValue call_users_op(const Op& op, ArrayRef<IValue> arguments) {
   if (is_recording()) throw ValueNeeded();
+  Trial::before_effect();
   if constexpr (!kHasAccelerators) return (*op.closure)(arguments.data());
   HostCopies copies;
   std::vector<IValue> on_host;

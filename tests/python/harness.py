@@ -46,6 +46,11 @@ def taper(*arguments: object, timeout: float = 300) -> subprocess.CompletedProce
     return process
 
 
+def use_files(*arguments: object) -> None:
+    """Runs the program of tests/tools/use_files.cpp."""
+    subprocess.run([TAPER.parents[1] / "tests/use_files", *map(str, arguments)], check=True)
+
+
 def expect_success(*arguments: object) -> str:
     """Gives the command's standard output."""
     process = taper(*arguments)

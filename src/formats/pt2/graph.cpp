@@ -292,6 +292,13 @@ class Translator {
     return results;
   }
 
+  void with_grad_mode(bool on, const std::function<void()>& emit) {
+    const Slot was_on = builder_.call("aten::is_grad_enabled", {});
+    builder_.call("aten::set_grad_enabled", {builder_.constant(on)});
+    emit();
+    builder_.call("aten::set_grad_enabled", {was_on});
+  }
+
   // The arguments are (enabled, body, ...), or for autocast (device, dtype, enabled, cache, body,
   // ...).
   void inline_wrapper(const Json& node, bool is_autocast, Scope& scope) {
@@ -299,7 +306,12 @@ class Translator {
     const Values operands = arguments_from(node, body + 1, scope);
     const bool was_autocast = is_autocast_;
     if (is_autocast) is_autocast_ = argument_at(node, 2)["as_bool"].boolean();
-    name_values(inline_graph(argument_at(node, body), operands), node["outputs"].elements(), scope);
+    const auto emit_body = [&] {
+      name_values(inline_graph(argument_at(node, body), operands), node["outputs"].elements(),
+                  scope);
+    };
+    is_autocast ? emit_body()
+                : with_grad_mode(argument_at(node, 0)["as_bool"].boolean(), emit_body);
     is_autocast_ = was_autocast;
   }
 
@@ -443,7 +455,11 @@ class Translator {
                              ? look_up(name, scope)
                              : weight_named(name, spec.key().substr(0, spec.key().find('_')));
     const Value source = look_up(spec["arg"]["name"].string(), scope);
-    call_op(kWriteBackOp, str("the update of ", quoted(name)), {target, source});
+    // The model changed a parameter, if at all, under no_grad.
+    const auto update = [&] {
+      call_op(kWriteBackOp, str("the update of ", quoted(name)), {target, source});
+    };
+    spec.key() == "parameter_mutation" ? with_grad_mode(false, update) : update();
   }
 
   const Json& signature_;

@@ -85,6 +85,7 @@ Model read(const Archive& archive, Depth depth) {
   refuse_missing_ops(model.info.unsupported_ops);
   model.program.functions["forward"] = translate_program(root, model, weights);
   add_root(weights, model);
+  model.kept = weights.kept();
   return model;
 }
 

@@ -35,7 +35,8 @@ void Weights::add_listed(std::string_view folder, const std::string& list) {
 void Weights::add_pickled(const std::string& entry) {
   const std::string bytes = archive_.read_text(entry);
   if (bytes.empty()) return;
-  const IValue saved = read_saved_value(InputFile(bytes.data(), bytes.size()));
+  pickled_.push_back({.name = entry});
+  const IValue saved = read_saved_value(InputFile(bytes.data(), bytes.size()), &pickled_.back());
   for (const auto& weight : Dict<std::string, Tensor>(saved))
     payloads_[weight.key()] = {.tensor = weight.value()};
 }
@@ -49,7 +50,10 @@ Tensor Weights::read_listed(const Payload& payload) {
   TAPER_CHECK(archive_.entry(payload.entry).size > 0 || element_count(meta.geometry.sizes) == 0,
               "it was saved with no values, as meta and fake tensors are; export the model with "
               "its real weights");
-  return tensor_on(storages_.read(payload.entry, meta.dtype), meta.dtype, std::move(meta.geometry));
+  Tensor tensor =
+      tensor_on(storages_.read(payload.entry, meta.dtype), meta.dtype, std::move(meta.geometry));
+  if (description["tensor_meta"]["requires_grad"].boolean()) tensor.set_requires_grad(true);
+  return tensor;
 }
 
 void Weights::declare(std::string_view name) {
@@ -69,6 +73,15 @@ Tensor Weights::read(std::string_view name, std::string_view kind) {
   } catch (const Error& error) {
     fail("weight ", quoted(name), ": ", error.what());
   }
+}
+
+KeptFile Weights::kept() const {
+  KeptFile kept{.storages = storages_.whole_tensors(), .inner = pickled_};
+  for (const Used& weight : used_) {
+    const TensorImpl& place = weight.tensor.impl();
+    kept.places.emplace_back(tensor_on(place.storage, place.dtype, place.geometry));
+  }
+  return kept;
 }
 
 int64_t Weights::total_bytes() const {

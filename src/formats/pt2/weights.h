@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/json.h"
+#include "formats/kept_file.h"
 #include "formats/storages.h"
 #include "taper/tensor.h"
 
@@ -32,6 +33,8 @@ class Weights {
 
   const std::vector<Used>& used() const { return used_; }
   int64_t total_bytes() const;
+  // All but the file's own entries.
+  KeptFile kept() const;
 
  private:
   // Where a weight lies, or else the weight itself.
@@ -51,6 +54,7 @@ class Weights {
   std::list<JsonDocument> lists_;
   std::map<std::string, Payload, std::less<>> payloads_;
   std::vector<Used> used_;
+  std::vector<KeptFile> pickled_;
   size_t declared_count_ = 0;
 };
 

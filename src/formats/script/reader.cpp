@@ -135,13 +135,14 @@ Model read(const Archive& archive, Depth depth) {
   StorageReader storages(archive, depth);
   Classes classes(sources);
   const IValue constants = read_pickle(archive, "constants", storages, &classes);
+  model.kept.storages = storages.whole_tensors();
   Compilation compilation{sources, ivalue::elements_of(constants), version, model.program};
   compile(compilation);
   if (depth == Depth::kEverything)
     refuse_missing_ops({compilation.missing_ops.begin(), compilation.missing_ops.end()});
   model.root = read_pickle(archive, "data", storages, &classes);
   if (!model.root.isModule()) fail_damaged("it holds no module");
-  if (depth == Depth::kEverything) classes.finish(model.program);
+  if (depth != Depth::kDescription) classes.finish(model.program);
 
   describe(model, compilation);
   model.info.format = archive.contains("bytecode.pkl") ? "lite" : "torchscript";

@@ -125,10 +125,10 @@ program::Type Sources::type_of(const Expression& annotation) const {
   if (!is_choice && annotation.kind != Expression::kSubscript) {
     std::string name = annotation.dotted_name();
     const Class* declared = find_class(name);
-    if (declared != nullptr && declared->is_interface) return {};
+    if (declared != nullptr && declared->is_interface) return {.alias = std::move(name)};
     if (declared == nullptr) return {std::move(name)};
     if (!declared->is_named_tuple) return declared->as_annotation();
-    program::Type type{"Tuple"};
+    program::Type type{.name = "Tuple", .alias = std::move(name)};
     for (const Expression* field : declared->annotations) {
       // A tuple inside a tuple goes unchecked, since a damaged one could hold itself.
       const bool is_plain = field->kind == Expression::kName;

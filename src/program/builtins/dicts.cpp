@@ -1,5 +1,6 @@
 // Python's dicts.
 #include "program/builtins/builtins.h"
+#include "program/trial.h"
 
 namespace taper::program {
 namespace {
@@ -12,7 +13,7 @@ template <IValue (*Function)(DictData&, A), bool Changes = false>
 Outcome on_dict(A a) {
   if (!a[0].isGenericDict()) return std::nullopt;
   DictData& dict = a[0].dict_data();
-  if (Changes) ivalue::note_change(dict, dict.changes);
+  if (Changes) Trial::note_change(dict, dict.changes);
   return Function(dict, a);
 }
 

@@ -6,6 +6,7 @@
 #include "core/python_text.h"
 #include "core/storage.h"
 #include "program/builtins/builtins.h"
+#include "program/trial.h"
 #include "taper/ops/random.h"
 
 namespace taper::program {
@@ -33,6 +34,7 @@ Outcome raise(Arguments a) {
 
 Outcome print(Arguments a) {
   if (is_recording()) throw ValueNeeded();
+  Trial::before_effect();
   std::string line;
   for (const IValue& value : a) line += str(&value == a.begin() ? "" : " ", python_text(value));
   std::puts(printable(line).c_str());
@@ -41,7 +43,14 @@ Outcome print(Arguments a) {
 
 Outcome set_seed(Arguments a) {
   if (is_recording()) throw ValueNeeded();
+  Trial::before_effect();
   manual_seed(a[0].toInt());
+  return none();
+}
+
+// A call that does not record, as no plan may, is in inference mode throughout.
+Outcome set_grad_enabled(Arguments a) {
+  if (!InferenceMode::is_enabled()) GradMode::set_enabled(a[0].toBool());
   return none();
 }
 
@@ -86,9 +95,8 @@ constexpr BuiltinRow kRows[]{
     {"profiler::_call_end_callbacks_on_jit_fut", 2, 2, [](A a) -> Outcome { return a[1]; }},
     {"aten::sym_constrain_range", 1, 3, nothing},
     {"aten::sym_constrain_range_for_size", 1, 3, nothing},
-    // These are the answers of a libtorch program that holds a NoGradGuard.
-    {"aten::is_grad_enabled", 0, 0, no},
-    {"aten::set_grad_enabled", 1, 1, nothing},
+    {"aten::is_grad_enabled", 0, 0, [](A /*none*/) -> Outcome { return GradMode::is_enabled(); }},
+    {"aten::set_grad_enabled", 1, 1, set_grad_enabled},
     {"aten::is_scripting", 0, 0, yes},
     {"aten::_get_tracing_state", 0, 0, no},
     {"aten::has_torch_function", 0, kAnyCount, no},

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "program/builtins/builtins.h"
+#include "program/trial.h"
 #include "taper/library.h"
 
 namespace taper::program {
@@ -25,7 +26,7 @@ template <IValue (*Function)(Elements&, A)>
 Outcome changing(A a) {
   if (!a[0].isList()) return std::nullopt;
   ivalue::ListData& list = a[0].list_data();
-  ivalue::note_change(list, list.changes);
+  Trial::note_change(list, list.changes);
   return Function(list.elements, a);
 }
 

@@ -1,6 +1,7 @@
 // The nested tensors that nn.TransformerEncoder makes of a padded batch, and nothing else uses. One
 // is a tuple of the padded batch and a mask, which is true where it is padded.
 #include "program/builtins/builtins.h"
+#include "program/trial.h"
 #include "taper/library.h"
 
 namespace taper::program {
@@ -20,10 +21,15 @@ IValue padding_after(const IValue& is_valid) {
 }
 
 Outcome is_left_aligned(A a) {
+  Trial::before_effect();  // as in make_nested, which a plan may hide
   return call_op("aten::equal", {padding_after(a[1]), call_op("aten::logical_not", {a[1]})});
 }
 
-Outcome make_nested(A a) { return std::tuple(a[0], padding_after(a[1])); }
+Outcome make_nested(A a) {
+  // With recording the encoder takes another path, which leaves other values in the padding.
+  Trial::before_effect();
+  return std::tuple(a[0], padding_after(a[1]));
+}
 
 Outcome to_padded(A a) {
   const IValue mask = call_op("aten::unsqueeze", {padding_of(a[0]), -1});

@@ -1,9 +1,11 @@
 // Questions about tensors and devices, and conversions between tensors and Python's values.
 #include "core/accelerator.h"
+#include "core/primitive.h"
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "ops/promotion.h"
 #include "program/builtins/builtins.h"
+#include "program/trial.h"
 #include "taper/library.h"
 #include "taper/ops/complex.h"
 
@@ -87,6 +89,24 @@ constexpr auto kNone = of_tensor<[](T /*tensor*/) { return IValue(); }>;
 constexpr auto kSelf = of_tensor<[](T tensor) { return tensor; }>;
 constexpr auto kDevice = of_tensor<[](T tensor) { return tensor.device(); }>;
 
+Outcome gradient(A a) {
+  if (is_recording()) throw ValueNeeded();
+  const Tensor& grad = a[0].toTensor().grad();
+  return grad.defined() ? grad : IValue();
+}
+
+Outcome set_requires_grad(A a) {
+  Trial::before_effect();
+  if (!InferenceMode::is_enabled())
+    a[0].toTensor().set_requires_grad(a.size() < 2 || a[1].toBool());
+  return a[0];
+}
+
+Outcome initialize(const std::string& op, A a) {
+  const NoGradGuard no_grad;
+  return call_op(op, a.vec());
+}
+
 constexpr BuiltinRow kRows[]{
     {"aten::size", 1, 2, size},
     {"prim::shape", 1, 1, size},
@@ -136,14 +156,13 @@ constexpr BuiltinRow kRows[]{
     {"aten::is_neg", 1, 1, kNo},
     {"aten::is_inference", 1, 1, kNo},
     {"aten::is_pinned", 1, 1, kNo},
-    {"aten::retains_grad", 1, 1, kNo},
-    {"aten::is_leaf", 1, 1, of_tensor<[](T /*tensor*/) { return true; }>},
-    {"prim::grad", 1, 1, kNone},
+    {"aten::retains_grad", 1, 1, of_tensor<[](T tensor) { return tensor.retains_grad(); }>},
+    {"aten::is_leaf", 1, 1, of_tensor<[](T tensor) { return tensor.is_leaf(); }>},
+    {"prim::grad", 1, 1, gradient},
     {"prim::name", 1, 1, kNone},
-    {"prim::requires_grad", 1, 1,
-     of_tensor<[](T tensor) { return tensor.impl().storage->belongs_to_model(); }>},
-    {"aten::requires_grad_", 1, 2, kSelf},
-    {"prim::data", 1, 1, of_tensor<[](T tensor) { return tensor.detach(); }>},
+    {"prim::requires_grad", 1, 1, of_tensor<[](T tensor) { return tensor.requires_grad(); }>},
+    {"aten::requires_grad_", 1, 2, set_requires_grad},
+    {"prim::data", 1, 1, of_tensor<[](T tensor) { return tensor.data(); }>},
     // Whatever device a program names, it runs on the model's.
     {"aten::cpu", 1, 1, of_tensor<[](T tensor) { return tensor.to(default_device()); }>},
     {"aten::cuda", 1, 1, kSelf},
@@ -156,14 +175,12 @@ constexpr BuiltinRow kRows[]{
     {"aten::polar", 2, 2, from_polar},
     {"aten::copy_", 2, 2, copy_number},
     // What `nn.init` calls.
-    {"aten::_no_grad_zero_", 1, 1,
-     [](A a) -> Outcome { return call_op("aten::zero_", a.slice(0, 1).vec()); }},
-    {"aten::_no_grad_fill_", 2, 2,
-     [](A a) -> Outcome { return call_op("aten::fill_", a.slice(0, 2).vec()); }},
+    {"aten::_no_grad_zero_", 1, 1, [](A a) { return initialize("aten::zero_", a); }},
+    {"aten::_no_grad_fill_", 2, 2, [](A a) { return initialize("aten::fill_", a); }},
     {"aten::_no_grad_uniform_", 3, 4,
-     [](A a) -> Outcome { return call_op("aten::uniform_", a.slice(0, 3).vec()); }},
+     [](A a) { return initialize("aten::uniform_", a.slice(0, 3)); }},
     {"aten::_no_grad_normal_", 3, 4,
-     [](A a) -> Outcome { return call_op("aten::normal_", a.slice(0, 3).vec()); }},
+     [](A a) { return initialize("aten::normal_", a.slice(0, 3)); }},
 };
 
 }  // namespace
