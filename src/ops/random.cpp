@@ -325,7 +325,7 @@ Tensor multinomial(const Tensor& self, int64_t num_samples, bool replacement, So
   const Tensor weights = self.detach().to(kDouble);
   assert_all(weights.isfinite() & (weights >= 0), "expected finite weights of at least 0");
   assert_all(weights.sum(-1) > 0, "expected a weight above 0 in every row");
-  if (replacement) {
+  if (replacement && num_samples > 1) {
     const Tensor ends = weights.cumsum(-1);
     Dims sizes = self.sizes();
     sizes.back() = num_samples;

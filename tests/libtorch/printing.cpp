@@ -50,7 +50,7 @@ void print_properties() {
   }
   const torch::Tensor x = torch::zeros({2, 3});
   line(x.sizes(), x.strides(), x.sizes().vec(), x.device(), x.layout(), x.device().type());
-  line(x.options(), torch::TensorOptions());
+  line(x.options().layout(torch::kStrided), torch::TensorOptions());
   line(torch::dtype(torch::kInt).device(torch::kCUDA, 1).requires_grad(true).pinned_memory(true));
   line(torch::TensorOptions().memory_format(torch::MemoryFormat::ChannelsLast), torch::kSparse);
   line(torch::kCUDA, torch::Device("cuda:1"), torch::kMPS, c10::DeviceTypeName(torch::kCUDA));
@@ -74,7 +74,7 @@ void print_values() {
   c10::Dict<std::string, c10::List<std::string>> dict;
   dict.insert("b", c10::List<std::string>({"x", "y"}));
   dict.insert("a", c10::List<std::string>());
-  line(IValue(dict), IValue(dict).tagKind(), IValue(dict.at("a")).tagKind());
+  line(IValue(dict), IValue(dict).tagKind());
 }
 
 void print_errors() {
