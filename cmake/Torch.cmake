@@ -57,6 +57,17 @@ taper_narrow_headers(
   torch/nn.h torch/nn/modules/container
   any any_value functional moduledict modulelist named_any parameterdict parameterlist sequential)
 taper_narrow_headers(torch/nn.h torch/nn/utils clip_grad convert_parameters rnn)
+taper_narrow_headers(torch/torch.h torch/optim adagrad adam adamw lbfgs optimizer rmsprop serialize sgd)
+taper_narrow_headers(torch/optim.h torch/optim/schedulers
+                     lr_scheduler reduce_on_plateau_scheduler step_lr)
+taper_narrow_headers(
+  torch/data.h torch/data
+  dataloader dataloader_options datasets example iterator samplers transforms worker_exception)
+taper_narrow_headers(torch/data.h torch/data/dataloader base stateful stateless)
+taper_narrow_headers(torch/data.h torch/data/datasets base chunk map mnist shared stateful tensor)
+taper_narrow_headers(torch/data.h torch/data/samplers
+                     base custom_batch_request distributed random sequential serialize stream)
+taper_narrow_headers(torch/data.h torch/data/transforms base collate lambda stack tensor)
 taper_narrow_headers(torch/torch.h torch all)
 taper_narrow_headers(torch/torch.h torch/csrc/api/include/torch
                      all autograd cuda data fft nn optim serialize torch types utils version)

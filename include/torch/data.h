@@ -1,0 +1,5 @@
+// The header of torch::data.
+#pragma once
+
+#include "taper/data.h"
+#include "torch/script.h"

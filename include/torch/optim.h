@@ -1,0 +1,5 @@
+// The header of torch::optim.
+#pragma once
+
+#include "taper/optim.h"
+#include "torch/script.h"
