@@ -7,6 +7,7 @@
 
 #include "core/check.h"
 #include "ops/losses.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "ops/values.h"
 #include "taper/ops/joins.h"
@@ -83,8 +84,58 @@ Tensor forward_probabilities(const Tensor& log_probs, const Tensor& labels) {
   return stack(history, 1);
 }
 
+Tensor negative_log_likelihood(const Tensor& history, const Tensor& steps, const Tensor& lengths) {
+  const Tensor sequences = arange(history.size(0), steps.options());
+  const auto ending_in = [&](const Tensor& state) {
+    return index(history, {sequences, steps, state});
+  };
+  const Tensor in_blank = ending_in(lengths * 2);
+  const Tensor either = add_probabilities(stack({in_blank, ending_in(lengths * 2 - 1)}, 1));
+  return -where(lengths == 0, in_blank, either);
+}
+
+// PyTorch's gradient is that of the scores before a log_softmax, which passes it on unchanged.
+struct Transcription {
+  static constexpr PrimitiveTraits kTraits{.name = "ctc loss"};
+  enum Input : uint8_t { kScores, kLabels, kSteps, kLengths, kHistory };
+  bool zero_infinity;
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = Places::from(0)}; }
+
+  void derive(Backward& pass) const {
+    TAPER_CHECK(!GradMode::is_enabled(), "taper has no second derivative for ctc_loss");
+    const Tensor scores = pass.input(kScores).transpose(0, 1);
+    const Tensor labels = pass.input(kLabels);
+    const Tensor steps = pass.input(kSteps);
+    const Tensor lengths = pass.input(kLengths);
+    const Tensor history = pass.input(kHistory);
+    // How many steps and states follow each one. Beyond a sequence's end that is negative.
+    const Tensor later_steps =
+        (steps.unsqueeze(1) - 1 - arange(scores.size(1), steps.options())).unsqueeze(2);
+    const Tensor later_states = lengths.unsqueeze(1) * 2 - arange(labels.size(1), steps.options());
+    const auto reversed = [](const Tensor& tensor, int64_t dim, const Tensor& later) {
+      return tensor.gather(dim, later.clamp_min(0).expand_as(tensor));
+    };
+    // The paths from a state to the end are those that reach it when all runs backwards.
+    const Tensor backwards = forward_probabilities(reversed(scores, 1, later_steps).transpose(0, 1),
+                                                   reversed(labels, 1, later_states));
+    const Tensor future =
+        reversed(reversed(backwards.slice(1, 1), 1, later_steps), 2, later_states.unsqueeze(1));
+    const Tensor shown = labels.unsqueeze(1).expand_as(future);
+    const Tensor losses = negative_log_likelihood(history, steps, lengths).view({-1, 1, 1});
+    const Tensor visits = (history.slice(1, 1) + losses + future - scores.gather(2, shown))
+                              .exp()
+                              .masked_fill(later_states.unsqueeze(1) < 0, 0);
+    const Tensor slopes = scores.exp().scatter_add(2, shown, -visits);
+    const Tensor is_unused = zero_infinity ? (later_steps < 0) | losses.isinf() : later_steps < 0;
+    pass.give(
+        kScores,
+        (slopes * pass.gradient().reshape({-1, 1, 1})).masked_fill(is_unused, 0).transpose(0, 1));
+  }
+};
+
 Tensor loss_of_each(const Tensor& log_probs, const Tensor& targets, IntArrayRef input_lengths,
-                    IntArrayRef target_lengths, int64_t blank) {
+                    IntArrayRef target_lengths, int64_t blank, bool zero_infinity) {
   TAPER_CHECK(log_probs.dim() == 3 && log_probs.numel() > 0 && log_probs.is_floating_point(),
               "expected floating-point scores [steps, batch, labels], got ", log_probs);
   TAPER_CHECK((targets.dim() == 1 || targets.dim() == 2) &&
@@ -94,15 +145,13 @@ Tensor loss_of_each(const Tensor& log_probs, const Tensor& targets, IntArrayRef 
               log_probs.size(2), " labels, got ", blank);
   const Lengths inputs(input_lengths, log_probs, log_probs.size(0));
   const Lengths outputs(target_lengths, log_probs, targets.size(-1));
-  const Tensor history =
-      forward_probabilities(log_probs, labels_of_states(targets, outputs, blank));
-  const Tensor sequences = arange(log_probs.size(1), inputs.each.options());
-  const auto ending_in = [&](const Tensor& state) {
-    return index(history, {sequences, inputs.each, state});
-  };
-  const Tensor in_blank = ending_in(outputs.each * 2);
-  const Tensor either = add_probabilities(stack({in_blank, ending_in(outputs.each * 2 - 1)}, 1));
-  return -where(outputs.each == 0, in_blank, either);
+  const Tensor labels = labels_of_states(targets, outputs, blank);
+  const Tensor history = forward_probabilities(as_constant(log_probs), labels);
+  return as_one_step(
+      Transcription{zero_infinity}, {log_probs, labels, inputs.each, outputs.each, history}, [&] {
+        const Tensor losses = negative_log_likelihood(history, inputs.each, outputs.each);
+        return zero_infinity ? losses.masked_fill(losses == HUGE_VAL, 0) : losses;
+      });
 }
 
 std::vector<int64_t> read_lengths(const Tensor& lengths) {
@@ -133,8 +182,7 @@ Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, IntArrayRef inpu
                 IntArrayRef target_lengths, int64_t blank, int64_t reduction, bool zero_infinity) {
   const bool is_batch = log_probs.dim() != 2;
   Tensor losses = loss_of_each(is_batch ? log_probs : log_probs.unsqueeze(1), targets,
-                               input_lengths, target_lengths, blank);
-  if (zero_infinity) losses = losses.masked_fill(losses == HUGE_VAL, 0);
+                               input_lengths, target_lengths, blank, zero_infinity);
   if (reduction == Reduction::Mean) {
     losses = losses / tensor(target_lengths.vec(), losses.options()).clamp_min(1);
   }

@@ -5,6 +5,7 @@
 #include "backends/cpu/regions.h"
 #include "core/check.h"
 #include "core/primitive.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 
@@ -35,9 +36,21 @@ struct AlignRegions {
   static constexpr PrimitiveTraits kTraits{.name = "roi_align",
                                            .layout = LayoutPreference::kChannelsLast};
   cpu::RegionAlignment alignment;
+  // Only a derivative names this kernel, so a build that only infers drops it.
+  decltype(&cpu::spread_regions) adjoint = nullptr;
 
   void run(Operands inputs, Operands outputs) const {
-    cpu::align_regions(alignment, inputs[0], inputs[1], outputs[0]);
+    (adjoint != nullptr ? adjoint : cpu::align_regions)(alignment, inputs[0], inputs[1],
+                                                        outputs[0]);
+  }
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {1}}; }
+
+  void derive(Backward& pass) const {
+    const Tensor result = pass.gradient().new_empty(pass.input_shape(0).sizes);
+    launch(AlignRegions{alignment, adjoint != nullptr ? nullptr : cpu::spread_regions},
+           {pass.gradient(), pass.input(1)}, result);
+    pass.give(0, result);
   }
 };
 
@@ -48,6 +61,17 @@ struct PoolRegions {
 
   void run(Operands inputs, Operands outputs) const {
     cpu::pool_regions(scale, inputs[0], inputs[1], outputs[0], outputs[1]);
+  }
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {1}, .outputs = {1}}; }
+
+  static void derive(Backward& pass) {
+    const Tensor pixels = pass.output(1);
+    const Tensor images = pass.input(1).select(1, 0).to(kLong).view({pixels.size(0), 1, 1, 1});
+    const Tensor channels = arange(pixels.size(1), images.options()).view({pixels.size(1), 1, 1});
+    Tensor planes = pass.total(0).flatten(2);
+    index_put_(planes, {images, channels, pixels.clamp_min(0)},
+               pass.gradient().masked_fill(pixels < 0, 0), /*accumulate=*/true);
   }
 };
 
@@ -80,7 +104,7 @@ Tensor box_iou_rotated(const Tensor& boxes1, const Tensor& boxes2) {
   check_boxes(boxes1, 5, boxes1.dtype());
   check_boxes(boxes2, 5, boxes1.dtype());
   Tensor result = boxes1.new_empty({boxes1.size(0), boxes2.size(0)}, kFloat);
-  launch(RotatedOverlaps{}, {boxes1, boxes2}, result);
+  launch(RotatedOverlaps{}, {as_constant(boxes1), as_constant(boxes2)}, result);
   return result;
 }
 
@@ -89,7 +113,7 @@ Tensor aligned_bins(const cpu::RegionAlignment& alignment, const Tensor& input, 
   TAPER_CHECK(alignment.samples <= kMostSamples, "expected a sampling ratio of at most ",
               kMostSamples, ", got ", alignment.samples);
   Tensor result = new_bins(input, rois, rows, columns);
-  launch(AlignRegions{alignment}, {input, rois}, result);
+  launch(AlignRegions{alignment}, {input, as_constant(rois)}, result);
   return result;
 }
 
@@ -106,7 +130,7 @@ std::tuple<Tensor, Tensor> roi_pool(const Tensor& input, const Tensor& rois, dou
   TAPER_CHECK(element_count(input.sizes().slice(2)) <= INT32_MAX,
               "expected images whose positions fit in int32, got ", input);
   const Tensor indices = empty_like(values, kInt);
-  launch(PoolRegions{spatial_scale}, {input, rois}, {values, indices});
+  launch(PoolRegions{spatial_scale}, {input, as_constant(rois)}, {values, indices});
   return {values, indices};
 }
 

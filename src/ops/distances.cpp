@@ -6,6 +6,7 @@
 
 #include "core/check.h"
 #include "core/shape.h"
+#include "ops/own_derivative.h"
 #include "ops/promotion.h"
 #include "ops/row.h"
 #include "taper/ops/joins.h"
@@ -57,7 +58,7 @@ Tensor distances_by_product(const Tensor& x1, const Tensor& x2) {
   const Tensor second = x2.square().sum(-1, true);
   const Tensor left = cat({x1 * -2, first, ones_like(first)}, -1);
   const Tensor right = cat({x2, ones_like(second), second}, -1);
-  return matmul(left, right.mT()).clamp_min(0).sqrt();
+  return root_of_squares(matmul(left, right.mT()).clamp_min(0));
 }
 
 }  // namespace

@@ -59,6 +59,19 @@ Value over_square_distance(const At& s, Value numerator) {
   return choose(square == 0, 0, s.g * numerator / square);
 }
 
+// From the shares at a and a + 1, on the side where they are small and so do not cancel.
+Value gamma_density(Value a, Value x) {
+  const Value step = choose(x < a, apply(kLowerGamma, {a, x}) - apply(kLowerGamma, {a + 1, x}),
+                            apply(kUpperGamma, {a + 1, x}) - apply(kUpperGamma, {a, x}));
+  return choose(x == 0, apply(kPower, {x, a - 1}), step * a / x);
+}
+
+Value scaled_bessel_slope(const At& s) {
+  const Value other = apply(kScaledBesselI, {s.a}, {1 - s.p[0]});
+  const Value slope = other - of(kSign, s.a) * s.y;
+  return s.p[0] == 0 ? slope : slope - choose(s.a, s.y / choose(s.a, s.a, 1), 0.5);
+}
+
 // Equal arguments share the gradient.
 Value unless_beaten(const At& s, Value is_beaten) {
   return choose(is_beaten, 0, choose(s.a == s.b, s.g * 0.5, s.g));
@@ -97,6 +110,9 @@ constexpr Rule kRules[]{
     {&kLogAddExp, {D(s.g * of(kSigmoid, s.a - s.b)), D(s.g * of(kSigmoid, s.b - s.a))}},
     {&kLerp, {D(s.g * (1 - s.c)), D(s.g * s.c), D(s.g * (s.b - s.a))}},
     {&kZeta, {nullptr, D(s.g * -s.a * apply(kZeta, {s.a + 1, s.b}))}},
+    {&kLowerGamma, {nullptr, D(s.g * gamma_density(s.a, s.b))}},
+    {&kUpperGamma, {nullptr, D(-s.g * gamma_density(s.a, s.b))}},
+    {&kScaledBesselI, {D(s.g * scaled_bessel_slope(s))}},
 
     {&kNegate, {D(-s.g)}},
     {&kAbs, {D(s.g * of(kSign, s.a))}},

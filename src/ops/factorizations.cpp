@@ -7,16 +7,54 @@
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/matrices.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
+#include "taper/ops/diagonals.h"
+#include "taper/ops/joins.h"
+#include "taper/ops/solvers.h"
 
 namespace taper {
 namespace {
+
+Tensor permutation_matrices(const Tensor& lu, const Tensor& pivots);
+
+// X U^-T, for upper triangular U.
+Tensor over_transpose(const Tensor& x, const Tensor& upper) {
+  return linalg_solve_triangular(upper.mT(), x, /*upper=*/false, /*left=*/false);
+}
+
+// The symmetric matrices with this lower triangle.
+Tensor mirrored(const Tensor& x) { return x.tril() + x.tril(-1).mT(); }
 
 struct LuFactorization {
   static constexpr PrimitiveTraits kTraits{.name = "LU factorization"};
 
   static void run(Operands inputs, Operands outputs) {
     lapack::lu_factor(inputs[0], outputs[0], outputs[1], outputs[2]);
+  }
+
+  static Kept kept(Places /*wanted*/) { return {.outputs = {0, 1}}; }
+
+  // Beside their common square, a wide U or a tall L has a rest.
+  static void derive(Backward& pass) {
+    const Tensor lu = pass.output(0);
+    const Tensor& gradient = pass.gradient();
+    const int64_t order = shorter_side(lu);
+    const auto square = [&](const Tensor& x) { return x.slice(-2, 0, order).slice(-1, 0, order); };
+    const auto right = [&](const Tensor& x) { return x.slice(-2, 0, order).slice(-1, order); };
+    const auto below = [&](const Tensor& x) { return x.slice(-2, order).slice(-1, 0, order); };
+    const Tensor lower = square(lu).tril(-1) + identities(lu, order);
+    const Tensor upper = square(lu).triu();
+    const Tensor inner =
+        (matmul(lower.mT(), square(gradient).tril(-1)) - matmul(right(gradient), right(lu).mT()))
+            .tril(-1) +
+        (matmul(square(gradient).triu(), upper.mT()) - matmul(below(lu).mT(), below(gradient)))
+            .triu();
+    const Tensor top = linalg_solve_triangular(
+        lower.mT(), cat({over_transpose(inner, upper), right(gradient)}, -1), /*upper=*/true);
+    const Tensor pivoted =
+        lu.size(-2) > order ? cat({top, over_transpose(below(gradient), upper)}, -2) : top;
+    pass.give(0, matmul(permutation_matrices(lu, pass.output(1)), pivoted));
   }
 };
 
@@ -32,6 +70,16 @@ struct CholeskyFactorization {
 
   void run(Operands inputs, Operands outputs) const {
     lapack::cholesky(inputs[0], upper, outputs[0], outputs[1]);
+  }
+
+  static Kept kept(Places /*wanted*/) { return {.outputs = {0}}; }
+
+  // As in PyTorch, both triangles of the input share the gradient.
+  void derive(Backward& pass) const {
+    const Tensor factor = upper ? pass.output(0) : pass.output(0).mT();
+    const Tensor gradient = upper ? pass.gradient().mT() : pass.gradient();
+    const Tensor inner = mirrored(matmul(factor, gradient)) / 2;
+    pass.give(0, over_transpose(linalg_solve_triangular(factor, inner, /*upper=*/true), factor));
   }
 };
 
@@ -69,28 +117,50 @@ Tensor permutation_matrices(const Tensor& lu, const Tensor& pivots) {
 
 // The determinant is the product of the diagonal, times the sign.
 struct Determinant {
-  explicit Determinant(const Tensor& self) {
+  explicit Determinant(const Tensor& self) : is_transposed(self.is_contiguous()) {
     check_square(self);
     // As in PyTorch: the transpose has the same determinant, and may be in LAPACK's layout.
-    std::tie(lu, pivots, std::ignore) =
-        linalg_lu_factor_ex(self.is_contiguous() ? self.mT() : self);
+    std::tie(lu, pivots, std::ignore) = linalg_lu_factor_ex(is_transposed ? self.mT() : self);
     diagonal = lu.diagonal(0, -2, -1);
     const Tensor exchanges = (pivots != arange(1, self.size(-1) + 1, pivots.options())).sum(-1);
     sign = (1 - 2 * (exchanges & 1)).to(self.dtype());
   }
 
+  // The determinant's slopes. A pivot of 0 becomes tiny, which cancels between the two factors.
+  Tensor cofactors() const {
+    const Tensor largest = as_constant(lu).abs().amax({-2, -1}).unsqueeze(-1);
+    const Tensor tiny = where(largest == 0, 1, largest) * default_tolerance(lu);
+    const Tensor shift = where(diagonal == 0, tiny, 0);
+    const Tensor inverse =
+        linalg_lu_solve(lu + diag_embed(shift), pivots, identities(lu, lu.size(-1)),
+                        /*left=*/true, /*adjoint=*/!is_transposed);
+    return inverse * (sign * (diagonal + shift).prod(-1)).unsqueeze(-1).unsqueeze(-1);
+  }
+
+  bool is_transposed;
   Tensor lu, pivots, diagonal, sign;
 };
 
 std::tuple<Tensor, Tensor, Tensor> det_and_factors(const Tensor& self) {
-  const Determinant parts(self);
-  return {parts.sign * parts.diagonal.prod(-1), parts.lu, parts.pivots};
+  const Determinant parts(as_constant(self));
+  const auto compute = [&] { return parts.sign * parts.diagonal.prod(-1); };
+  const auto rule = [](Backward& pass) {
+    const Tensor input = pass.input(0);
+    if (input.numel() == 0) return pass.give_zeros(0);
+    pass.give(0, pass.gradient().unsqueeze(-1).unsqueeze(-1) * Determinant(input).cofactors());
+  };
+  return {with_derivative(self, {.inputs = {0}}, compute, rule), parts.lu, parts.pivots};
 }
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> slogdet_and_factors(const Tensor& self) {
-  const Determinant parts(self);
-  return {parts.sign * parts.diagonal.sign().prod(-1), parts.diagonal.abs().log().sum(-1), parts.lu,
-          parts.pivots};
+  const Determinant parts(as_constant(self));
+  const auto compute = [&] { return parts.diagonal.abs().log().sum(-1); };
+  const auto rule = [](Backward& pass) {
+    const Tensor inverse = std::get<0>(linalg_inv_ex(pass.input(0)));
+    pass.give(0, pass.gradient().unsqueeze(-1).unsqueeze(-1) * inverse.mT());
+  };
+  return {with_zero_gradient(self, parts.sign * parts.diagonal.sign().prod(-1)),
+          with_derivative(self, {.inputs = {0}}, compute, rule), parts.lu, parts.pivots};
 }
 
 // The columns of `self` that have a scale.
@@ -104,8 +174,51 @@ Tensor reflectors_of(const Tensor& self, const Tensor& tau) {
   return self.narrow(-1, 0, tau.size(-1));
 }
 
+// Q X or its transpose's, one reflection at a time. Unlike LAPACK's, this has a derivative.
+Tensor reflected(const Tensor& reflectors, const Tensor& tau, Tensor x, bool transposed) {
+  const int64_t count = tau.size(-1);
+  if (count == 0) return x + with_zero_gradient({reflectors, tau}, x.new_zeros({}));
+  const Tensor vectors = reflectors.tril(-1) + eye(reflectors.size(-2), count, x.options());
+  for (int64_t step = 0; step < count; ++step) {
+    const int64_t i = transposed ? step : count - 1 - step;
+    const Tensor vector = vectors.narrow(-1, i, 1);
+    x = x - vector * tau.narrow(-1, i, 1).unsqueeze(-1) * matmul(vector.mT(), x);
+  }
+  return x;
+}
+
+struct QrStep {
+  static constexpr PrimitiveTraits kTraits{.name = "QR factorization"};
+  bool has_q;
+
+  static Kept kept(Places /*wanted*/) { return {.outputs = {0, 1}}; }
+
+  void derive(Backward& pass) const {
+    const Tensor q = pass.output(0);
+    const Tensor r = pass.output(1);
+    TAPER_CHECK(has_q && r.size(-2) <= r.size(-1),
+                "expected the mode 'reduced' for the gradient of the QR factorization of ",
+                pass.input_shape(0).sizes);
+    const Tensor of_q = pass.gradient_or_zeros(0);
+    const Tensor of_r = pass.gradient_or_zeros(1).triu();
+    // A wide matrix is a square one, and a rest that Q only turns.
+    const int64_t order = r.size(-2);
+    const Tensor square = r.slice(-1, 0, order);
+    const Tensor of_rest = of_r.slice(-1, order);
+    const Tensor of_basis = of_q + matmul(q, matmul(r.slice(-1, order), of_rest.mT()));
+    const Tensor inner = matmul(square, of_r.slice(-1, 0, order).mT()) - matmul(of_basis.mT(), q);
+    pass.give(
+        0, cat({over_transpose(of_basis + matmul(q, mirrored(inner)), square), matmul(q, of_rest)},
+               -1));
+  }
+};
+
 Tensor first_columns_of_q(const Tensor& factors, const Tensor& tau, int64_t count) {
   const Tensor reflectors = reflectors_of(factors, tau);
+  if (Tracker::of({factors, tau}) != nullptr) {
+    const Tensor columns = eye(factors.size(-2), count, factors.options());
+    return reflected(reflectors, tau, expand_batch(columns, batch_sizes(factors)), false);
+  }
   Tensor q = new_matrices(factors, factors.size(-2), count);
   launch(FormQ{}, {reflectors, tau}, q);
   return q;
@@ -202,6 +315,10 @@ Tensor ormqr(const Tensor& self, const Tensor& tau, const Tensor& other, bool le
                   other.size(left ? -2 : -1) == self.size(-2),
               "expected the dtype and batch of ", self, ", and ", self.size(-2),
               left ? " rows" : " columns", ", got ", other);
+  if (Tracker::of({self, tau, other}) != nullptr) {
+    return left ? reflected(reflectors, tau, other, transpose)
+                : reflected(reflectors, tau, other.mT(), !transpose).mT();
+  }
   Tensor product = new_column_major(other, other.sizes());
   launch(MultiplyByQ{transpose == left}, {reflectors, tau, left ? other : other.mT()},
          left ? product : product.mT());
@@ -211,10 +328,13 @@ Tensor ormqr(const Tensor& self, const Tensor& tau, const Tensor& other, bool le
 std::tuple<Tensor, Tensor> linalg_qr(const Tensor& self, std::string_view mode) {
   TAPER_CHECK(mode == "reduced" || mode == "complete" || mode == "r",
               "expected the mode 'reduced', 'complete' or 'r', got '", mode, "'");
-  const auto [factors, tau] = geqrf(self);
-  const int64_t inner = mode == "complete" ? self.size(-2) : shorter_side(self);
-  return {mode == "r" ? left_out(self) : first_columns_of_q(factors, tau, inner),
-          factors.narrow(-2, 0, inner).mT().tril().mT()};
+  const auto [q, r] = as_one_step(QrStep{mode != "r"}, self, [&] {
+    const auto [factors, tau] = geqrf(self);
+    const int64_t inner = mode == "complete" ? self.size(-2) : shorter_side(self);
+    return std::array{mode == "r" ? left_out(self) : first_columns_of_q(factors, tau, inner),
+                      factors.narrow(-2, 0, inner).mT().tril().mT()};
+  });
+  return {q, r};
 }
 
 std::tuple<Tensor, Tensor> qr(const Tensor& self, bool some) {

@@ -1,6 +1,7 @@
 // Rounding floating-point numbers to a grid of integers, as models trained for quantization do.
 #include "taper/ops/fake_quantization.h"
 #include "core/check.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 
@@ -15,12 +16,16 @@ Pair snap(const Tensor& self, const Tensor& scale, const Tensor& zero_point, int
   expect_floating(self);
   TAPER_CHECK(quant_min <= quant_max, "expected a quant_min of at most ", quant_max, ", got ",
               quant_min);
-  const Tensor wide = self.to(promoteTypes(self.dtype(), kFloat));
+  const Tensor wide = as_constant(self).to(promoteTypes(self.dtype(), kFloat));
   const Tensor steps = wide * scale.reciprocal();
   const Tensor level = rounds_last ? (steps + zero_point).round() : steps.round() + zero_point;
   // PyTorch takes the lowest level for NaN.
   const Tensor held = where(level >= quant_min, level.clamp_max(quant_max), quant_min);
-  return {((held - zero_point) * scale).to(self.dtype()), held == level};
+  const Tensor is_within = held == level;
+  const auto compute = [&] { return ((held - zero_point) * scale).to(self.dtype()); };
+  // Training treats the rounding as if it were not there.
+  const auto rule = [](Backward& pass) { pass.give(0, pass.gradient() * pass.input(1)); };
+  return {with_derivative({self, is_within}, {.inputs = {1}}, compute, rule), is_within};
 }
 
 Pair by_numbers(const Tensor& self, double scale, int64_t zero_point, int64_t quant_min,

@@ -23,28 +23,54 @@ using Norm = std::optional<std::string_view>;
 // What a result is divided by. The numbers are those in programs.
 enum Divisor : uint8_t { kOne, kRootOfLength, kLength };
 
-// The operands are real, with a last dimension for the parts of a number.
-struct Fourier {
-  static constexpr PrimitiveTraits kTraits{.name = "fft"};
-  std::shared_ptr<const cpu::FourierTables> tables;
-  int64_t dim;
-  double scale;
-
-  void run(Operands inputs, Operands outputs) const {
-    cpu::fourier_transform(*tables, dim, scale, inputs[0], outputs[0]);
-  }
-
-  double flops(Operands /*inputs*/, Operands outputs) const {
-    return 2.5 * double(outputs[0].numel()) * std::log2(double(outputs[0].size(dim)));
-  }
-};
-
 struct Pass {
   FourierKind kind;
   int64_t dim;
   int64_t length;       // of the signal
   int64_t result_size;  // along `dim`
   int64_t normalization;
+};
+
+Tensor transform(const Tensor& self, const Pass& pass, IntArrayRef order);
+
+// The adjoint of a transform is the opposite one, with the same scale.
+Tensor adjoint_transform(const Tensor& gradient, const Pass& pass) {
+  const auto as = [&](FourierKind kind, const Tensor& input, int64_t size) {
+    return transform(input, {kind, pass.dim, pass.length, size, pass.normalization},
+                     all_dims(input));
+  };
+  if (pass.kind == FourierKind::kToReal) {
+    // The numbers inside also stood for their mirror images.
+    const Tensor half = as(FourierKind::kFromReal, gradient.squeeze(-1), pass.length / 2 + 1);
+    Tensor parts = view_as_real(half);
+    parts.slice(pass.dim, 1, (pass.length + 1) / 2).mul_(2);
+    return parts;
+  }
+  Dims padding(2 * gradient.dim());
+  padding[2 * (gradient.dim() - pass.dim) - 1] = pass.length - pass.result_size;
+  const Tensor parts = constant_pad_nd(gradient, padding);
+  const Tensor result = view_as_real(
+      as(pass.kind == FourierKind::kInverse ? FourierKind::kForward : FourierKind::kInverse,
+         complex(parts.select(-1, 0), parts.select(-1, 1)), pass.length));
+  return pass.kind == FourierKind::kFromReal ? result.narrow(-1, 0, 1) : result;
+}
+
+// The operands are real, with a last dimension for the parts of a number.
+struct Fourier {
+  static constexpr PrimitiveTraits kTraits{.name = "fft"};
+  std::shared_ptr<const cpu::FourierTables> tables;
+  Pass pass;
+  double scale;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::fourier_transform(*tables, pass.dim, scale, inputs[0], outputs[0]);
+  }
+
+  double flops(Operands /*inputs*/, Operands outputs) const {
+    return 2.5 * double(outputs[0].numel()) * std::log2(double(outputs[0].size(pass.dim)));
+  }
+
+  void derive(Backward& step) const { step.give(0, adjoint_transform(step.gradient(), pass)); }
 };
 
 void check_length(int64_t length) {
@@ -73,10 +99,10 @@ Tensor transform(const Tensor& self, const Pass& pass, IntArrayRef order) {
   Tensor result = new_tensor(sizes, ordered_strides(sizes, order),
                              self.options().dtype(gives_real ? dtype : toComplexType(dtype)));
   const int64_t lines = result.numel() / pass.result_size;
-  launch(Fourier{cpu::make_fourier_tables(pass.kind, pass.length, dtype, lines), pass.dim,
-                 scale_of(pass)},
-         takes_real ? self.unsqueeze(-1) : view_as_real(self),
-         gives_real ? result.unsqueeze(-1) : view_as_real(result));
+  launch(
+      Fourier{cpu::make_fourier_tables(pass.kind, pass.length, dtype, lines), pass, scale_of(pass)},
+      takes_real ? self.unsqueeze(-1) : view_as_real(self),
+      gives_real ? result.unsqueeze(-1) : view_as_real(result));
   return result;
 }
 

@@ -11,6 +11,7 @@
 #include "core/shape.h"
 #include "ops/geometry.h"
 #include "ops/matrices.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "taper/ops/joins.h"
 #include "taper/ops/solvers.h"
@@ -25,6 +26,20 @@ struct MatrixExponential {
   static constexpr PrimitiveTraits kTraits{.name = "matrix exponential"};
 
   static void run(Operands inputs, Operands outputs) { lapack::exponential(inputs[0], outputs[0]); }
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {0}}; }
+
+  // The exponential of [[A, E], [0, A]] has the derivative at A towards E in its corner. E is
+  // scaled to 1, since a large one would cost accuracy.
+  static void derive(Backward& pass) {
+    const Tensor a = pass.input(0).mT();
+    if (a.numel() == 0) return pass.give_zeros(0);
+    const Tensor largest = as_constant(pass.gradient()).abs().amax({-2, -1}, /*keepdim=*/true);
+    const Tensor scale = where(largest == 0, 1, largest);
+    const Tensor blocks =
+        cat({cat({a, pass.gradient() / scale}, -1), cat({zeros_like(a), a}, -1)}, -2);
+    pass.give(0, linalg_matrix_exp(blocks).slice(-2, 0, a.size(-1)).slice(-1, a.size(-1)) * scale);
+  }
 };
 
 // The matrix whose columns run over `summed`. The other sizes are appended to `kept`.
@@ -121,7 +136,9 @@ Tensor addmv(const Tensor& self, const Tensor& mat, const Tensor& vec, const Sca
 Tensor linalg_matrix_power(const Tensor& self, int64_t n) {
   TAPER_CHECK(self.dim() >= 2 && self.size(-2) == self.size(-1), "expected square matrices, got ",
               self);
-  if (n == 0) return identities(self, self.size(-1)).clone(MemoryFormat::Contiguous);
+  if (n == 0)
+    return with_zero_gradient(self,
+                              identities(self, self.size(-1)).clone(MemoryFormat::Contiguous));
   if (n == 1) return self.clone(MemoryFormat::Contiguous);
   Tensor square = n < 0 ? linalg_inv(self) : self;
   // PyTorch's order for this power, which decides where NaN goes.

@@ -5,6 +5,8 @@
 
 #include "core/check.h"
 #include "ops/assertions.h"
+#include "ops/expression.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 #include "taper/ops/distances.h"
@@ -56,7 +58,7 @@ Tensor class_weights(const Tensor& self, Optional weight) {
 class Labels {
  public:
   Labels(const Tensor& self, const Tensor& target, Optional weight, int64_t ignore_index)
-      : dim_(class_dim(self)), weights_(class_weights(self, weight).expand_as(self)) {
+      : dim_(class_dim(self)) {
     Dims sizes = self.sizes();
     sizes.erase_at(dim_);
     TAPER_CHECK((target.dtype() == kLong || target.dtype() == kByte) &&
@@ -65,23 +67,26 @@ class Labels {
     const Tensor classes = target.to(kLong).reshape(sizes);
     ignored_ = classes == ignore_index;
     classes_ = classes.masked_fill(ignored_, 0).unsqueeze(dim_);
+    if (is_given(weight)) weights_ = pick(class_weights(self, weight).expand_as(self));
   }
 
   Tensor pick(const Tensor& scores) const {
     return drop_ignored(scores.gather(dim_, classes_).squeeze(dim_));
   }
   Tensor drop_ignored(const Tensor& losses) const { return losses.masked_fill(ignored_, 0); }
-  Tensor weights() const { return pick(weights_); }
+  Tensor surprise(const Tensor& scores) const {
+    return weights_.defined() ? -pick(scores) * weights_ : -pick(scores);
+  }
 
   // A mean is weighted.
   Tensor finish(const Tensor& losses, int64_t reduction) const {
-    return reduction == Reduction::Mean ? losses.sum() / weights().sum()
-                                        : reduce_losses(losses, reduction);
+    if (reduction != Reduction::Mean) return reduce_losses(losses, reduction);
+    return losses.sum() / (weights_.defined() ? weights_ : ignored_.logical_not()).sum();
   }
 
  private:
   int64_t dim_;
-  Tensor weights_;
+  Tensor weights_;  // of each position, if classes have any
   Tensor ignored_;
   Tensor classes_;
 };
@@ -105,9 +110,10 @@ Tensor mse_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
 
 Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, int64_t reduction, double beta) {
   TAPER_CHECK(beta >= 0, "expected a beta of at least 0, got ", beta);
-  const Tensor error = floating_error(self, target).abs();
-  return reduce_losses(where(error < beta, error.square() / (2 * beta), error - beta / 2),
-                       reduction);
+  const Tensor error = floating_error(self, target);
+  const Tensor size = error.abs();
+  if (beta == 0) return reduce_losses(size, reduction);
+  return reduce_losses(where(size < beta, error.square() / (2 * beta), size - beta / 2), reduction);
 }
 
 Tensor huber_loss(const Tensor& self, const Tensor& target, int64_t reduction, double delta) {
@@ -120,10 +126,22 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, Optional w
   check_alike(self, target);
   assert_all((minimum(self, target) >= 0) & (maximum(self, target) <= 1),
              "expected an input and a target from 0 to 1");
-  // PyTorch's bound, which keeps the loss of a certain mistake finite.
+  // PyTorch's bounds, which keep the loss of a certain mistake finite, and its gradient.
   constexpr int kLeastLogarithm = -100;
-  const Tensor losses = (target - 1) * self.neg().log1p().clamp_min(kLeastLogarithm) -
-                        target * self.log().clamp_min(kLeastLogarithm);
+  constexpr float kLeastVariance = 1e-12F;
+  const auto compute = [&] {
+    return (target - 1) * self.neg().log1p().clamp_min(kLeastLogarithm) -
+           target * self.log().clamp_min(kLeastLogarithm);
+  };
+  const auto rule = [](Backward& pass) {
+    const auto slope = [](Value g, Value p, Value t) {
+      return g * (p - t) / apply(cpu::kernels::kRaise, {(1 - p) * p, kLeastVariance});
+    };
+    const Tensor p = pass.input(0);
+    pass.give_if_wanted(0, [&] { return fused(slope, pass.gradient(), p, pass.input(1)); });
+    pass.give_if_wanted(1, [&] { return pass.gradient() * -logit(p); });
+  };
+  const Tensor losses = with_derivative({self, target}, {.inputs = {0, 1}}, compute, rule);
   return reduce_losses(weighted(losses, weight), reduction);
 }
 
@@ -139,7 +157,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target
 Tensor nll_loss_nd(const Tensor& self, const Tensor& target, Optional weight, int64_t reduction,
                    int64_t ignore_index) {
   const Labels labels(self, target, weight, ignore_index);
-  return labels.finish(-labels.pick(self) * labels.weights(), reduction);
+  return labels.finish(labels.surprise(self), reduction);
 }
 
 Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, Optional weight,
@@ -147,6 +165,9 @@ Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, Optional wei
   TAPER_CHECK(label_smoothing >= 0 && label_smoothing <= 1,
               "expected a label_smoothing from 0 to 1, got ", label_smoothing);
   const int64_t dim = class_dim(self);
+  if (label_smoothing == 0 && target.sizes() != self.sizes()) {
+    return nll_loss_nd(self.log_softmax(dim), target, weight, reduction, ignore_index);
+  }
   const Tensor surprise = -self.log_softmax(dim) * class_weights(self, weight);
   const double share = label_smoothing / double(self.size(dim));
   if (target.sizes() == self.sizes()) {
@@ -156,9 +177,8 @@ Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, Optional wei
     return reduce_losses((surprise * (target * (1 - label_smoothing) + share)).sum(dim), reduction);
   }
   const Labels labels(self, target, weight, ignore_index);
-  Tensor losses = labels.pick(surprise);
-  if (label_smoothing > 0)
-    losses = losses * (1 - label_smoothing) + labels.drop_ignored(surprise.sum(dim)) * share;
+  const Tensor losses = labels.pick(surprise) * (1 - label_smoothing) +
+                        labels.drop_ignored(surprise.sum(dim)) * share;
   return labels.finish(losses, reduction);
 }
 
@@ -260,13 +280,14 @@ Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Ten
                            double margin, int64_t reduction) {
   TAPER_CHECK(input1.dim() == target.dim() && input2.dim() == target.dim(),
               "expected operands of one rank, got ", input1, ", ", input2, " and ", target);
-  return reduce_losses((margin - target * (input1 - input2)).relu(), reduction);
+  return reduce_losses((margin - target * (input1 - input2)).clamp_min(0), reduction);
 }
 
 Tensor hinge_embedding_loss(const Tensor& self, const Tensor& target, double margin,
                             int64_t reduction) {
-  return reduce_losses(where(target != 1, (margin - self).relu(), 0) + where(target != -1, self, 0),
-                       reduction);
+  return reduce_losses(
+      where(target != 1, (margin - self).clamp_min(0), 0) + where(target != -1, self, 0),
+      reduction);
 }
 
 Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const Tensor& negative,
@@ -275,7 +296,7 @@ Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const T
               "expected operands of one rank, got ", anchor, ", ", positive, " and ", negative);
   Tensor apart = pairwise_distance(anchor, negative, p, eps);
   if (swap) apart = minimum(apart, pairwise_distance(positive, negative, p, eps));
-  return reduce_losses((margin + pairwise_distance(anchor, positive, p, eps) - apart).relu(),
+  return reduce_losses((margin + pairwise_distance(anchor, positive, p, eps) - apart).clamp_min(0),
                        reduction);
 }
 
@@ -287,7 +308,8 @@ Tensor cosine_embedding_loss(const Tensor& input1, const Tensor& input2, const T
   const auto energy = [](const Tensor& x) { return x.square().sum(-1) + 1e-12; };
   const Tensor cosine = (input1 * input2).sum(-1) / (energy(input1) * energy(input2)).sqrt();
   return reduce_losses(
-      where(target == 1, 1 - cosine, where(target == -1, (cosine - margin).relu(), 0)), reduction);
+      where(target == 1, 1 - cosine, where(target == -1, (cosine - margin).clamp_min(0), 0)),
+      reduction);
 }
 
 Tensor poisson_nll_loss(const Tensor& input, const Tensor& target, bool log_input, bool full,

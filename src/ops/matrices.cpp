@@ -127,6 +127,14 @@ Tensor identities(const Tensor& like, int64_t size) {
   return expand_batch(eye(size, like.options()), batch_sizes(like));
 }
 
+Tensor pseudo_inverse_gradient(const Tensor& a, const Tensor& inverse, const Tensor& gradient) {
+  // These count only as far as they lie outside the span of the columns, and of the rows.
+  const Tensor by_columns = matmul(gradient.mT(), inverse).matmul(inverse.mT());
+  const Tensor by_rows = matmul(inverse.mT(), matmul(inverse, gradient.mT()));
+  return by_columns - matmul(a, matmul(inverse, by_columns)) + by_rows -
+         matmul(by_rows, inverse).matmul(a) - matmul(inverse.mT(), gradient).matmul(inverse.mT());
+}
+
 void check_statuses(const Tensor& statuses, MatrixFault fault) {
   launch(StatusCheck{fault}, statuses, statuses.new_empty({}, kBool));
 }

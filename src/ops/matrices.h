@@ -33,6 +33,9 @@ Tensor identities(const Tensor& like, int64_t size);
 // Stands for a result that was not asked for.
 inline Tensor left_out(const Tensor& like) { return like.new_empty({0}); }
 
+// The gradient of the matrices `a`, from that of their pseudo-inverses.
+Tensor pseudo_inverse_gradient(const Tensor& a, const Tensor& inverse, const Tensor& gradient);
+
 // What a positive status means.
 enum class MatrixFault : uint8_t { kSingular, kIndefinite, kRankDeficient, kNoConvergence };
 

@@ -6,8 +6,10 @@
 #include "core/check.h"
 #include "core/dispatch.h"
 #include "ops/geometry.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
+#include "taper/ops/joins.h"
 #include "taper/ops/special.h"
 
 namespace taper {
@@ -19,7 +21,7 @@ int64_t length_along(const Tensor& self, int64_t dim) { return at_least_1d(self)
 
 // The scans below double, in each round, how far back every element has looked.
 Pair running_extreme(const Tensor& self, int64_t dim, bool largest) {
-  const Tensor values = at_least_1d(self).clone(MemoryFormat::Contiguous);
+  const Tensor values = at_least_1d(as_constant(self)).clone(MemoryFormat::Contiguous);
   const int64_t length = values.size(dim);
   const Tensor indices = empty_like(values, kLong);
   indices.transpose(dim, -1).copy_(arange(length, indices.options()));
@@ -32,7 +34,21 @@ Pair running_extreme(const Tensor& self, int64_t dim, bool largest) {
           .copy_(where(stays, each.slice(dim, reach), each.slice(dim, 0, -reach)));
     }
   }
-  return {values.view(self.sizes()), indices.view(self.sizes())};
+  const Tensor places = indices.view(self.sizes());
+  return {Tracker::of(self) != nullptr ? self.gather(dim, places) : values.view(self.sizes()),
+          places};
+}
+
+// As in PyTorch, all elements that equal the chosen one share its gradient.
+Tensor one_of_all(const Tensor& self, Pair (*choose)(const Tensor&, int64_t, bool)) {
+  const auto rule = [](Backward& pass) {
+    const Tensor input = pass.input(0);
+    const Tensor chosen = pass.output(0);
+    const Tensor is_equal = (input == chosen) | (input.isnan() & chosen.isnan());
+    pass.give(0, pass.gradient() / is_equal.sum() * is_equal);
+  };
+  const auto compute = [&] { return std::get<0>(choose(self.flatten(), 0, false)); };
+  return with_derivative(self, {.inputs = {0}, .outputs = {0}}, compute, rule);
 }
 
 }  // namespace
@@ -42,11 +58,10 @@ Pair cummin(const Tensor& self, int64_t dim) { return running_extreme(self, dim,
 
 Tensor logcumsumexp(const Tensor& self, int64_t dim) {
   expect_floating(self);
-  const Tensor totals =
-      self.new_empty(at_least_1d(self).sizes(), compute_type(self.dtype())).copy_(self);
+  Tensor totals = self.new_empty(at_least_1d(self).sizes(), compute_type(self.dtype())).copy_(self);
   for (int64_t reach = 1; reach < totals.size(dim); reach *= 2) {
-    totals.slice(dim, reach)
-        .copy_(logaddexp(totals.slice(dim, reach), totals.slice(dim, 0, -reach)));
+    const Tensor further = logaddexp(totals.slice(dim, reach), totals.slice(dim, 0, -reach));
+    totals = cat({totals.slice(dim, 0, reach), further}, dim);
   }
   return totals.view(self.sizes()).to(self.dtype());
 }
@@ -61,7 +76,7 @@ Pair median(const Tensor& self, int64_t dim, bool keepdim) {
 
 Tensor median(const Tensor& self) {
   if (self.numel() == 0) return self.new_full({}, NAN, kFloat).to(self.dtype());
-  return std::get<0>(median(self.flatten(), 0));
+  return one_of_all(self, median);
 }
 
 Pair aminmax(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
@@ -98,7 +113,7 @@ Tensor end_of_longest_run(const Tensor& sorted) {
 }
 
 Tensor nanmedian_of_all(const Tensor& self) {
-  return self.numel() == 0 ? median(self) : std::get<0>(nanmedian(self.flatten(), 0, false));
+  return self.numel() == 0 ? median(self) : one_of_all(self, nanmedian);
 }
 
 constexpr std::array kRows{

@@ -28,6 +28,40 @@ struct Pad {
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
     compute::pad(commands, padding, inputs[0], outputs[0]);
   }
+
+  void derive(Backward& pass) const {
+    Tensor gradient = pass.gradient();
+    const Dims& sizes = pass.input_shape(0).sizes;
+    for (int64_t dim = 0; dim < gradient.dim(); ++dim) {
+      if (gradient.size(dim) != sizes[dim]) gradient = folded(gradient, dim, sizes[dim]);
+    }
+    pass.give(0, gradient);
+  }
+
+  // Adds both borders to the elements that they show.
+  Tensor folded(const Tensor& padded, int64_t dim, int64_t size) const {
+    const int64_t before = padding.before[dim];
+    const int64_t after = padded.size(dim) - size - before;
+    Tensor inner = padded.narrow(dim, before, size);
+    if (padding.mode == Mode::kConstant) return inner;
+    inner = inner.clone();
+    const auto add_at = [&](int64_t start, const Tensor& border) {
+      if (border.size(dim) > 0) inner.narrow(dim, start, border.size(dim)).add_(border);
+    };
+    const Tensor front = padded.narrow(dim, 0, before);
+    const Tensor back = padded.narrow(dim, before + size, after);
+    if (padding.mode == Mode::kReflect) {
+      add_at(1, front.flip(dim));
+      add_at(size - 1 - after, back.flip(dim));
+    } else if (padding.mode == Mode::kReplicate) {
+      add_at(0, front.sum(dim, /*keepdim=*/true));
+      add_at(size - 1, back.sum(dim, /*keepdim=*/true));
+    } else {
+      add_at(size - before, front);
+      add_at(0, back);
+    }
+    return inner;
+  }
 };
 
 // More than any tensor holds, and little enough that sums of amounts and sizes cannot overflow.

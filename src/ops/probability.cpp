@@ -6,6 +6,7 @@
 #include "core/check.h"
 #include "core/dispatch.h"
 #include "ops/formula.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "taper/ops/special.h"
 
@@ -17,10 +18,13 @@ using std::numbers::sqrt2;
 
 Tensor floating(const Tensor& self) { return self.is_floating_point() ? self : self * 1.0; }
 
-template <Tensor (*Function)(const Tensor&)>
-Tensor widely(const Tensor& self) {
+using Unary = Tensor(const Tensor&);
+
+// The slope is given, since the branches that a function does not take may not be finite.
+Tensor widely(const Tensor& self, Unary* function, Unary* slope) {
   const Tensor x = floating(self);
-  return Function(x.to(promoteTypes(x.dtype(), kDouble))).to(x.dtype());
+  const Tensor wide = x.to(promoteTypes(x.dtype(), kDouble));
+  return with_slope(wide, [&] { return function(wide); }, slope).to(x.dtype());
 }
 
 // The coefficients begin with the highest power's.
@@ -74,6 +78,8 @@ Tensor trigamma(const Tensor& x) {
   return where(x < 0.5, reflected, where(x == INFINITY, 0, zeta(2, wide)));
 }
 
+Tensor log_normal_density(const Tensor& x) { return (x.square() + std::log(2 * pi)) / -2; }
+
 Tensor normal_cdf(const Tensor& x) { return (x / -sqrt2).erfc() / 2; }
 
 Tensor log_normal_cdf(const Tensor& x) {
@@ -99,15 +105,15 @@ Tensor normal_quantile(const Tensor& p) {
 Tensor entropy_term(const Tensor& x) { return where(x < 0, -INFINITY, -xlogy(x, x)); }
 
 constexpr std::array kRows{
-    op<widely<log_gamma>>("aten::lgamma", "self"),
-    op<widely<log_gamma>>("aten::special_gammaln", "self"),
-    op<widely<psi>>("aten::digamma", "self"),
-    op<widely<psi>>("aten::special_digamma", "self"),
-    op<widely<psi>>("aten::special_psi", "self"),
-    op<widely<normal_cdf>>("aten::special_ndtr", "self"),
-    op<widely<log_normal_cdf>>("aten::special_log_ndtr", "self"),
-    op<widely<normal_quantile>>("aten::special_ndtri", "self"),
-    op<widely<entropy_term>>("aten::special_entr", "self"),
+    op<lgamma>("aten::lgamma", "self"),
+    op<lgamma>("aten::special_gammaln", "self"),
+    op<digamma>("aten::digamma", "self"),
+    op<digamma>("aten::special_digamma", "self"),
+    op<digamma>("aten::special_psi", "self"),
+    op<special_ndtr>("aten::special_ndtr", "self"),
+    op<special_log_ndtr>("aten::special_log_ndtr", "self"),
+    op<special_ndtri>("aten::special_ndtri", "self"),
+    op<special_entr>("aten::special_entr", "self"),
     op<polygamma>("aten::polygamma", "n, self"),
     op<polygamma>("aten::special_polygamma", "n, self"),
     op<mvlgamma>("aten::mvlgamma", "self, p"),
@@ -116,35 +122,50 @@ constexpr std::array kRows{
 
 }  // namespace
 
-Tensor lgamma(const Tensor& self) { return widely<log_gamma>(self); }
+Tensor lgamma(const Tensor& self) { return widely(self, log_gamma, digamma); }
 
-Tensor digamma(const Tensor& self) { return widely<psi>(self); }
+Tensor digamma(const Tensor& self) {
+  return widely(self, psi, [](const Tensor& x) { return polygamma(1, x); });
+}
 
 Tensor polygamma(int64_t n, const Tensor& self) {
   TAPER_CHECK(n >= 0 && !self.is_complex(), "expected an n of at least 0 and real numbers, got ", n,
               " and ", self);
-  if (n == 0) return widely<psi>(self);
+  if (n == 0) return digamma(self);
   const Tensor x = floating(self);
-  if (n == 1) return trigamma(x).to(x.dtype());
   const double factor = std::tgamma(double(n) + 1) * (n % 2 == 0 ? -1 : 1);
-  return (zeta(double(n) + 1, x.to(kDouble)) * factor).to(x.dtype());
+  const auto compute = [&] {
+    return (n == 1 ? trigamma(x) : zeta(double(n) + 1, x.to(kDouble)) * factor).to(x.dtype());
+  };
+  return with_slope(x, compute, [n](const Tensor& at) { return polygamma(n + 1, at); });
 }
 
 Tensor mvlgamma(const Tensor& self, int64_t p) {
   TAPER_CHECK(p >= 1 && self.dtype() != kBool, "expected numbers and a p of at least 1, got ", self,
               " and ", p);
   const Tensor x = floating(self);
-  const Tensor terms = widely<log_gamma>(x.unsqueeze(-1) - arange(p, x.options()) / 2);
+  const Tensor terms = lgamma(x.unsqueeze(-1) - arange(p, x.options()) / 2);
   return terms.sum(-1) + double(p) * double(p - 1) * std::log(pi) / 4;
 }
 
-Tensor special_ndtr(const Tensor& self) { return widely<normal_cdf>(self); }
+Tensor special_ndtr(const Tensor& self) {
+  return widely(self, normal_cdf, [](const Tensor& x) { return log_normal_density(x).exp(); });
+}
 
-Tensor special_log_ndtr(const Tensor& self) { return widely<log_normal_cdf>(self); }
+Tensor special_log_ndtr(const Tensor& self) {
+  return widely(self, log_normal_cdf, [](const Tensor& x) {
+    return (log_normal_density(x) - special_log_ndtr(x)).exp();
+  });
+}
 
-Tensor special_ndtri(const Tensor& self) { return widely<normal_quantile>(self); }
+Tensor special_ndtri(const Tensor& self) {
+  return widely(self, normal_quantile,
+                [](const Tensor& p) { return (-log_normal_density(special_ndtri(p))).exp(); });
+}
 
-Tensor special_entr(const Tensor& self) { return widely<entropy_term>(self); }
+Tensor special_entr(const Tensor& self) {
+  return widely(self, entropy_term, [](const Tensor& x) { return -1 - x.log(); });
+}
 
 OpList probability_ops() { return kRows; }
 

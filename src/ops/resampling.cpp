@@ -32,7 +32,18 @@ struct Resample {
   }
 
   void encode(compute::Commands& commands, Operands inputs, Operands outputs) const {
+    if (resampling.is_transposed) throw compute::NoKernel();
     compute::resample(commands, resampling, inputs[0], outputs[0]);
+  }
+
+  void derive(Backward& pass) const {
+    const Tensor& gradient = pass.gradient();
+    const Shape& shape = pass.input_shape(0);
+    Resample adjoint = *this;
+    adjoint.resampling.is_transposed = !resampling.is_transposed;
+    const Tensor result = empty(shape.sizes, shape.options, suggested_format(gradient));
+    launch(adjoint, gradient.to(shape.options), result);
+    pass.give(0, result);
   }
 };
 

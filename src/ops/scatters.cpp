@@ -2,6 +2,7 @@
 #include "taper/ops/scatters.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "backends/compute/encoders.h"
@@ -10,6 +11,7 @@
 #include "core/tensor_impl.h"
 #include "ops/assertions.h"
 #include "ops/geometry.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "ops/selection.h"
 
@@ -17,6 +19,53 @@ namespace taper {
 namespace {
 
 using cpu::Combine;
+
+// The elements of a table, and the values that are combined with them. Each pair is the slopes of
+// the result by those two.
+struct Meeting {
+  const Selection& selection;
+  Tensor table;
+  Tensor values;
+
+  Tensor read(const Tensor& totals) const {
+    return read_selection(totals, selection, contiguous_strides(selection.sizes));
+  }
+
+  template <class Function>
+  Tensor total_of(const Function& term, Combine combine) const {
+    Tensor totals = term(table).clone();
+    write_selection(totals, selection, term(values), combine);
+    return totals;
+  }
+
+  // Equal extremes share the gradient.
+  std::pair<Tensor, Tensor> shares_of(Combine extreme) const {
+    const Tensor best = total_of(as_constant, extreme);
+    const Tensor table_wins = (table == best).to(table.dtype());
+    const Tensor value_wins = (values == read(best)).to(table.dtype());
+    const Tensor counts = table_wins.clone();
+    write_selection(counts, selection, value_wins, Combine::kAdd);
+    return {table_wins / counts, value_wins / read(counts)};
+  }
+
+  // Zeros are kept apart, so that nothing divides by one. A lone other zero stays a factor, for the
+  // sake of the second derivative.
+  std::pair<Tensor, Tensor> other_factors() const {
+    const auto unless_zero = [](const Tensor& x) { return x.masked_fill(x == 0, 1); };
+    const auto if_zero = [](const Tensor& x) { return x.masked_fill(x != 0, 0); };
+    const auto is_zero = [](const Tensor& x) { return (x == 0).to(x.dtype()); };
+    const Tensor product = total_of(unless_zero, Combine::kMultiply);
+    const Tensor zeros = total_of(if_zero, Combine::kAdd);
+    const Tensor count = total_of(is_zero, Combine::kAdd);
+    const auto without = [&](const Tensor& x, const auto& seen) {
+      const Tensor other_zeros = seen(count) - is_zero(x);
+      return seen(product) / unless_zero(x) *
+             where(other_zeros == 1, seen(zeros) - if_zero(x), other_zeros == 0);
+    };
+    return {without(table, std::identity()),
+            without(values, [&](const Tensor& totals) { return read(totals); })};
+  }
+};
 
 // The inputs are the values, then the indices.
 struct Scatter {
@@ -33,21 +82,29 @@ struct Scatter {
     compute::scatter(commands, map, inputs.slice(1), outputs[0], inputs[0], combine);
   }
 
+  bool is_linear() const { return combine == Combine::kReplace || combine == Combine::kAdd; }
+
   Kept kept(Places /*wanted*/) const {
+    if (!is_linear()) return {.inputs = Places::from(0)};
     Kept result;
     for (size_t i = 0; i < map.indexed_dims.size(); ++i) result.inputs.add(1 + i);
     return result;
   }
 
   void derive(Backward& pass) const {
-    TAPER_CHECK(combine == Combine::kReplace || combine == Combine::kAdd,
-                "taper has no derivative for a scatter that multiplies or compares");
     Tensor gradient = pass.gradient();
     const Selection selection = kept_selection(pass, map, pass.input_shape(0).sizes);
+    const size_t table = pass.input_count() - 1;
+    if (!is_linear()) {
+      const Meeting meeting{selection, pass.input(table), pass.input(0)};
+      const auto [of_table, of_values] =
+          combine == Combine::kMultiply ? meeting.other_factors() : meeting.shares_of(combine);
+      pass.give_if_wanted(0, [&] { return meeting.read(gradient) * of_values; });
+      return pass.give_if_wanted(table, [&] { return gradient * of_table; });
+    }
     pass.give_if_wanted(0, [&] {
       return read_selection(gradient, selection, contiguous_strides(selection.sizes));
     });
-    const size_t table = pass.input_count() - 1;
     if (!pass.wants(table)) return;
     if (combine == Combine::kReplace) {
       gradient = gradient.clone();
@@ -120,14 +177,18 @@ Tensor reduce_by_index(decltype(write_slices)* write_to, const Tensor& self, int
   TAPER_CHECK(self.is_floating_point() || isIntegralType(self.dtype(), reduce != "mean"),
               "cannot take the ", reduce, " of ", self);
   Tensor result = contiguous_copy(self);
-  const auto constant = [&](int value, ScalarType dtype) {
+  const auto constant = [&](const Scalar& value, ScalarType dtype) {
     return self.new_full({}, value, dtype).expand_as(source);
   };
   if (!include_self) {
-    // An extreme may start from any of its values.
-    const bool is_extreme = combine == Combine::kMax || combine == Combine::kMin;
-    const Tensor start =
-        is_extreme ? source : constant(combine == Combine::kAdd ? 0 : 1, self.dtype());
+    // An extreme may start from any of its values, but that one would then get a second share of
+    // the gradient.
+    Tensor start = source;
+    if (combine == Combine::kAdd || combine == Combine::kMultiply) {
+      start = constant(combine == Combine::kAdd ? 0 : 1, self.dtype());
+    } else if (self.is_floating_point()) {
+      start = constant(combine == Combine::kMax ? -HUGE_VAL : HUGE_VAL, self.dtype());
+    }
     write_to(result, dim, index, start, Combine::kReplace);
   }
   write_to(result, dim, index, source, combine);

@@ -9,8 +9,10 @@
 #include "core/primitive.h"
 #include "core/shape.h"
 #include "ops/matrices.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "taper/ops/factorizations.h"
+#include "taper/ops/spectral.h"
 
 namespace taper {
 namespace {
@@ -24,6 +26,22 @@ struct LuSolve {
   void run(Operands inputs, Operands outputs) const {
     lapack::lu_solve(inputs[0], inputs[1], inputs[2], transposed, outputs[0]);
   }
+
+  static Kept kept(Places wanted) {
+    return {.inputs = {0, 1}, .outputs = wanted.has(0) ? Places{0} : Places()};
+  }
+
+  void derive(Backward& pass) const {
+    const Tensor lu = pass.input(0);
+    const Tensor pivots = pass.input(1);
+    const Tensor of_sides = linalg_lu_solve(lu, pivots, pass.gradient(), true, !transposed);
+    if (pass.wants(2)) pass.give(2, of_sides);
+    if (!pass.wants(0)) return;
+    const auto [order, lower, upper] = lu_unpack(lu, pivots);
+    const Tensor outer = -matmul(of_sides, pass.output(0).mT());
+    const Tensor of_product = matmul(order.mT(), transposed ? outer.mT() : outer);
+    pass.give(0, matmul(of_product, upper.mT()).tril(-1) + matmul(lower.mT(), of_product).triu());
+  }
 };
 
 struct TriangularSolve {
@@ -33,7 +51,29 @@ struct TriangularSolve {
   void run(Operands inputs, Operands outputs) const {
     lapack::solve_triangular(inputs[0], inputs[1], system, outputs[0]);
   }
+
+  static Kept kept(Places wanted) {
+    return {.inputs = {0}, .outputs = wanted.has(0) ? Places{0} : Places()};
+  }
+
+  void derive(Backward& pass) const {
+    const Tensor of_sides = linalg_solve_triangular(
+        pass.input(0).mT(), pass.gradient(), !system.upper, system.left, system.has_unit_diagonal);
+    if (pass.wants(1)) pass.give(1, of_sides);
+    if (!pass.wants(0)) return;
+    const Tensor solution = pass.output(0).mT();
+    const Tensor outer = system.left ? -matmul(of_sides, solution) : -matmul(solution, of_sides);
+    const int64_t skipped = system.has_unit_diagonal ? 1 : 0;
+    pass.give(0, system.upper ? outer.triu(skipped) : outer.tril(-skipped));
+  }
 };
+
+// From the gradient of the matrix that it is the Cholesky factor of. As in PyTorch, the triangle
+// of zeros gets one too.
+Tensor factor_gradient(const Tensor& factor, bool upper, const Tensor& gradient) {
+  const Tensor symmetric = gradient + gradient.mT();
+  return upper ? matmul(factor, symmetric) : matmul(symmetric, factor);
+}
 
 struct CholeskyInverse {
   static constexpr PrimitiveTraits kTraits{.name = "Cholesky inverse"};
@@ -41,6 +81,14 @@ struct CholeskyInverse {
 
   void run(Operands inputs, Operands outputs) const {
     lapack::cholesky_inverse(inputs[0], upper, outputs[0], outputs[1]);
+  }
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {0}, .outputs = {0}}; }
+
+  void derive(Backward& pass) const {
+    const Tensor inverse = pass.output(0);
+    pass.give(0, factor_gradient(pass.input(0), upper,
+                                 -matmul(inverse, pass.gradient()).matmul(inverse)));
   }
 };
 
@@ -52,6 +100,53 @@ struct LeastSquares {
   void run(Operands inputs, Operands outputs) const {
     lapack::least_squares(inputs[0], inputs[1], driver, rcond,
                           {outputs[0], outputs[1], outputs[2], outputs[3]});
+  }
+};
+
+// A X = B or X A = B, whose derivative uses the factors again.
+struct SolveStep {
+  static constexpr PrimitiveTraits kTraits{.name = "solve"};
+  enum Input : uint8_t { kMatrices, kSides, kFactors, kPivots };
+  bool left;
+
+  static Kept kept(Places /*wanted*/) {
+    return {.inputs = {kMatrices, kFactors, kPivots}, .outputs = {0}};
+  }
+
+  void derive(Backward& pass) const {
+    // The factors are constants, and so do not serve a second derivative.
+    const Tensor lu = GradMode::is_enabled()
+                          ? std::get<0>(linalg_lu_factor_ex(pass.input(kMatrices)))
+                          : pass.input(kFactors);
+    const Tensor of_sides =
+        linalg_lu_solve(lu, pass.input(kPivots), pass.gradient(), left, /*adjoint=*/true);
+    if (pass.wants(kSides)) pass.give(kSides, of_sides);
+    pass.give_if_wanted(kMatrices, [&] {
+      const Tensor solution = pass.output(0).mT();
+      return left ? -matmul(of_sides, solution) : -matmul(solution, of_sides);
+    });
+  }
+};
+
+// Its outputs are the solution and the residuals.
+struct LeastSquaresStep {
+  static constexpr PrimitiveTraits kTraits{.name = "least squares"};
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {0, 1}, .outputs = {0}}; }
+
+  static void derive(Backward& pass) {
+    const Tensor a = pass.input(0);
+    const Tensor b = pass.input(1);
+    const Tensor inverse = linalg_pinv(a);
+    const Tensor gradient = pass.gradient_or_zeros(0);
+    pass.give_if_wanted(
+        0, [&] { return pseudo_inverse_gradient(a, inverse, matmul(gradient, b.mT())); });
+    pass.give_if_wanted(1, [&] { return matmul(inverse.mT(), gradient); });
+    if (!pass.gradient(1).defined() || pass.gradient(1).numel() == 0) return;
+    const Tensor solution = pass.output(0);
+    const Tensor of_sides = (b - matmul(a, solution)) * (pass.gradient(1).unsqueeze(-2) * 2);
+    pass.give_if_wanted(0, [&] { return -matmul(of_sides, solution.mT()); });
+    if (pass.wants(1)) pass.give(1, of_sides);
   }
 };
 
@@ -72,8 +167,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> solve_by_lu(const Tensor& a, const Te
               "; use unsqueeze(-2)");
   const Tensor sides = are_vectors ? b.unsqueeze(-1) : b;
   system_batch(a, sides, left);
-  const auto [lu, pivots, statuses] = linalg_lu_factor_ex(a, true, check_errors);
-  Tensor solution = linalg_lu_solve(lu, pivots, sides, left);
+  const auto [lu, pivots, statuses] = linalg_lu_factor_ex(as_constant(a), true, check_errors);
+  Tensor solution = as_one_step(SolveStep{left}, {a, sides, lu, pivots},
+                                [&] { return linalg_lu_solve(lu, pivots, sides, left); });
   if (are_vectors) {
     // PyTorch lays out a batch of vectors as if it were a matrix.
     solution = solution.squeeze(-1);
@@ -161,7 +257,17 @@ std::tuple<Tensor, Tensor> triangular_solve(const Tensor& self, const Tensor& ma
 Tensor cholesky_solve(const Tensor& self, const Tensor& factor, bool upper) {
   check_square(factor);
   const Tensor lower = upper ? factor.mT() : factor;
-  return linalg_solve_triangular(lower.mT(), linalg_solve_triangular(lower, self, false), true);
+  const auto compute = [&] {
+    return linalg_solve_triangular(lower.mT(), linalg_solve_triangular(lower, self, false), true);
+  };
+  const auto rule = [upper](Backward& pass) {
+    const Tensor of_sides = cholesky_solve(pass.gradient(), pass.input(1), upper);
+    if (pass.wants(0)) pass.give(0, of_sides);
+    pass.give_if_wanted(1, [&] {
+      return factor_gradient(pass.input(1), upper, -matmul(of_sides, pass.output(0).mT()));
+    });
+  };
+  return with_derivative({self, factor}, {.inputs = {1}, .outputs = {0}}, compute, rule);
 }
 
 Tensor cholesky_inverse(const Tensor& self, bool upper) {
@@ -206,13 +312,14 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> linalg_lstsq(const Tensor& a, const T
   const LeastSquaresDriver chosen = driver_named(driver.value_or("gelsy"));
   const bool has_rank = chosen != LeastSquaresDriver::kGels;
   const bool has_values = has_rank && chosen != LeastSquaresDriver::kGelsy;
-  Tensor sides = are_vectors ? b.unsqueeze(-1) : b;
-  const Tensor matrices = expand_batch(a, system_batch(a, sides, true));
+  const Tensor given = are_vectors ? b.unsqueeze(-1) : b;
+  const Tensor matrices = expand_batch(as_constant(a), system_batch(a, given, true));
   const int64_t rows = a.size(-2);
   const int64_t columns = a.size(-1);
-  const int64_t count = sides.size(-1);
+  const int64_t count = given.size(-1);
   // LAPACK needs a right-hand side even to find the rank.
-  sides = expand_batch(count > 0 ? sides : a.new_zeros({rows, 1}), batch_sizes(matrices));
+  const Tensor sides =
+      expand_batch(count > 0 ? as_constant(given) : a.new_zeros({rows, 1}), batch_sizes(matrices));
 
   Tensor tall = new_matrices(matrices, std::max(rows, columns), sides.size(-1));
   const Tensor rank = a.new_empty(batch_sizes(matrices), kLong);
@@ -223,12 +330,15 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> linalg_lstsq(const Tensor& a, const T
   check_statuses(statuses, has_rank ? MatrixFault::kNoConvergence : MatrixFault::kRankDeficient);
 
   tall = tall.narrow(-1, 0, count);
-  const Tensor solution = tall.narrow(-2, 0, columns);
   // The shape of the residuals depends on the ranks, so those drivers end a plan's region here.
   const bool has_residuals =
       rows > columns && (has_values ? (rank == columns).all().item<bool>() : !has_rank);
-  return {are_vectors ? solution.squeeze(-1) : solution,
-          has_residuals ? tall.slice(-2, columns).square().sum(-2).contiguous() : left_out(a),
+  const auto [solution, residuals] = as_one_step(LeastSquaresStep{}, {a, given}, [&] {
+    return std::array{
+        tall.narrow(-2, 0, columns),
+        has_residuals ? tall.slice(-2, columns).square().sum(-2).contiguous() : left_out(a)};
+  });
+  return {are_vectors ? solution.squeeze(-1) : solution, residuals,
           has_rank ? once_for_each(a, rank) : left_out(rank),
           has_values ? once_for_each(a, values) : left_out(a)};
 }

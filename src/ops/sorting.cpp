@@ -20,6 +20,12 @@ struct Sort {
   void run(Operands inputs, Operands outputs) const {
     cpu::sort(ordering, inputs[0], outputs[0], outputs[1]);
   }
+
+  static Kept kept(Places /*wanted*/) { return {.outputs = {1}}; }
+
+  void derive(Backward& pass) const {
+    pass.total(0).scatter_add_(ordering.dim, pass.output(1), pass.gradient());
+  }
 };
 
 Pair sort_into(const cpu::Ordering& ordering, const Tensor& self, IntArrayRef sizes,

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "ops/forms.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/out_forms.h"
@@ -54,17 +55,22 @@ Formula logit(const Tensor& x, std::optional<double> eps) {
   Formula::Argument p = x;
   if (eps && *eps >= 0) {
     p = formula.apply(
-        kWhere, {formula.apply(kLess, {x, *eps}), *eps, formula.apply(kMinimum, {x, 1 - *eps})});
+        kWhere, {formula.apply(kLess, {x, *eps}), *eps, formula.apply(kLower, {x, 1 - *eps})});
   }
   formula.apply(kLog, {formula.apply(kDivide, {p, formula.apply(kSubtract, {1, p})})});
   return formula;
 }
 
+// Where x is 0, only a logarithm that is not finite is replaced, since the others are x's slope.
 Formula times_logarithm(const cpu::ElementKernel& logarithm, const Term& x, const Term& y) {
   Formula formula(kFloating, {x, y});
-  const auto vanishes = formula.apply(kWhere, {x, 0, formula.apply(kEqual, {y, y})});
-  formula.apply(kWhere,
-                {vanishes, 0, formula.apply(kMultiply, {x, formula.apply(logarithm, {y})})});
+  const auto factor = formula.apply(logarithm, {y});
+  const auto is_finite = formula.apply(kLess, {formula.apply(kAbs, {factor}), HUGE_VAL});
+  const auto stays = formula.apply(
+      kLogicalOr, {x, formula.apply(kLogicalOr, {is_finite, formula.apply(kNotEqual, {y, y})})});
+  // Adding 0 takes the sign off a zero.
+  formula.apply(kAdd,
+                {formula.apply(kMultiply, {x, formula.apply(kWhere, {stays, factor, 0})}), 0});
   return formula;
 }
 
@@ -74,7 +80,7 @@ Formula xlog1py(const Term& x, const Term& y) { return times_logarithm(kLog1p, x
 Formula sinc(const Tensor& x) {
   Formula formula(kFloating, {x});
   formula.keep_scalar_precision();
-  const auto angle = formula.apply(kMultiply, {x, std::numbers::pi});
+  const auto angle = formula.apply(kMultiply, {formula.apply(kWhere, {x, x, 1}), std::numbers::pi});
   formula.apply(kWhere, {x, formula.apply(kDivide, {formula.apply(kSin, {angle}), angle}), 1});
   return formula;
 }
@@ -133,14 +139,20 @@ Formula skipping_nan(const cpu::ElementKernel& kernel, const Tensor& a, const Te
   return formula;
 }
 
-Formula fmax(const Tensor& a, const Tensor& b) { return skipping_nan(kMaximum, a, b); }
-Formula fmin(const Tensor& a, const Tensor& b) { return skipping_nan(kMinimum, a, b); }
+Formula fmax(const Tensor& a, const Tensor& b) { return skipping_nan(kRaise, a, b); }
+Formula fmin(const Tensor& a, const Tensor& b) { return skipping_nan(kLower, a, b); }
 
 }  // namespace formulas
 
 template <auto Describe>
 Tensor number_first(const Scalar& self, const Tensor& other) {
   return Describe(self, other).evaluate();
+}
+
+// PyTorch takes most Bessel functions for constants.
+template <Formula (*Describe)(const Tensor&)>
+Tensor constant(const Tensor& self) {
+  return Describe(as_constant(self)).evaluate();
 }
 
 template <int Sign>
@@ -230,8 +242,8 @@ constexpr std::array kRows{
     op<special_bessel_j1>("aten::special_bessel_j1", "self"),
     op<special_bessel_y0>("aten::special_bessel_y0", "self"),
     op<special_bessel_y1>("aten::special_bessel_y1", "self"),
-    SPECIAL_ROW(modified_bessel_i0, "self", i0)
-    SPECIAL_ROW(modified_bessel_i1, "self", i1)
+    op<constant<formulas::i0>>("aten::special_modified_bessel_i0", "self"),
+    op<constant<formulas::i1>>("aten::special_modified_bessel_i1", "self"),
     op<special_modified_bessel_k0>("aten::special_modified_bessel_k0", "self"),
     op<special_modified_bessel_k1>("aten::special_modified_bessel_k1", "self"),
     op<special_scaled_modified_bessel_k0>("aten::special_scaled_modified_bessel_k0", "x"),
@@ -263,14 +275,17 @@ TAPER_DEFINE(igammac, igammac, (const Tensor& other), (other))
 DEFINE_SPECIAL(i1, i1)
 DEFINE_SPECIAL(i0e, bessel<kScaledBesselI, 0>)
 DEFINE_SPECIAL(i1e, bessel<kScaledBesselI, 1>)
-DEFINE_SPECIAL(bessel_j0, bessel<kBesselJ, 0>)
-DEFINE_SPECIAL(bessel_j1, bessel<kBesselJ, 1>)
-DEFINE_SPECIAL(bessel_y0, bessel<kBesselY, 0>)
-DEFINE_SPECIAL(bessel_y1, bessel<kBesselY, 1>)
-DEFINE_SPECIAL(modified_bessel_k0, unscaled_bessel<kScaledBesselK, 0, -1>)
-DEFINE_SPECIAL(modified_bessel_k1, unscaled_bessel<kScaledBesselK, 1, -1>)
-DEFINE_SPECIAL(scaled_modified_bessel_k0, bessel<kScaledBesselK, 0>)
-DEFINE_SPECIAL(scaled_modified_bessel_k1, bessel<kScaledBesselK, 1>)
+
+#define DEFINE_CONSTANT(name, ...) \
+  Tensor special_##name(const Tensor& self) { return constant<formulas::__VA_ARGS__>(self); }
+DEFINE_CONSTANT(bessel_j0, bessel<kBesselJ, 0>)
+DEFINE_CONSTANT(bessel_j1, bessel<kBesselJ, 1>)
+DEFINE_CONSTANT(bessel_y0, bessel<kBesselY, 0>)
+DEFINE_CONSTANT(bessel_y1, bessel<kBesselY, 1>)
+DEFINE_CONSTANT(modified_bessel_k0, unscaled_bessel<kScaledBesselK, 0, -1>)
+DEFINE_CONSTANT(modified_bessel_k1, unscaled_bessel<kScaledBesselK, 1, -1>)
+DEFINE_CONSTANT(scaled_modified_bessel_k0, bessel<kScaledBesselK, 0>)
+DEFINE_CONSTANT(scaled_modified_bessel_k1, bessel<kScaledBesselK, 1>)
 
 #define DEFINE_SPECIAL_BINARY(name, Self, Other)                \
   Tensor special_##name(const Self& self, const Other& other) { \
@@ -361,7 +376,7 @@ std::tuple<Tensor, Tensor> frexp(const Tensor& self) {
   const Tensor x = self.to(kDouble);
   const Tensor is_ordinary = x.isfinite() & (x != 0);
   // The logarithm may round across a power of two, and dividing in two steps cannot overflow.
-  const Tensor guess = where(is_ordinary, x.abs().log2().round(), 0);
+  const Tensor guess = where(is_ordinary, as_constant(x).abs().log2().round(), 0);
   const Tensor half = (guess / 2).floor();
   const Tensor near_one = x / half.exp2() / (guess - half).exp2();
   const Tensor is_high = is_ordinary & (near_one.abs() >= 1);

@@ -4,6 +4,8 @@
 
 #include "core/check.h"
 #include "core/dispatch.h"
+#include "ops/expression.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 #include "taper/ops/statistics.h"
@@ -18,19 +20,41 @@ using Pair = std::tuple<Tensor, Tensor>;
 
 enum class Spread : uint8_t { kVariance, kDeviation };
 
+// Its outputs are the variance and the mean.
+struct Moments {
+  static constexpr PrimitiveTraits kTraits{.name = "variance"};
+  double freedom;
+  double count;
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {0}, .outputs = {1}}; }
+
+  void derive(Backward& pass) const {
+    if (pass.gradient(1).defined()) {
+      pass.give(0, (pass.gradient(1) / count).expand(pass.input_shape(0).sizes));
+    }
+    if (!pass.gradient(0).defined()) return;
+    const auto slope = [](Value g, Value x, Value mean) { return g * (x - mean); };
+    pass.give(0, fused(slope, pass.gradient(0) / (freedom / 2), pass.input(0), pass.output(1)));
+  }
+};
+
 // The reduced dimensions stay, and the results have the input's compute type.
 Pair variance_and_mean(const Tensor& self, const ReducedDims& dims, OptionalScalar correction) {
   expect_floating(self);
   const double freedom = std::max(double(dims.count()) - correction.value_or(1).toDouble(), 0.0);
-  // The second step takes out the rounding of the first, so that equal values have no spread.
-  const Tensor estimate = dims.mean(self);
-  const Tensor refined = estimate + dims.mean(self.to(estimate.scalar_type()) - estimate);
-  const Tensor mean = where(isinf(estimate), estimate, refined);
-  return {dims.reduce({Fold::kSquares, freedom}, self, mean.scalar_type(), mean), mean};
+  const auto [variance, mean] = as_one_step(Moments{freedom, double(dims.count())}, self, [&] {
+    // The second step takes out the rounding of the first, so that equal values have no spread.
+    const Tensor estimate = dims.mean(self);
+    const Tensor refined = estimate + dims.mean(self.to(estimate.scalar_type()) - estimate);
+    const Tensor center = where(isinf(estimate), estimate, refined);
+    return std::array{dims.reduce({Fold::kSquares, freedom}, self, center.scalar_type(), center),
+                      center};
+  });
+  return {variance, mean};
 }
 
 Tensor spread_of(Spread kind, const Tensor& variance) {
-  return kind == Spread::kVariance ? variance : variance.sqrt();
+  return kind == Spread::kVariance ? variance : root_of_squares(variance);
 }
 
 Tensor spread(Spread kind, const Tensor& self, OptionalIntArrayRef dim, OptionalScalar correction,
@@ -63,12 +87,23 @@ Pair spread_and_mean(Spread kind, const Tensor& self, OptionalIntArrayRef dim,
 Tensor vector_norm(const Tensor& input, const ReducedDims& dims, double order) {
   const ScalarType dtype = compute_type(input.scalar_type());
   if (order < 0 || std::isinf(order)) dims.expect_elements(input);
-  if (order == 2) return dims.reduce({Fold::kSquares}, input, dtype).sqrt();
-  if (order == 0) return dims.reduce({Fold::kSum}, input != 0, dtype);
+  if (order == 2) return root_of_squares(dims.reduce({Fold::kSquares}, input, dtype));
+  if (order == 0) return with_zero_gradient(input, dims.reduce({Fold::kSum}, input != 0, dtype));
   const Tensor sizes = input.to(dtype).abs();
   if (std::isinf(order)) return dims.reduce({order > 0 ? Fold::kMax : Fold::kMin}, sizes, dtype);
   if (order == 1) return dims.reduce({Fold::kSum}, sizes, dtype);
-  return dims.reduce({Fold::kSum}, sizes.pow(order), dtype).pow(1 / order);
+  const auto compute = [&] {
+    return dims.reduce({Fold::kSum}, sizes.pow(order), dtype).pow(1 / order);
+  };
+  const auto rule = [order](Backward& pass) {
+    const auto slope = [&](Value g, Value size, Value norm) {
+      const Value counts = size & norm;
+      const Value share = choose(counts, size, 1) / choose(counts, norm, 1);
+      return choose(counts, g * apply(cpu::kernels::kPower, {share, order - 1}), 0);
+    };
+    pass.give(0, fused(slope, pass.gradient(), pass.input(0), pass.output(0)));
+  };
+  return with_derivative(sizes, {.inputs = {0}, .outputs = {0}}, compute, rule);
 }
 
 }  // namespace
@@ -134,7 +169,7 @@ Tensor logsumexp(const Tensor& self, IntArrayRef dim, bool keepdim) {
   const ScalarType dtype = self.is_floating_point() ? self.scalar_type() : kFloat;
   const ScalarType compute = compute_type(dtype);
   const ReducedDims dims(self, dim);
-  Tensor peak = dims.reduce({Fold::kMax}, self, compute);
+  Tensor peak = dims.reduce({Fold::kMax}, as_constant(self), compute);
   // Subtracting an infinite peak from itself would give NaN.
   peak = peak.masked_fill(peak.isinf(), 0);
   const Tensor total = dims.reduce({Fold::kSum}, (self.to(compute) - peak).exp(), compute);

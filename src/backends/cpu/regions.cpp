@@ -28,10 +28,26 @@ struct Interval {
 // In pixels.
 template <class T>
 struct Region {
-  const T* image = nullptr;
+  T* image = nullptr;
   Interval<T> vertical;
   Interval<T> horizontal;
 };
+
+// Both operands are of T, and the rows are dense.
+template <class T>
+Region<T> region_at(int64_t index, double scale, const Operand& images, const Operand& rows) {
+  const T* row = rows.as<T>() + index * kRegionNumbers;
+  TAPER_CHECK(row[0] >= 0 && double(row[0]) < double(images.size(0)), "expected region ", index,
+              " to name one of ", images.size(0), " images, got ", double(row[0]));
+  const auto edge = [&](int64_t column) {
+    const T place = row[column] * T(scale);
+    TAPER_CHECK(std::abs(place) <= kFarthest, "expected region ", index,
+                " to lie within 2^24 pixels, got an edge at ", double(place));
+    return place;
+  };
+  T* image = images.as<T>() + static_cast<int64_t>(row[0]) * images.stride(0);
+  return {image, {edge(2), edge(4)}, {edge(1), edge(3)}};
+}
 
 // Calls `function(region, offset)` on all cores, with the offset of the region's output.
 template <class T, class Function>
@@ -41,17 +57,7 @@ void for_each_region(double scale, const Operand& images, const Operand& regions
   const Staged rows(regions, Staged::kRead, dtype_of<T>());
   const int64_t per_region = element_count(output.sizes.slice(1));
   parallel_tasks(regions.size(0), [&](int64_t index) {
-    const T* row = rows->as<T>() + index * kRegionNumbers;
-    TAPER_CHECK(row[0] >= 0 && double(row[0]) < double(images.size(0)), "expected region ", index,
-                " to name one of ", images.size(0), " images, got ", double(row[0]));
-    const auto edge = [&](int64_t column) {
-      const T place = row[column] * T(scale);
-      TAPER_CHECK(std::abs(place) <= kFarthest, "expected region ", index,
-                  " to lie within 2^24 pixels, got an edge at ", double(place));
-      return place;
-    };
-    const T* image = pixels->as<T>() + static_cast<int64_t>(row[0]) * pixels->stride(0);
-    function(Region<T>{image, {edge(2), edge(4)}, {edge(1), edge(3)}}, index * per_region);
+    function(region_at<T>(index, scale, *pixels, *rows), index * per_region);
   });
 }
 
@@ -123,26 +129,58 @@ bool leaves_image(const Samples<T>& rows, const Samples<T>& columns) {
   return (rows.any_outside && !columns.empty()) || (columns.any_outside && !rows.empty());
 }
 
+// Calls `function(taps)` for each of a region's bins, row by row.
+template <class T, class Function>
+void for_each_bin(const RegionAlignment& alignment, const Region<T>& region, const Operand& images,
+                  const Operand& bins, const Function& function) {
+  const auto down = bins_along(alignment, region.vertical, bins.size(2), images.size(2));
+  const auto across = bins_along(alignment, region.horizontal, bins.size(3), images.size(3));
+  std::vector<Tap<T>> taps;
+  for (const auto& rows : down) {
+    for (const auto& columns : across) {
+      cross(rows, columns, images.size(3), taps);
+      if (alignment.outside_reads_first_pixel && leaves_image(rows, columns))
+        taps.push_back({0, 0});
+      function(taps);
+    }
+  }
+}
+
 template <class T>
 void align_as(const RegionAlignment& alignment, const Operand& images, const Operand& regions,
               const Operand& output) {
   const Staged to(output, Staged::kWrite, dtype_of<T>(), channels_last_strides(output.sizes));
   const int64_t channels = images.size(1);
   const auto align = [&](const Region<T>& region, int64_t offset) {
-    const auto down = bins_along(alignment, region.vertical, output.size(2), images.size(2));
-    const auto across = bins_along(alignment, region.horizontal, output.size(3), images.size(3));
-    std::vector<Tap<T>> taps;
-    for (const auto& rows : down) {
-      for (const auto& columns : across) {
-        cross(rows, columns, images.size(3), taps);
-        if (alignment.outside_reads_first_pixel && leaves_image(rows, columns))
-          taps.push_back({0, 0});
-        blend_rows<T>(taps, region.image, channels, to->as<T>() + offset);
-        offset += channels;
-      }
-    }
+    for_each_bin(alignment, region, images, output, [&](std::span<const Tap<T>> taps) {
+      blend_rows<T>(taps, region.image, channels, to->as<T>() + offset);
+      offset += channels;
+    });
   };
   for_each_region<T>(alignment.scale, images, regions, output, align);
+  to.commit();
+}
+
+// Regions overlap, so they take turns.
+template <class T>
+void spread_as(const RegionAlignment& alignment, const Operand& bins, const Operand& regions,
+               const Operand& images) {
+  const Staged from(bins, Staged::kRead, dtype_of<T>(), channels_last_strides(bins.sizes));
+  const Staged rows(regions, Staged::kRead, dtype_of<T>());
+  const Staged to(images, Staged::kWrite, dtype_of<T>(), channels_last_strides(images.sizes));
+  std::fill_n(to->as<T>(), images.numel(), 0);
+  const int64_t channels = images.size(1);
+  const T* bin = from->as<T>();
+  for (int64_t index = 0; index < regions.size(0); ++index) {
+    const Region<T> region = region_at<T>(index, alignment.scale, *to, *rows);
+    for_each_bin(alignment, region, images, bins, [&](std::span<const Tap<T>> taps) {
+      for (const Tap<T>& tap : taps) {
+        T* pixel = region.image + tap.position * channels;
+        for (int64_t i = 0; i < channels; ++i) pixel[i] += tap.weight * bin[i];
+      }
+      bin += channels;
+    });
+  }
   to.commit();
 }
 
@@ -195,6 +233,12 @@ void align_regions(const RegionAlignment& alignment, const Operand& images, cons
                    const Operand& output) {
   if (images.dtype == kDouble) return align_as<double>(alignment, images, regions, output);
   align_as<float>(alignment, images, regions, output);
+}
+
+void spread_regions(const RegionAlignment& alignment, const Operand& bins, const Operand& regions,
+                    const Operand& images) {
+  if (images.dtype == kDouble) return spread_as<double>(alignment, bins, regions, images);
+  spread_as<float>(alignment, bins, regions, images);
 }
 
 void pool_regions(double scale, const Operand& images, const Operand& regions,

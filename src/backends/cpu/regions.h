@@ -26,6 +26,10 @@ struct RegionAlignment {
 void align_regions(const RegionAlignment& alignment, const Operand& images, const Operand& regions,
                    const Operand& output);
 
+// The adjoint of that: each bin is shared out among the pixels that it read.
+void spread_regions(const RegionAlignment& alignment, const Operand& bins, const Operand& regions,
+                    const Operand& images);
+
 // Each bin is the maximum of whole pixels, whose position goes to `indices`; or 0 and -1 if empty.
 void pool_regions(double scale, const Operand& images, const Operand& regions,
                   const Operand& output, const Operand& indices);

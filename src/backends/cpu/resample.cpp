@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "backends/cpu/slabs.h"
@@ -48,8 +49,9 @@ class TapTable {
   TapTable(const Resampling& resampling, int64_t input_size, int64_t output_size)
       : resampling_(resampling),
         step_(static_cast<T>(resampling.step)),
-        input_size_(input_size),
+        input_size_(resampling.is_transposed ? output_size : input_size),
         keeps_size_(input_size == output_size) {
+    if (resampling.is_transposed) output_size = input_size;
     starts_.reserve(output_size + 1);
     taps_.reserve(2 * output_size);
     for (int64_t index = 0; index < output_size; ++index) {
@@ -57,6 +59,7 @@ class TapTable {
       add_taps(static_cast<T>(index));
     }
     starts_.push_back(taps_.size());
+    if (resampling.is_transposed) transpose_taps();
   }
 
   TapLists<T> lists() const { return {taps_.data(), starts_}; }
@@ -71,6 +74,19 @@ class TapTable {
   }
 
  private:
+  // Gives each input a list of the outputs that read it.
+  void transpose_taps() {
+    std::vector<size_t> starts(input_size_ + 1);
+    for (const Tap<T>& tap : taps_) ++starts[tap.position];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<Tap<T>> taps(taps_.size());
+    for (auto index = int64_t(lists().size()); index-- > 0;) {
+      for (const Tap<T>& tap : lists()[index]) taps[--starts[tap.position]] = {index, tap.weight};
+    }
+    taps_ = std::move(taps);
+    starts_ = std::move(starts);
+  }
+
   void add_taps(T index) {
     const T middle = index + T(0.5);
     const T source = resampling_.align_corners ? step_ * index : std::fma(step_, middle, T(-0.5));

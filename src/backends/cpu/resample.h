@@ -33,6 +33,8 @@ struct Resampling {
   // PyTorch has two kernels for the nearest element, which round a position on an edge differently.
   // This is the CPU's for large, planar pictures.
   bool rounds_as_planar = false;
+  // The adjoint of resampling the output's size to the input's. It is for floating-point numbers.
+  bool is_transposed = false;
 };
 
 // The sizes differ only at `dim`. It computes in double for float64, in fixed point for a smooth
