@@ -146,7 +146,7 @@ std::vector<Tensor> import_arrays(const std::vector<ForeignArray>& arrays) {
 nb::object export_array(const Tensor& tensor) {
   const std::vector<size_t> sizes(tensor.sizes().begin(), tensor.sizes().end());
   // A view of its own keeps the memory even if an op later gives `tensor` another storage.
-  const nb::object owner = nb::cast(tensor.as_strided(tensor.sizes(), tensor.strides()));
+  const nb::object owner = nb::cast(tensor.detach());
   return nb::cast(nb::ndarray<nb::array_api>(tensor.data_ptr(), sizes.size(), sizes.data(), owner,
                                              tensor.strides().data(), dlpack_dtype(tensor.dtype()),
                                              nb::device::cpu::value));

@@ -1,9 +1,11 @@
-// taper.Tensor, with its dtypes.
+// taper.Tensor, with its dtypes and its gradients.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.h"
 #include "bindings.h"
+#include "taper/autograd.h"
 #include "taper/taper.h"
 #include "values.h"
 
@@ -73,6 +75,74 @@ int64_t length(const Tensor& self) {
   return self.size(0);
 }
 
+// None stands for an undefined tensor.
+Tensor tensor_or_none(nb::handle array) { return array.is_none() ? Tensor() : tensor_from(array); }
+
+// From None, one array, or a list or a tuple of them.
+std::vector<Tensor> tensors_from(nb::handle arrays) {
+  if (arrays.is_none()) return {};
+  if (!PyList_Check(arrays.ptr()) && !PyTuple_Check(arrays.ptr())) return {tensor_from(arrays)};
+  std::vector<Tensor> tensors;
+  tensors.reserve(nb::len(arrays));
+  for (const nb::handle array : arrays) tensors.push_back(tensor_or_none(array));
+  return tensors;
+}
+
+void run_backward(nb::handle tensors, nb::handle gradients, std::optional<bool> retain_graph,
+                  bool create_graph, nb::handle inputs) {
+  const std::array lists{tensors_from(tensors), tensors_from(gradients), tensors_from(inputs)};
+  without_gil(
+      [&] { autograd::backward(lists[0], lists[1], retain_graph, create_graph, lists[2]); });
+}
+
+nb::tuple gradients_of(nb::handle outputs, nb::handle inputs, nb::handle gradients,
+                       std::optional<bool> retain_graph, bool create_graph, bool allow_unused) {
+  const std::array lists{tensors_from(outputs), tensors_from(inputs), tensors_from(gradients)};
+  const std::vector<Tensor> results = without_gil([&] {
+    return autograd::grad(lists[0], lists[1], lists[2], retain_graph, create_graph, allow_unused);
+  });
+  nb::list converted_results;
+  for (const Tensor& result : results) converted_results.append(to_python(result));
+  return nb::tuple(converted_results);
+}
+
+void set_grad(const Tensor& self, nb::handle array) {
+  const Tensor gradient = tensor_or_none(array);
+  if (gradient.defined() && (gradient.sizes() != self.sizes() || gradient.dtype() != self.dtype() ||
+                             gradient.device() != self.device())) {
+    throw nb::value_error("expected a gradient with the tensor's shape, dtype and device, or None");
+  }
+  self.mutable_grad() = gradient;
+}
+
+void bind_autograd(nb::module_& module, nb::class_<Tensor>& tensors) {
+  tensors
+      .def_prop_rw(
+          "requires_grad", [](const Tensor& self) { return self.requires_grad(); },
+          [](const Tensor& self, bool on) { self.set_requires_grad(on); })
+      .def(
+          "requires_grad_",
+          [](nb::handle_t<Tensor> self, bool on) {
+            nb::cast<const Tensor&>(self).set_requires_grad(on);
+            return nb::borrow(self);
+          },
+          "requires_grad"_a = true)
+      .def_prop_rw(
+          "grad", [](const Tensor& self) { return to_python(self.grad()); }, set_grad,
+          nb::for_setter("value"_a.none()))
+      .def_prop_ro("is_leaf", [](const Tensor& self) { return self.is_leaf(); })
+      .def("retain_grad", [](const Tensor& self) { self.retain_grad(); })
+      .def("detach", [](const Tensor& self) { return self.detach(); })
+      .def("backward", run_backward, "gradient"_a = nb::none(), "retain_graph"_a = nb::none(),
+           "create_graph"_a = false, "inputs"_a = nb::none());
+  module.def("backward", run_backward, "tensors"_a, "grad_tensors"_a = nb::none(),
+             "retain_graph"_a = nb::none(), "create_graph"_a = false, "inputs"_a = nb::none());
+  module.def("grad", gradients_of, "outputs"_a, "inputs"_a, "grad_outputs"_a = nb::none(),
+             "retain_graph"_a = nb::none(), "create_graph"_a = false, "allow_unused"_a = false);
+  module.def("is_grad_enabled", GradMode::is_enabled);
+  module.def("set_grad_enabled", GradMode::set_enabled, "mode"_a);
+}
+
 nb::str represent(const Tensor& self) {
   const std::string place = self.is_cpu() ? "" : " on " + self.device().str();
   return nb::str("<taper.Tensor {} {}{}>")
@@ -85,8 +155,9 @@ void bind_tensor(nb::module_& module) {
   nb::enum_<ScalarType> dtypes(module, "DType", nb::is_arithmetic());
   for (const ScalarType type : kDtypes) dtypes.value(dtype_name(type), type);
 
-  nb::class_<Tensor>(module, "Tensor")
-      .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.sizes()); })
+  nb::class_<Tensor> tensors(module, "Tensor");
+  bind_autograd(module, tensors);
+  tensors.def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.sizes()); })
       .def_prop_ro("ndim", [](const Tensor& self) { return self.dim(); })
       .def_prop_ro("dtype", [](const Tensor& self) { return self.dtype(); })
       .def_prop_ro("device", [](const Tensor& self) { return self.device(); })

@@ -1,6 +1,6 @@
 """Runs saved PyTorch models, without PyTorch."""
 
-from taper import ops
+from taper import autograd, ops
 from taper._native import (
     AlgebraLibrary,
     BackendInfo,
@@ -27,6 +27,7 @@ from taper._native import (
     from_dlpack,
     get_num_threads,
     inspect,
+    is_grad_enabled,
     load,
     load_weights,
     manual_seed,
@@ -38,6 +39,7 @@ from taper._native import (
     synchronize,
 )
 from taper._verify import Report, verify
+from taper.autograd import enable_grad, no_grad
 
 __all__ = [
     "AlgebraLibrary",
@@ -59,16 +61,20 @@ __all__ = [
     "ValueInfo",
     "__version__",
     "allow_tf32",
+    "autograd",
     "config",
     "cpu",
     "device_statistics",
     "empty_cache",
+    "enable_grad",
     "from_dlpack",
     "get_num_threads",
     "inspect",
+    "is_grad_enabled",
     "load",
     "load_weights",
     "manual_seed",
+    "no_grad",
     "ops",
     "set_allow_tf32",
     "set_blas",

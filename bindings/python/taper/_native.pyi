@@ -154,6 +154,32 @@ class Tensor:
 
     def item(self) -> Any: ...
     def tolist(self) -> Any: ...
+
+    requires_grad: bool
+    @property
+    def grad(self) -> Tensor | None:
+        """What `backward` has added up for a leaf. Assign None to start again."""
+
+    @grad.setter
+    def grad(self, value: Any) -> None: ...
+    @property
+    def is_leaf(self) -> bool: ...
+    def requires_grad_(self, requires_grad: bool = True) -> Tensor: ...
+    def retain_grad(self) -> None:
+        """Has `backward` fill `grad`, although this is no leaf."""
+
+    def detach(self) -> Tensor:
+        """The same memory, with no history."""
+
+    def backward(
+        self,
+        gradient: Any = None,
+        retain_graph: bool | None = None,
+        create_graph: bool = False,
+        inputs: Any = None,
+    ) -> None:
+        """Adds to `grad` of each leaf. A tensor with one element needs no `gradient`."""
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]: ...
     def __dlpack__(self, **options: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
@@ -263,6 +289,27 @@ def inspect(path: str | os.PathLike[str]) -> ModelInfo:
 def load_weights(path: str | os.PathLike[str]) -> dict[str, Tensor]:
     """Reads a safetensors file, or a dict that `torch.save` wrote. It runs nothing."""
 
+def backward(
+    tensors: Any,
+    grad_tensors: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    inputs: Any = None,
+) -> None:
+    """`Tensor.backward` for several tensors at once."""
+
+def grad(
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    allow_unused: bool = False,
+) -> tuple[Tensor | None, ...]:
+    """Gives the gradient of each input, and changes no `grad`."""
+
+def is_grad_enabled() -> bool: ...
+def set_grad_enabled(mode: bool) -> None: ...
 def from_dlpack(array: Any, /) -> Tensor:
     """A tensor on the array's memory."""
 
