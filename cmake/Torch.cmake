@@ -68,6 +68,7 @@ taper_narrow_headers(torch/data.h torch/data/datasets base chunk map mnist share
 taper_narrow_headers(torch/data.h torch/data/samplers
                      base custom_batch_request distributed random sequential serialize stream)
 taper_narrow_headers(torch/data.h torch/data/transforms base collate lambda stack tensor)
+taper_narrow_headers(torchvision/vision.h torchvision/ops nms ops roi_align roi_pool)
 taper_narrow_headers(torch/torch.h torch all)
 taper_narrow_headers(torch/torch.h torch/csrc/api/include/torch
                      all autograd cuda data fft nn optim serialize torch types utils version)
@@ -78,7 +79,7 @@ endforeach()
 install(DIRECTORY ${stand_ins}/include/ TYPE INCLUDE)
 
 # Linker scripts, so that -ltorch means taper, shared or static.
-foreach(name torch torch_cpu c10)
+foreach(name torch torch_cpu torch_cuda c10 c10_cuda)
   set(script "/* GNU ld script: this library is taper. */\nINPUT")
   file(CONFIGURE OUTPUT ${stand_ins}/lib/lib${name}.so CONTENT "${script}(libtaper.so)\n")
   file(CONFIGURE OUTPUT ${stand_ins}/lib/lib${name}.a

@@ -1,6 +1,10 @@
 // Tensors and their ops, under libtorch's names.
 #pragma once
 
+#if __cplusplus < 201703L
+#error "taper needs C++17 or later; compile with -std=c++17"
+#endif
+
 // Programs count on getting these with libtorch's headers.
 #include <algorithm>
 #include <array>
@@ -44,5 +48,9 @@
 #include "c10/macros/Macros.h"
 #include "c10/namespaces.h"
 #include "c10/util/Exception.h"
+#include "taper/autograd.h"
 #include "taper/console.h"
-#include "taper/taper.h"
+#include "taper/context.h"
+#include "taper/irange.h"
+#include "taper/ops.h"
+#include "taper/threads.h"

@@ -10,6 +10,7 @@
 
 #include "taper/containers.h"
 #include "taper/messages.h"
+#include "taper/names.h"
 #include "taper/ops/complex.h"
 
 namespace c10 {
@@ -38,6 +39,10 @@ using FloatType = ElementType;
 using IntType = ElementType;
 using StringType = ElementType;
 using TensorType = ElementType;
+using TypePtr = ElementType;
+using DictType = ContainerType;
+using ListType = ContainerType;
+using OptionalType = ContainerType;
 
 }  // namespace c10
 

@@ -7,6 +7,7 @@
 
 #include "taper/backends.h"
 #include "taper/blas.h"
+#include "taper/context.h"
 
 namespace taper {
 
@@ -21,10 +22,7 @@ struct Config {
   std::vector<BackendInfo> backends;  // Vulkan, CUDA and HIP, whether or not they are built
 };
 
-// It loads the drivers and their libraries, to ask them.
+// It loads the drivers and their libraries, to ask them. `show_config` gives the same as text.
 TAPER_API Config get_config();
-
-// The same as text, which is what `taper config` prints.
-TAPER_API std::string show_config();
 
 }  // namespace taper

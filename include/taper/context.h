@@ -6,8 +6,13 @@
 #include "taper/backends.h"
 #include "taper/generator.h"
 #include "taper/grad_mode.h"
+#include "taper/runtime.h"
 
 namespace taper {
+
+// What `taper config` prints.
+TAPER_API std::string show_config();
+inline std::string get_cpu_capability() { return cpu_isa(); }
 
 inline bool hasCUDA() { return cuda::is_available(); }
 inline size_t getNumGPUs() { return static_cast<size_t>(cuda::device_count()); }
@@ -17,6 +22,7 @@ constexpr bool hasMKLDNN() { return false; }
 constexpr bool hasOpenMP() { return false; }
 // Whether the BLAS that is loaded is MKL.
 TAPER_API bool hasMKL();
+TAPER_API bool hasLAPACK();
 
 namespace cuda {
 

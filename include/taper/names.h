@@ -1,6 +1,7 @@
 // The other names that libtorch has for taper's functions.
 #pragma once
 
+#include "taper/containers.h"
 #include "taper/ops/calculus.h"
 #include "taper/ops/fourier.h"
 #include "taper/ops/joins.h"
@@ -79,6 +80,42 @@ constexpr bool can_cast(ScalarType from, ScalarType to) { return canCast(from, t
 constexpr ScalarType typeMetaToScalarType(TypeMeta dtype) { return dtype; }
 constexpr TypeMeta scalarTypeToTypeMeta(ScalarType dtype) { return TypeMeta(dtype); }
 inline ScalarType get_default_dtype_as_scalartype() { return get_default_dtype(); }
+
+constexpr bool isReducedFloatingType(ScalarType dtype) {
+  return dtype == kHalf || dtype == kBFloat16;
+}
+constexpr bool isSignedType(ScalarType dtype) { return dtype != kByte && dtype != kBool; }
+
+inline bool equal_if_defined(const Tensor& a, const Tensor& b) {
+  return a.defined() && b.defined() ? equal(a, b) : a.defined() == b.defined();
+}
+
+// Resolves a negative dimension, or throws.
+TAPER_API int64_t maybe_wrap_dim(int64_t dim, int64_t rank);
+
+template <class T, class... Arguments>
+std::shared_ptr<T> make_intrusive(Arguments&&... arguments) {
+  return std::make_shared<T>(std::forward<Arguments>(arguments)...);
+}
+
+namespace ivalue {
+template <class T>
+IValue from(T&& value) {
+  return IValue(std::forward<T>(value));
+}
+}  // namespace ivalue
+
+// These describe a generic container's elements, as in `GenericList(ListType::ofTensors())`.
+struct ContainerType {
+  template <class... Elements>
+  static ElementType create(const Elements&... /*elements*/) {
+    return {};
+  }
+  static ElementType ofTensors() { return {}; }
+  static ElementType ofInts() { return {}; }
+  static ElementType ofFloats() { return {}; }
+  static ElementType ofStrings() { return {}; }
+};
 
 // Copies of views.
 #define TAPER_COPY_FORM(name)                                               \

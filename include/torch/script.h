@@ -2,11 +2,17 @@
 #pragma once
 
 #include "ATen/ATen.h"
+#include "taper/library.h"
+#include "taper/module.h"
+#include "taper/serialize.h"
+#include "taper/tuning.h"
+#include "taper/weights.h"
 #include "torch/version.h"
 
 namespace taper::autograd {
 using taper::AutoGradMode;
 using taper::GradMode;
+using taper::InferenceMode;
 using taper::Tensor;
 }  // namespace taper::autograd
 

@@ -7,6 +7,7 @@
 namespace taper {
 
 bool hasMKL() { return blas_info().name == "MKL"; }
+bool hasLAPACK() { return lapack_info().name != "none"; }
 
 bool cuda::cudnn_is_available() {
   if (!is_available()) return false;

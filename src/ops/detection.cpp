@@ -90,7 +90,7 @@ Tensor new_bins(const Tensor& input, const Tensor& rois, int64_t height, int64_t
 
 }  // namespace
 
-Tensor nms(const Tensor& dets, const Tensor& scores, double iou_threshold) {
+Tensor vision::ops::nms(const Tensor& dets, const Tensor& scores, double iou_threshold) {
   check_boxes(dets, 4, scores.dtype());
   TAPER_CHECK(scores.dim() == 1 && scores.size(0) == dets.size(0),
               "expected one score for each of ", dets.size(0), " boxes, got ", scores);
@@ -100,7 +100,7 @@ Tensor nms(const Tensor& dets, const Tensor& scores, double iou_threshold) {
   return order.masked_select(kept);
 }
 
-Tensor box_iou_rotated(const Tensor& boxes1, const Tensor& boxes2) {
+Tensor vision::ops::box_iou_rotated(const Tensor& boxes1, const Tensor& boxes2) {
   check_boxes(boxes1, 5, boxes1.dtype());
   check_boxes(boxes2, 5, boxes1.dtype());
   Tensor result = boxes1.new_empty({boxes1.size(0), boxes2.size(0)}, kFloat);
@@ -117,15 +117,16 @@ Tensor aligned_bins(const cpu::RegionAlignment& alignment, const Tensor& input, 
   return result;
 }
 
-Tensor roi_align(const Tensor& input, const Tensor& rois, double spatial_scale,
-                 int64_t pooled_height, int64_t pooled_width, int64_t sampling_ratio,
-                 bool aligned) {
+Tensor vision::ops::roi_align(const Tensor& input, const Tensor& rois, double spatial_scale,
+                              int64_t pooled_height, int64_t pooled_width, int64_t sampling_ratio,
+                              bool aligned) {
   return aligned_bins({spatial_scale, sampling_ratio, aligned, /*outside_reads_first_pixel=*/true},
                       input, rois, pooled_height, pooled_width);
 }
 
-std::tuple<Tensor, Tensor> roi_pool(const Tensor& input, const Tensor& rois, double spatial_scale,
-                                    int64_t pooled_height, int64_t pooled_width) {
+std::tuple<Tensor, Tensor> vision::ops::roi_pool(const Tensor& input, const Tensor& rois,
+                                                 double spatial_scale, int64_t pooled_height,
+                                                 int64_t pooled_width) {
   const Tensor values = new_bins(input, rois, pooled_height, pooled_width);
   TAPER_CHECK(element_count(input.sizes().slice(2)) <= INT32_MAX,
               "expected images whose positions fit in int32, got ", input);
@@ -137,13 +138,13 @@ std::tuple<Tensor, Tensor> roi_pool(const Tensor& input, const Tensor& rois, dou
 namespace {
 
 constexpr std::array kRows{
-    op<nms>("torchvision::nms", "dets, scores, iou_threshold"),
-    op<box_iou_rotated>("torchvision::box_iou_rotated", "boxes1, boxes2"),
-    op<roi_align>(
+    op<vision::ops::nms>("torchvision::nms", "dets, scores, iou_threshold"),
+    op<vision::ops::box_iou_rotated>("torchvision::box_iou_rotated", "boxes1, boxes2"),
+    op<vision::ops::roi_align>(
         "torchvision::roi_align",
         "input, rois, spatial_scale, pooled_height, pooled_width, sampling_ratio, aligned"),
-    op<roi_pool>("torchvision::roi_pool",
-                 "input, rois, spatial_scale, pooled_height, pooled_width"),
+    op<vision::ops::roi_pool>("torchvision::roi_pool",
+                              "input, rois, spatial_scale, pooled_height, pooled_width"),
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/shape.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
+#include "taper/names.h"
 #include "taper/ops/complex.h"
 
 namespace taper {
@@ -137,6 +138,8 @@ void Tensor::check_access(size_t rank, size_t index_bytes) const {
   TAPER_CHECK(index_bytes == sizeof(int64_t) || extent(sizes(), strides()) <= INT32_MAX,
               "expected a tensor that 32 bits can index, got ", *this, "; use packed_accessor64");
 }
+
+int64_t maybe_wrap_dim(int64_t dim, int64_t rank) { return wrap_dim(dim, rank); }
 
 bool Tensor::is_set_to(const Tensor& other) const {
   return is_alias_of(other) && impl().geometry == other.impl().geometry;

@@ -77,14 +77,16 @@ TEST(Windows, RefuseBadArguments) {
   EXPECT_THAT([&] { grid_sampler(x, grid, 0, -1, false); }, fails_with("padding mode"));
   EXPECT_THAT([&] { affine_grid_generator(zeros({1, 2, 2}), x.sizes(), false); },
               fails_with("[1, 2, 3]"));
-  EXPECT_THAT([&] { nms(zeros({3, 4}), zeros({2}), 0.5); }, fails_with("one score for each"));
-  EXPECT_THAT([&] { roi_align(x, zeros({3, 4}), 1, 2, 2, 0, false); }, fails_with("[count, 5]"));
+  EXPECT_THAT([&] { vision::ops::nms(zeros({3, 4}), zeros({2}), 0.5); },
+              fails_with("one score for each"));
+  EXPECT_THAT([&] { vision::ops::roi_align(x, zeros({3, 4}), 1, 2, 2, 0, false); },
+              fails_with("[count, 5]"));
 }
 
 // PyTorch exports it with a check that two boxes remain, so only a direct call can show this.
 TEST(Suppression, TakesNoBoxesAndOneBox) {
-  EXPECT_THAT(nms(zeros({0, 4}), zeros({0}), 0.5).sizes(), testing::ElementsAre(0));
-  EXPECT_THAT(values_of(nms(zeros({1, 4}), zeros({1}), 0.5)), testing::ElementsAre(0));
+  EXPECT_THAT(vision::ops::nms(zeros({0, 4}), zeros({0}), 0.5).sizes(), testing::ElementsAre(0));
+  EXPECT_THAT(values_of(vision::ops::nms(zeros({1, 4}), zeros({1}), 0.5)), testing::ElementsAre(0));
 }
 
 // A later `view` depends on these.

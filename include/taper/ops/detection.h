@@ -5,7 +5,8 @@
 
 #include "taper/tensor.h"
 
-namespace taper {
+// Programs often have an `nms` of their own, which one beside Tensor would make ambiguous.
+namespace taper::vision::ops {
 
 // The indices of the boxes that no kept box with a higher score overlaps by more than the
 // threshold, best first.
@@ -24,4 +25,4 @@ TAPER_API std::tuple<Tensor, Tensor> roi_pool(const Tensor& input, const Tensor&
                                               double spatial_scale, int64_t pooled_height,
                                               int64_t pooled_width);
 
-}  // namespace taper
+}  // namespace taper::vision::ops
