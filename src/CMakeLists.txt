@@ -11,8 +11,19 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB simd_sources CONFIGURE_DEPENDS backends/cpu/simd/*.cpp)
 file(GLOB gpu_sources backends/compute/*.cpp backends/gpu/*.cpp backends/vulkan/*.cpp plan/replay.cpp)
 file(GLOB static_sources backends/blas/static/*.cpp)
-list(REMOVE_ITEM sources ${simd_sources} ${gpu_sources} ${static_sources})
+file(GLOB nn_sources frontend/nn/*.cpp)
+list(FILTER nn_sources EXCLUDE REGEX "archives[.]cpp$")
+list(REMOVE_ITEM sources ${simd_sources} ${gpu_sources} ${static_sources} ${nn_sources})
 unset(gpu_sources)
+
+# Modules only call ops, and share many templates. As one file, optimized for size, they build in half
+# the time. clang-tidy, for which precompiled headers are off, needs the files apart.
+taper_object_library(taper_nn ${nn_sources})
+target_compile_options(taper_nn PRIVATE $<$<CONFIG:Release>:-Os>)
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(taper_nn PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 taper_object_library(taper_portable ${sources})
 target_precompile_headers(taper_portable PRIVATE core/precompiled.h)
 set_source_files_properties(core/version.cpp PROPERTIES

@@ -3,11 +3,9 @@
 
 #include <utility>
 
-// A default may follow, as in `TORCH_ARG(double, eps) = 1e-5;`. The setter is a template so that a
-// program compiles only those that it calls.
+// A default may follow, as in `TORCH_ARG(double, eps) = 1e-5;`.
 #define TORCH_ARG(Type, name)                                 \
  public:                                                      \
-  template <class = void>                                     \
   auto name(Type new_##name) -> decltype(*this) {             \
     this->name##_ = ::std::move(new_##name);                  \
     return *this;                                             \

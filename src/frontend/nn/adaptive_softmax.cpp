@@ -1,6 +1,9 @@
 // A softmax over many classes, which spends less on the rare ones.
 #include "taper/nn/adaptive_softmax.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "frontend/nn/layers.h"
 #include "taper/ops/joins.h"
 #include "taper/ops/searching.h"

@@ -1,6 +1,7 @@
 // Multi-head attention.
 #include "taper/nn/attention.h"
 
+#include <cmath>
 #include <limits>
 
 #include "frontend/nn/layers.h"

@@ -1,6 +1,8 @@
 // Initial values for parameters.
 #include "taper/nn/init.h"
 
+#include <cmath>
+
 #include "core/check.h"
 #include "taper/grad_mode.h"
 #include "taper/ops/random.h"

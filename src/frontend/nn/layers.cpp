@@ -1,6 +1,8 @@
 // The steps that many built-in modules share.
 #include "frontend/nn/layers.h"
 
+#include <cmath>
+
 #include "taper/nn/init.h"
 
 namespace taper::nn {

@@ -1,6 +1,8 @@
 // Moving pixels: padding, resizing, sampling at a grid, shuffling and folding.
 #include "taper/nn/resampling.h"
 
+#include <cmath>
+
 #include "frontend/nn/layers.h"
 #include "taper/nn/padding.h"
 #include "taper/ops/grids.h"

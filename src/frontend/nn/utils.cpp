@@ -1,6 +1,8 @@
 // Clipping gradients, parameters as one vector, and packed sequences.
 #include "taper/nn/utils.h"
 
+#include <cmath>
+
 #include "core/check.h"
 #include "taper/grad_mode.h"
 #include "taper/nn/packed_sequence.h"
