@@ -54,7 +54,8 @@ class TAPER_API AnyModule {
  public:
   AnyModule() = default;
   // From a holder, a shared_ptr, or a module itself.
-  template <class Given, class M = detail::Shared<Given>>
+  template <class Given, class M = detail::Shared<Given>,
+            class = std::enable_if_t<std::is_base_of_v<Module, M>>>
   explicit AnyModule(Given&& module)
       : module_(detail::share(std::forward<Given>(module))), type_(&typeid(M)) {
     using Forward = decltype(detail::forward_of(&M::forward));

@@ -4,6 +4,7 @@
 #include <utility>
 
 // A default may follow, as in `TORCH_ARG(double, eps) = 1e-5;`.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define TORCH_ARG(Type, name)                                 \
  public:                                                      \
   auto name(Type new_##name) -> decltype(*this) {             \
@@ -15,3 +16,4 @@
                                                               \
  private:                                                     \
   Type name##_
+// NOLINTEND(bugprone-macro-parentheses)

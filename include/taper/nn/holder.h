@@ -89,12 +89,14 @@ serialize::InputArchive& operator>>(serialize::InputArchive& archive,
 
 }  // namespace taper::nn
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define TORCH_MODULE_IMPL(Name, ImplType)                    \
   class Name : public ::taper::nn::ModuleHolder<ImplType> {  \
    public:                                                   \
     using ::taper::nn::ModuleHolder<ImplType>::ModuleHolder; \
     using Impl [[maybe_unused]] = ImplType;                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Declares `Name` as the holder of `NameImpl`.
 #define TORCH_MODULE(Name) TORCH_MODULE_IMPL(Name, Name##Impl)

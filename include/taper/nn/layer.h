@@ -72,7 +72,9 @@ struct NoOptions {};
   TAPER_NN_RANKS(Family)
 
 // Declares such names as Conv2dOptions, for ConvOptions<2>.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define TAPER_NN_OPTION_RANKS(Family, Suffix, Template) \
   using Family##1d##Suffix = Template<1>;               \
   using Family##2d##Suffix = Template<2>;               \
   using Family##3d##Suffix = Template<3>
+// NOLINTEND(bugprone-macro-parentheses)

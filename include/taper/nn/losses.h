@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "taper/nn/layer.h"
+#include "taper/ops/losses.h"
 
 // In options: how the losses of a batch are joined.
 #define TAPER_NN_REDUCTION                   \
@@ -18,6 +19,17 @@
   Options(enumtype::kNone reduction) : reduction_(reduction) {} \
   Options(enumtype::kMean reduction) : reduction_(reduction) {} \
   Options(enumtype::kSum reduction) : reduction_(reduction) {}
+
+namespace taper::enumtype {
+
+// The form that ops take. kBatchMean gives a sum, which the caller divides.
+template <class... Constants>
+Reduction::Reduction reduction_get_enum(const std::variant<Constants...>& reduction) {
+  if (std::holds_alternative<kNone>(reduction)) return Reduction::None;
+  return std::holds_alternative<kMean>(reduction) ? Reduction::Mean : Reduction::Sum;
+}
+
+}  // namespace taper::enumtype
 
 namespace taper::nn {
 namespace detail {

@@ -121,10 +121,12 @@ int64_t number_of(const Variant& choice) {
     describe(stream, #Family, D, {__VA_ARGS__});                                         \
   }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define INSTANTIATE_RANKS(Template, Family)   \
   template class Template<1, Family##1dImpl>; \
   template class Template<2, Family##2dImpl>; \
   template class Template<3, Family##3dImpl>
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The function of rank D among such as avg_pool1d and avg_pool2d, with an optional suffix.
 #define OF_RANK(name, ...) \

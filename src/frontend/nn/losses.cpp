@@ -12,9 +12,7 @@ namespace {
 
 template <class Options>
 int64_t reduction_of(const Options& options) {
-  if (std::holds_alternative<enumtype::kNone>(options.reduction())) return Reduction::None;
-  return std::holds_alternative<enumtype::kMean>(options.reduction()) ? Reduction::Mean
-                                                                      : Reduction::Sum;
+  return enumtype::reduction_get_enum(options.reduction());
 }
 
 void check_same_shape(const Tensor& input, const Tensor& target) {
@@ -183,21 +181,21 @@ void check_options(const MultiMarginLossOptions& options) {
 }
 
 // Defines a `forward` of so many tensors, which passes them to the function with the options.
-#define FORWARD_TWO(Name, function, a, b)                        \
+#define FORWARD_TWO(Name, function)                              \
   Tensor Name##Impl::forward(const Tensor& a, const Tensor& b) { \
     return functional::function(a, b, options);                  \
   }
-#define FORWARD_THREE(Name, function, a, b, c)                                    \
+#define FORWARD_THREE(Name, function)                                             \
   Tensor Name##Impl::forward(const Tensor& a, const Tensor& b, const Tensor& c) { \
     return functional::function(a, b, c, options);                                \
   }
-#define DEFINE_LOSS(Name, function, ...)     \
-  FORWARD_TWO(Name, function, input, target) \
+#define DEFINE_LOSS(Name, function, ...) \
+  FORWARD_TWO(Name, function)            \
   DEFINE_PRINT(Name, __VA_ARGS__)
 
-FORWARD_TWO(CosineSimilarity, cosine_similarity, x1, x2)
+FORWARD_TWO(CosineSimilarity, cosine_similarity)
 DEFINE_PRINT(CosineSimilarity, OPTION(dim), OPTION(eps))
-FORWARD_TWO(PairwiseDistance, pairwise_distance, x1, x2)
+FORWARD_TWO(PairwiseDistance, pairwise_distance)
 DEFINE_PRINT(PairwiseDistance, OPTION(p), OPTION(eps), OPTION(keepdim))
 
 DEFINE_LOSS(L1Loss, l1_loss)
@@ -214,21 +212,20 @@ DEFINE_LOSS(MultiMarginLoss, multi_margin_loss, OPTION(p), OPTION(margin), OPTIO
             OPTION(reduction))
 
 // libtorch prints these two without parentheses.
-FORWARD_TWO(SmoothL1Loss, smooth_l1_loss, input, target)
+FORWARD_TWO(SmoothL1Loss, smooth_l1_loss)
 void SmoothL1LossImpl::pretty_print(std::ostream& stream) const {
   stream << "torch::nn::SmoothL1Loss";
 }
-FORWARD_TWO(HuberLoss, huber_loss, input, target)
+FORWARD_TWO(HuberLoss, huber_loss)
 void HuberLossImpl::pretty_print(std::ostream& stream) const { stream << "torch::nn::HuberLoss"; }
 
-FORWARD_THREE(MarginRankingLoss, margin_ranking_loss, input1, input2, target)
+FORWARD_THREE(MarginRankingLoss, margin_ranking_loss)
 DEFINE_PRINT(MarginRankingLoss)
-FORWARD_THREE(CosineEmbeddingLoss, cosine_embedding_loss, input1, input2, target)
+FORWARD_THREE(CosineEmbeddingLoss, cosine_embedding_loss)
 DEFINE_PRINT(CosineEmbeddingLoss, OPTION(margin))
-FORWARD_THREE(TripletMarginLoss, triplet_margin_loss, anchor, positive, negative)
+FORWARD_THREE(TripletMarginLoss, triplet_margin_loss)
 DEFINE_PRINT(TripletMarginLoss, OPTION(margin), OPTION(p), OPTION(eps), OPTION(swap))
-FORWARD_THREE(TripletMarginWithDistanceLoss, triplet_margin_with_distance_loss, anchor, positive,
-              negative)
+FORWARD_THREE(TripletMarginWithDistanceLoss, triplet_margin_with_distance_loss)
 DEFINE_PRINT(TripletMarginWithDistanceLoss, OPTION(margin), OPTION(swap))
 
 Tensor CTCLossImpl::forward(const Tensor& log_probs, const Tensor& targets,

@@ -204,7 +204,7 @@ OrderedDict<std::string, std::shared_ptr<Module>> Module::named_children() const
 
 void Module::visit_descendants(const NamedModulePointerApplyFunction& function,
                                const std::string& name_prefix) const {
-  // By position, since the function may register or replace children.
+  // NOLINTNEXTLINE(modernize-loop-convert): the function may register more children.
   for (size_t index = 0; index < children_.size(); ++index) {
     const std::string path = path_of(name_prefix, children_[index].key());
     function(path, std::shared_ptr(*children_[index]));
