@@ -1,10 +1,9 @@
 #include "core/memory.h"
 
-#include <array>
-#include <atomic>
 #include <new>
 #include <vector>
 
+#include "core/block_cache.h"
 #include "core/check.h"
 #include "core/platform.h"
 
@@ -13,66 +12,55 @@ namespace {
 
 #if defined(TAPER_SANITIZED)
 // A sanitizer sees overruns only in blocks that come fresh from the heap.
-constexpr size_t kMappedFrom = SIZE_MAX;
+constexpr size_t kSmallBytes = 0;
+constexpr size_t kCachedFrom = SIZE_MAX;
 constexpr size_t kKeptScratchBytes = 0;
 #else
-constexpr size_t kMappedFrom = platform::kHugePageBytes;
+constexpr size_t kSmallBytes = 4096;
+constexpr size_t kCachedFrom = size_t{32} << 10;
 constexpr size_t kKeptScratchBytes = size_t{8} << 20;
 #endif
 
-struct Mapping {
-  void* data = nullptr;
-  size_t bytes = 0;
+void* heap_block(size_t bytes) {
+  return ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
+}
+
+void free_heap_block(void* data, size_t /*bytes*/) {
+  ::operator delete(data, std::align_val_t{kAlignment});
+}
+
+// They are never destroyed, since a tensor may outlive every static object.
+BlockCache* cache_for(size_t bytes) {
+  if (bytes < kCachedFrom) return nullptr;
+  static auto* const of_heap = new BlockCache({heap_block, free_heap_block}, size_t{1} << 20);
+  static auto* const of_mappings =
+      new BlockCache({platform::map_memory, platform::unmap_memory}, size_t{64} << 20);
+  return bytes < platform::kHugePageBytes ? of_heap : of_mappings;
+}
+
+// Puts the bytes behind the shared count, since an aligned allocation of their own would cost more
+// than an op on them.
+template <class T>
+struct WithRoom {
+  using value_type = T;
+
+  WithRoom(size_t its_bytes, void*& its_room) : bytes(its_bytes), room(&its_room) {}
+  template <class Other>
+  WithRoom(const WithRoom<Other>& other) : bytes(other.bytes), room(other.room) {}
+
+  T* allocate(size_t count) {
+    size_t space = bytes + kAlignment;
+    T* const start = static_cast<T*>(::operator new(count * sizeof(T) + space));
+    *room = start + count;
+    std::align(kAlignment, bytes, *room, space);
+    return start;
+  }
+  void deallocate(T* start, size_t /*count*/) { ::operator delete(start); }
+  bool operator==(const WithRoom& /*other*/) const { return true; }
+
+  size_t bytes;
+  void** room;
 };
-
-// Keeps a few freed mappings, because fresh pages cost more than most ops that fill them. It takes
-// no lock, so the child of a fork can always use it. A kept mapping holds its own size.
-class MappingCache {
- public:
-  Mapping take(size_t bytes) {
-    for (std::atomic<size_t*>& slot : slots_) {
-      size_t* kept = slot.exchange(nullptr);
-      if (kept == nullptr) continue;
-      const Mapping mapping{kept, *kept};
-      if (mapping.bytes >= bytes && mapping.bytes <= bytes + bytes / 4) {
-        total_ -= mapping.bytes;
-        return mapping;
-      }
-      discard(slot.exchange(kept));
-    }
-    return {platform::map_memory(bytes), bytes};
-  }
-
-  void give(Mapping mapping) {
-    auto* kept = new (mapping.data) size_t(mapping.bytes);
-    total_ += mapping.bytes;
-    if (mapping.bytes > kMostBytes) {
-      discard(kept);
-      return;
-    }
-    const size_t newest = next_++;
-    discard(slots_[newest % kSlots].exchange(kept));
-    for (size_t age = 1; age < kSlots && total_ > kMostBytes; ++age) {
-      discard(slots_[(newest + age) % kSlots].exchange(nullptr));
-    }
-  }
-
- private:
-  static constexpr size_t kSlots = 8;
-  static constexpr size_t kMostBytes = size_t{64} << 20;
-
-  void discard(size_t* kept) {
-    if (kept == nullptr) return;
-    total_ -= *kept;
-    platform::unmap_memory(kept, *kept);
-  }
-
-  std::array<std::atomic<size_t*>, kSlots> slots_{};
-  std::atomic<size_t> total_{0};
-  std::atomic<size_t> next_{0};
-};
-
-constinit MappingCache mapping_cache;
 
 struct ScratchStack {
   struct Block {
@@ -88,16 +76,17 @@ thread_local ScratchStack scratch_stack;
 }  // namespace
 
 Memory allocate(size_t bytes) {
-  if (bytes >= kMappedFrom) {
-    const Mapping mapping = mapping_cache.take(bytes);
-    TAPER_CHECK(mapping.data != nullptr, "out of memory: could not allocate ", bytes, " bytes");
-    return {static_cast<std::byte*>(mapping.data),
-            [mapping](std::byte*) { mapping_cache.give(mapping); }};
+  if (bytes < kSmallBytes) {
+    void* room = nullptr;
+    Memory count = std::allocate_shared<std::byte>(WithRoom<std::byte>(bytes, room));
+    return {std::move(count), static_cast<std::byte*>(room)};
   }
-  void* data = ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
-  TAPER_CHECK(data != nullptr, "out of memory: could not allocate ", bytes, " bytes");
-  return {static_cast<std::byte*>(data),
-          [](std::byte* block) { ::operator delete(block, std::align_val_t{kAlignment}); }};
+  BlockCache* const cache = cache_for(bytes);
+  const BlockCache::Block block = cache ? cache->take(bytes) : BlockCache::Block{heap_block(bytes)};
+  TAPER_CHECK(block.data != nullptr, "out of memory: could not allocate ", bytes, " bytes");
+  return {static_cast<std::byte*>(block.data), [cache, block](std::byte* data) {
+            cache ? cache->give(block) : free_heap_block(data, 0);
+          }};
 }
 
 Scratch::Scratch(size_t bytes) {

@@ -8,6 +8,7 @@
 #include "core/primitive.h"
 #include "ops/row.h"
 #include "ops/sequences.h"
+#include "taper/autograd.h"
 #include "taper/ops/joins.h"
 
 namespace taper {
@@ -18,20 +19,39 @@ using Optional = const std::optional<Tensor>&;
 using Pair = std::tuple<Tensor, Tensor>;
 using Triple = std::tuple<Tensor, Tensor, Tensor>;
 
-// The operands are those of cpu::RecurrenceCall, in its order.
+// The operands are those of cpu::RecurrenceCall, in its order. There is a trace only in training.
 struct Recurrence {
   static constexpr PrimitiveTraits kTraits{.name = "recurrence"};
+  enum Input : uint8_t { kInputGates, kWeight, kBias, kProjection, kHidden, kMemory };
   Cell cell;
   bool reverse;
   std::vector<int64_t> batch_sizes;
 
+  size_t trace_place() const { return cell == Cell::kLstm ? 3 : 2; }
+
   void run(Operands inputs, Operands outputs) const {
     cpu::recur({cell, reverse, batch_sizes, inputs[0], inputs[1], inputs[2], inputs[3], inputs[4],
-                inputs[5], outputs[0], outputs[1], cell == Cell::kLstm ? outputs[2] : Operand{}});
+                inputs[5], outputs[0], outputs[1], cell == Cell::kLstm ? outputs[2] : Operand{},
+                outputs.size() > trace_place() ? outputs.back() : Operand{}});
   }
 
   static double flops(Operands inputs, Operands /*outputs*/) {
     return 2 * double(inputs[0].numel()) * double(inputs[1].size(1));
+  }
+
+  Kept kept(Places /*wanted*/) const { return {Places::from(0), {trace_place()}}; }
+  void derive(Backward& pass) const;
+  void derive_unrolled(Backward& pass) const;
+};
+
+// The operands are those of cpu::RecurrenceGradients, in its order.
+struct RecurrenceGradients {
+  static constexpr PrimitiveTraits kTraits{.name = "recurrence gradients", .updates_outputs = true};
+  Recurrence forward;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::recur_backward({forward.cell, forward.reverse, forward.batch_sizes, inputs[0], inputs[1],
+                         inputs[2], outputs[0], outputs[1], outputs[2], outputs[3]});
   }
 };
 
@@ -109,22 +129,66 @@ struct Layer {
   Tensor run(const Recurrence& recurrence, const Tensor& input, State& state) const {
     check(input, recurrence.batch_sizes[0], state);
     const Tensor input_gates = linear(input, input_weight, input_bias);
+    const bool trains =
+        Tracker::of({input_gates, weight, bias, projection, state[0], state.back()}) != nullptr;
     // One step would not repay packing the weight, which a plan does only once for plain ops.
     if (input.dtype() != kFloat || recurrence.batch_sizes.size() == 1 || input_gates.numel() == 0 ||
-        weight.numel() == 0 ||
-        Tracker::of({input_gates, weight, bias, projection, state[0], state.back()}) != nullptr) {
+        weight.numel() == 0 || (trains && (projection.defined() || !input.is_cpu()))) {
       return unroll(recurrence, input_gates, state);
     }
     std::vector<Tensor> results{input.new_empty({input.size(0), weight.size(1)})};
     for (const Tensor& part : state) results.push_back(part.new_empty(part.sizes()));
+    if (trains) results.push_back(input.new_empty({input.size(0), trace_count(cell) * weight.size(1)}));
     launch(recurrence,
            {input_gates, weight, bias, projection, state[0],
             cell == Cell::kLstm ? state[1] : Tensor()},
            results);
-    state.assign(results.begin() + 1, results.end());
+    std::copy_n(results.begin() + 1, state.size(), state.begin());
     return results[0];
   }
 };
+
+void Recurrence::derive(Backward& pass) const {
+  if (GradMode::is_enabled()) return derive_unrolled(pass);
+  const Tensor weight = pass.input(kWeight);
+  const Tensor trace = pass.output(trace_place());
+  const auto of_state = [&](size_t output) {
+    return pass.gradient_or_zeros(output).clone(MemoryFormat::Contiguous);
+  };
+  const Tensor hidden = of_state(1);
+  const Tensor memory = cell == Cell::kLstm ? of_state(2) : Tensor();
+  const Tensor input_gates = trace.new_empty({trace.size(0), weight.size(0)});
+  const Tensor hidden_gates = cell == Cell::kGru ? empty_like(input_gates) : input_gates;
+  launch(RecurrenceGradients{*this}, {weight, trace, pass.gradient_or_zeros(0).contiguous()},
+         {hidden, memory, input_gates, hidden_gates});
+  pass.give_if_wanted(kWeight, [&] { return hidden_gates.t().mm(trace.narrow(1, 0, weight.size(1))); });
+  if (pass.wants(kBias)) pass.give(kBias, hidden_gates);
+  if (pass.wants(kInputGates)) pass.give(kInputGates, input_gates);
+  if (pass.wants(kHidden)) pass.give(kHidden, hidden);
+  if (pass.wants(kMemory)) pass.give(kMemory, memory);
+}
+
+// The kernel's gradients have no derivative, and those of the plain ops do.
+void Recurrence::derive_unrolled(Backward& pass) const {
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> wanted;
+  for (size_t i = 0; i < pass.input_count(); ++i) {
+    const Tensor input = pass.input(i);
+    // One input may depend on another, so each gets a step of its own for the inner pass to end at.
+    inputs.push_back(pass.wants(i) ? wanted.emplace_back(input.alias()) : input);
+  }
+  State state{inputs[kHidden]};
+  if (cell == Cell::kLstm) state.push_back(inputs[kMemory]);
+  const Layer layer{.cell = cell, .weight = inputs[kWeight], .bias = inputs[kBias]};
+  std::vector<Tensor> outputs{layer.unroll(*this, inputs[kInputGates], state)};
+  outputs.insert(outputs.end(), state.begin(), state.end());
+  std::vector<Tensor> gradients;
+  for (size_t i = 0; i < outputs.size(); ++i) gradients.push_back(pass.gradient_or_zeros(i));
+  gradients = autograd::grad(outputs, wanted, gradients, true, /*create_graph=*/true);
+  for (size_t i = 0, next = 0; i < inputs.size(); ++i) {
+    if (pass.wants(i)) pass.give(i, gradients[next++]);
+  }
+}
 
 void check_state_count(Cell cell, TensorList hx) {
   TAPER_CHECK(cell != Cell::kLstm || hx.size() == 2,
