@@ -58,6 +58,8 @@ if(TAPER_BACKENDS)
 endif()
 
 add_library(taper SHARED ${objects})
+# Its calls of its own public functions then skip the dynamic linker's table.
+target_link_options(taper PRIVATE LINKER:-Bsymbolic-functions)
 add_library(taper_static STATIC ${objects} ${static_sources})
 target_include_directories(taper_static PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(taper_static PROPERTIES OUTPUT_NAME taper)

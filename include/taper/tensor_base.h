@@ -13,11 +13,11 @@
 #include "taper/grad_mode.h"
 #include "taper/options.h"
 #include "taper/scalar.h"
+#include "taper/tensor_impl.h"
 
 namespace taper {
 
 class Tensor;
-struct TensorImpl;
 using TensorList = ArrayRef<Tensor>;
 
 namespace autograd {
@@ -32,18 +32,22 @@ class TAPER_API TensorBase {
 
   bool defined() const { return impl_ != nullptr; }
   bool is_same(const TensorBase& other) const { return impl_ == other.impl_; }
-  bool is_alias_of(const TensorBase& other) const;
+  bool is_alias_of(const TensorBase& other) const { return impl().storage == other.impl().storage; }
 
-  IntArrayRef sizes() const;
-  IntArrayRef strides() const;
-  int64_t size(int64_t dim) const;
-  int64_t stride(int64_t dim) const;
-  int64_t dim() const;
-  int64_t numel() const;
-  int64_t storage_offset() const;
+  IntArrayRef sizes() const { return impl().geometry.sizes; }
+  IntArrayRef strides() const { return impl().geometry.strides; }
+  int64_t size(int64_t dim) const { return sizes()[place_of(dim)]; }
+  int64_t stride(int64_t dim) const { return strides()[place_of(dim)]; }
+  int64_t dim() const { return static_cast<int64_t>(sizes().size()); }
+  int64_t numel() const {
+    int64_t count = 1;
+    for (const int64_t size : sizes()) count *= size;
+    return count;
+  }
+  int64_t storage_offset() const { return impl().geometry.offset; }
   bool is_contiguous(MemoryFormat format = MemoryFormat::Contiguous) const;
 
-  ScalarType scalar_type() const;
+  ScalarType scalar_type() const { return impl().dtype; }
   ScalarType dtype() const { return scalar_type(); }
   Device device() const;
   bool is_cpu() const { return device().is_cpu(); }
@@ -83,7 +87,9 @@ class TAPER_API TensorBase {
     return item().to<T>();
   }
 
-  bool requires_grad() const;
+  bool requires_grad() const {
+    return defined() && (impl_->requires_grad || (impl_->base && impl_->base->requires_grad));
+  }
   const Tensor& set_requires_grad(bool requires_grad) const;
   const Tensor& requires_grad_(bool on = true) const { return set_requires_grad(on); }
   bool is_leaf() const;
@@ -132,9 +138,20 @@ class TAPER_API TensorBase {
   size_t use_count() const { return static_cast<size_t>(impl_.use_count()); }
   TensorImpl* unsafeGetTensorImpl() const { return impl_.get(); }
   const std::shared_ptr<TensorImpl>& getIntrusivePtr() const { return impl_; }
-  TensorImpl& impl() const;
+  TensorImpl& impl() const {
+    if (!defined()) fail_undefined();
+    return *impl_;
+  }
 
  private:
+  [[noreturn]] static void fail_undefined();
+  [[noreturn]] void fail_dimension(int64_t dim) const;
+  size_t place_of(int64_t dim) const {
+    const auto place = static_cast<size_t>(dim < 0 ? dim + this->dim() : dim);
+    if (place >= sizes().size()) fail_dimension(dim);
+    return place;
+  }
+
   unsigned add_hook(std::function<Tensor(const Tensor&)> hook) const;
   void check_dtype(ScalarType expected) const;
 

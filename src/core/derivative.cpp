@@ -35,10 +35,10 @@ Shape::Shape(const Tensor& tensor) {
 constinit std::atomic<Tracker*> Tracker::installed{nullptr};
 
 bool Tracker::concerns(TensorList inputs, TensorList outputs) {
-  if (!records_gradients) return false;
-  return (std::ranges::any_of(inputs, &Tensor::requires_grad) ||
-          std::ranges::any_of(outputs, &Tensor::requires_grad)) &&
-         !is_recording();
+  const auto requires_grad = [](const Tensor& tensor) { return tensor.requires_grad(); };
+  return (std::ranges::any_of(inputs, requires_grad) ||
+          std::ranges::any_of(outputs, requires_grad)) &&
+         records_gradients && !is_recording();
 }
 
 }  // namespace taper

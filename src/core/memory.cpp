@@ -12,11 +12,9 @@ namespace {
 
 #if defined(TAPER_SANITIZED)
 // A sanitizer sees overruns only in blocks that come fresh from the heap.
-constexpr size_t kSmallBytes = 0;
 constexpr size_t kCachedFrom = SIZE_MAX;
 constexpr size_t kKeptScratchBytes = 0;
 #else
-constexpr size_t kSmallBytes = 4096;
 constexpr size_t kCachedFrom = size_t{32} << 10;
 constexpr size_t kKeptScratchBytes = size_t{8} << 20;
 #endif
@@ -38,30 +36,6 @@ BlockCache* cache_for(size_t bytes) {
   return bytes < platform::kHugePageBytes ? of_heap : of_mappings;
 }
 
-// Puts the bytes behind the shared count, since an aligned allocation of their own would cost more
-// than an op on them.
-template <class T>
-struct WithRoom {
-  using value_type = T;
-
-  WithRoom(size_t its_bytes, void*& its_room) : bytes(its_bytes), room(&its_room) {}
-  template <class Other>
-  WithRoom(const WithRoom<Other>& other) : bytes(other.bytes), room(other.room) {}
-
-  T* allocate(size_t count) {
-    size_t space = bytes + kAlignment;
-    T* const start = static_cast<T*>(::operator new(count * sizeof(T) + space));
-    *room = start + count;
-    std::align(kAlignment, bytes, *room, space);
-    return start;
-  }
-  void deallocate(T* start, size_t /*count*/) { ::operator delete(start); }
-  bool operator==(const WithRoom& /*other*/) const { return true; }
-
-  size_t bytes;
-  void** room;
-};
-
 struct ScratchStack {
   struct Block {
     Memory memory;
@@ -76,11 +50,6 @@ thread_local ScratchStack scratch_stack;
 }  // namespace
 
 Memory allocate(size_t bytes) {
-  if (bytes < kSmallBytes) {
-    void* room = nullptr;
-    Memory count = std::allocate_shared<std::byte>(WithRoom<std::byte>(bytes, room));
-    return {std::move(count), static_cast<std::byte*>(room)};
-  }
   BlockCache* const cache = cache_for(bytes);
   const BlockCache::Block block = cache ? cache->take(bytes) : BlockCache::Block{heap_block(bytes)};
   TAPER_CHECK(block.data != nullptr, "out of memory: could not allocate ", bytes, " bytes");

@@ -32,7 +32,7 @@ void parallel_tasks(int64_t count, const Function& function) {
 template <class Function>
 void parallel_ranges(int64_t count, int64_t grain, const Function& function) {
   if (count <= 0) return;
-  const int64_t threads = get_num_threads();
+  const int64_t threads = count / 2 < grain ? 1 : get_num_threads();
   const int64_t worthwhile = count / std::max<int64_t>(grain, 1);
   const int64_t per_thread = std::clamp<int64_t>(worthwhile / threads / 4, 1, 4);
   const int64_t tasks = threads == 1 ? 1 : std::clamp<int64_t>(worthwhile, 1, threads * per_thread);

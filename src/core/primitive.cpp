@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "core/check.h"
-#include "core/memory.h"
 #include "core/tensor_impl.h"
 
 namespace taper {
@@ -20,6 +19,11 @@ std::vector<Tensor> parts_of(TensorList tensors, int64_t part) {
   return parts;
 }
 
+Operand operand_at(const std::byte* bytes, const TensorImpl& tensor) {
+  return {const_cast<std::byte*>(bytes) + tensor.geometry.offset * elementSize(tensor.dtype),
+          tensor.dtype, tensor.geometry.sizes, tensor.geometry.strides};
+}
+
 // No GPU has a kernel for it, so each counts it as a fallback.
 struct HostWork {
   static constexpr PrimitiveTraits kTraits{.name = "host work"};
@@ -29,38 +33,45 @@ struct HostWork {
 
 }  // namespace
 
-bool is_recording() { return current_observer != nullptr && current_observer->defers_kernels(); }
+constinit std::atomic<int> Observer::observed_threads{0};
 
-Observer* Observer::current() { return current_observer; }
+Observer* Observer::of_thread() { return current_observer; }
 
 ObserverScope::ObserverScope(Observer* observer)
-    : previous_(std::exchange(current_observer, observer)) {}
+    : previous_(std::exchange(current_observer, observer)) {
+  if (observer != nullptr) ++Observer::observed_threads;
+}
 
-ObserverScope::~ObserverScope() { current_observer = previous_; }
+ObserverScope::~ObserverScope() {
+  if (std::exchange(current_observer, previous_) != nullptr) --Observer::observed_threads;
+}
 
 Operand read_operand(const TensorBase& tensor) {
   if (!tensor.defined()) return {};
-  return {const_cast<void*>(tensor.const_data_ptr()), tensor.scalar_type(), tensor.sizes(),
-          tensor.strides()};
+  const TensorImpl& impl = tensor.impl();
+  return operand_at(
+      is_recording() ? current_observer->known_bytes(impl.storage) : impl.storage->read(), impl);
 }
 
 Operand write_operand(const TensorBase& tensor) {
+  if (!tensor.defined()) return {};
   if (is_recording()) throw ValueNeeded();
-  tensor.impl().storage->write(tensor.impl().route);
-  return read_operand(tensor);
+  const TensorImpl& impl = tensor.impl();
+  return operand_at(impl.storage->write(impl.route), impl);
 }
 
 void detail::run_on_tensors(void (*run)(const void*, Operands, Operands), const void* primitive,
                             TensorList inputs, TensorList outputs) {
-  if (std::ranges::all_of(outputs, [](const Tensor& output) { return output.numel() == 0; }))
-    return;
-  const Scratch space((inputs.size() + outputs.size()) * sizeof(Operand));
-  auto* next = space.as<Operand>();
-  const Operands in(next, inputs.size());
-  const Operands out(next + inputs.size(), outputs.size());
-  for (const Tensor& input : inputs) std::construct_at(next++, read_operand(input));
-  for (const Tensor& output : outputs) std::construct_at(next++, write_operand(output));
-  run(primitive, in, out);
+  const auto is_empty = [](const Tensor& output) {
+    return !output.defined() || output.numel() == 0;
+  };
+  if (std::ranges::all_of(outputs, is_empty)) return;
+  InlineVector<Operand, 4> operands;
+  operands.reserve(inputs.size() + outputs.size());
+  for (const Tensor& input : inputs) operands.push_back(read_operand(input));
+  for (const Tensor& output : outputs) operands.push_back(write_operand(output));
+  run(primitive, {operands.data(), inputs.size()},
+      {operands.data() + inputs.size(), outputs.size()});
 }
 
 bool detail::any_is_complex(TensorList inputs, TensorList outputs) {

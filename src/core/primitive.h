@@ -158,11 +158,22 @@ class Observer {
   // What is being recorded is right only while this count stays as it is.
   virtual void depend_on(std::shared_ptr<const uint64_t> count) = 0;
 
-  static Observer* current();
+  static Observer* current() {
+    // Eager ops are thus spared a thread-local variable, which in a shared library costs a call.
+    return observed_threads.load(std::memory_order_relaxed) == 0 ? nullptr : of_thread();
+  }
+
+ private:
+  friend class ObserverScope;
+  static Observer* of_thread();
+  static constinit std::atomic<int> observed_threads;
 };
 
 // Whether the thread has an observer that defers kernels.
-bool is_recording();
+inline bool is_recording() {
+  const Observer* const observer = Observer::current();
+  return observer != nullptr && observer->defers_kernels();
+}
 
 // Makes `observer`, which may be null, the thread's observer until the scope ends.
 class ObserverScope {

@@ -30,13 +30,15 @@ int64_t wrap_dim(int64_t dim, int64_t rank) {
 
 int64_t element_count(IntArrayRef sizes) {
   int64_t count = 1;
+  bool is_empty = false;
   for (const int64_t size : sizes) {
+    is_empty = is_empty || size == 0;
     TAPER_CHECK(size >= 0, "the shape ", sizes, " has a negative size");
     // An empty dimension counts as 1 here, since the strides of an empty tensor must fit too.
     const bool overflows = __builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count);
     TAPER_CHECK(!overflows && count <= kMostElements, "the shape ", sizes, " is too large");
   }
-  return has_no_elements(sizes) ? 0 : count;
+  return is_empty ? 0 : count;
 }
 
 int64_t extent(IntArrayRef sizes, IntArrayRef strides) {
@@ -67,7 +69,14 @@ Dims ordered_strides(IntArrayRef sizes, IntArrayRef order) {
 }
 
 Dims contiguous_strides(IntArrayRef sizes) {
-  return ordered_strides(sizes, ascending(sizes.size()));
+  Dims strides(sizes.size());
+  int64_t stride = 1;
+  for (size_t i = sizes.size(); i-- > 0;) {
+    strides[i] = stride;
+    const bool overflows = __builtin_mul_overflow(stride, std::max<int64_t>(sizes[i], 1), &stride);
+    if (overflows || stride > kMostElements || sizes[i] < 0) element_count(sizes);  // which throws
+  }
+  return strides;
 }
 
 Dims channels_last_strides(IntArrayRef sizes) {
@@ -111,15 +120,6 @@ Dims dense_strides_like(IntArrayRef sizes, IntArrayRef like) {
 bool same_layout(IntArrayRef sizes, IntArrayRef a, IntArrayRef b) {
   for (size_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] != 1 && a[i] != b[i]) return has_no_elements(sizes);
-  }
-  return true;
-}
-
-bool is_contiguous(IntArrayRef sizes, IntArrayRef strides) {
-  int64_t expected = 1;
-  for (size_t i = sizes.size(); i-- > 0;) {
-    if (sizes[i] != 1 && strides[i] != expected) return has_no_elements(sizes);
-    expected *= sizes[i];
   }
   return true;
 }

@@ -35,7 +35,17 @@ Dims dense_strides_like(IntArrayRef sizes, IntArrayRef like);
 
 // Whether both strides place every element alike; those of a dimension of size 1 do not matter.
 bool same_layout(IntArrayRef sizes, IntArrayRef a, IntArrayRef b);
-bool is_contiguous(IntArrayRef sizes, IntArrayRef strides);
+
+inline bool is_contiguous(IntArrayRef sizes, IntArrayRef strides) {
+  int64_t expected = 1;
+  bool matches = true;
+  for (size_t i = sizes.size(); i-- > 0;) {
+    matches = matches && (sizes[i] == 1 || strides[i] == expected);
+    expected *= sizes[i];
+  }
+  return matches || expected == 0;
+}
+
 // Contiguous after some permutation: no gaps and no overlap.
 bool is_dense(IntArrayRef sizes, IntArrayRef strides);
 

@@ -11,6 +11,7 @@
 #include "core/memory.h"
 #include "taper/device.h"
 #include "taper/error.h"
+#include "taper/tensor_impl.h"
 
 namespace taper {
 
@@ -20,10 +21,6 @@ class ValueNeeded : public Error {
   ValueNeeded() : Error("the values of a tensor were needed while only its shape was known") {}
 };
 
-// How a tensor came by its storage. As in PyTorch, backward notices no write through `data()` to a
-// tensor that it kept.
-enum class Route : uint8_t { kPlain, kData };
-
 class Storage {
  public:
   // Writes the original bytes of a storage that gave up its memory.
@@ -31,6 +28,9 @@ class Storage {
 
   // With no memory, the storage is shape-only. The device is a resolved one.
   Storage(size_t bytes, Memory memory, Device device = kCPU);
+
+  // The bytes lie in the storage's own block, at an address that is known once that is allocated.
+  Storage(size_t bytes, void* const* room);
 
   Device device() const { return device_; }
   size_t bytes() const { return bytes_; }
@@ -64,7 +64,7 @@ class Storage {
   bool is_exposed() const { return exposed_.load(std::memory_order_relaxed); }
 
   // Shares the memory, which keeps `surrender` from taking it.
-  Memory pin();
+  static Memory pin(const std::shared_ptr<Storage>& storage);
 
   // Keeps `surrender` from taking the memory, which a user's thread may read at any time.
   void keep_original() { pinned_ = handed_out_ = true; }
@@ -80,7 +80,9 @@ class Storage {
     handed_out_ = other.handed_out_.load();
   }
 
-  bool can_surrender() const { return !pinned_ && !is_exposed() && data_.load() != nullptr; }
+  bool can_surrender() const {
+    return !pinned_ && !is_exposed() && data_.load() != nullptr && memory_;
+  }
 
   // Hands over the memory, so that a packed form can stand in for the original, and `rebuild`
   // brings the original back if it is read again. Nothing may read the storage meanwhile.

@@ -7,17 +7,35 @@
 #include "core/tensor_impl.h"
 
 namespace taper {
+namespace {
+
+Tensor with_new_storage(std::shared_ptr<TensorImpl> tensor, int64_t elements,
+                        const TensorOptions& options) {
+  tensor->dtype = options.dtype();
+  const size_t bytes = elements * elementSize(tensor->dtype);
+  const std::optional<Device> asked = options.device_opt();
+  const Device device = resolve(asked ? *asked : default_device());
+  tensor->storage = is_recording() ? std::make_shared<Storage>(bytes, nullptr, device)
+                                   : new_storage(bytes, device);
+  return Tensor(std::move(tensor));
+}
+
+}  // namespace
 
 Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
   const int64_t reach = extent(geometry.sizes, geometry.strides);
-  const auto capacity = static_cast<int64_t>(storage->bytes() / elementSize(dtype));
+  const auto capacity =
+      static_cast<int64_t>(storage->bytes() >> std::countr_zero(elementSize(dtype)));
   TAPER_CHECK(geometry.offset >= 0 && (reach == 0 || geometry.offset <= capacity - reach),
               "a view with shape ", geometry.sizes, ", strides ", geometry.strides, " and offset ",
               geometry.offset, " does not fit in a storage of ", capacity, " elements");
   // An empty view points at nothing, so its offset may not lead outside the storage either.
   geometry.offset = std::min(geometry.offset, capacity);
-  return Tensor(
-      std::make_shared<TensorImpl>(TensorImpl{std::move(storage), std::move(geometry), dtype}));
+  auto tensor = std::make_shared<TensorImpl>();
+  tensor->storage = std::move(storage);
+  tensor->geometry = std::move(geometry);
+  tensor->dtype = dtype;
+  return Tensor(std::move(tensor));
 }
 
 Tensor untracked_alias(const Tensor& tensor) {
@@ -72,16 +90,17 @@ Tensor complex_part(const Tensor& tensor, int64_t part) {
 }
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
-  const size_t bytes = extent(sizes, strides) * elementSize(options.dtype());
-  const Device device = resolve(options.device_opt().value_or(default_device()));
-  auto storage =
-      std::make_shared<Storage>(bytes, is_recording() ? nullptr : allocate(bytes, device), device);
-  return Tensor(std::make_shared<TensorImpl>(
-      TensorImpl{std::move(storage), {sizes, strides}, options.dtype()}));
+  auto tensor = std::make_shared<TensorImpl>();
+  tensor->geometry.sizes.append(sizes);
+  tensor->geometry.strides.append(strides);
+  return with_new_storage(std::move(tensor), extent(sizes, strides), options);
 }
 
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options) {
-  return new_tensor(sizes, contiguous_strides(sizes), options);
+  auto tensor = std::make_shared<TensorImpl>();
+  tensor->geometry.sizes.append(sizes);
+  tensor->geometry.strides = contiguous_strides(sizes);
+  return with_new_storage(std::move(tensor), element_count(sizes), options);
 }
 
 Tensor readable(const Tensor& tensor) {
@@ -93,39 +112,16 @@ Tensor readable(const Tensor& tensor) {
   return copy;
 }
 
-TensorImpl& TensorBase::impl() const {
-  TAPER_CHECK(defined(), "expected a tensor, got an undefined one");
-  return *impl_;
-}
+void TensorBase::fail_undefined() { fail("expected a tensor, got an undefined one"); }
 
-bool TensorBase::is_alias_of(const TensorBase& other) const {
-  return impl().storage == other.impl().storage;
-}
-
-bool TensorBase::requires_grad() const {
-  return defined() && (impl_->requires_grad || (impl_->base && impl_->base->requires_grad));
+void TensorBase::fail_dimension(int64_t dim) const {
+  if (this->dim() > 0) wrap_dim(dim, this->dim());
+  fail("asked for dimension ", dim, " of a 0-d tensor");
 }
 
 int64_t TensorBase::_version() const { return int64_t(impl().storage->version(impl().route)); }
 
-IntArrayRef TensorBase::sizes() const { return impl().geometry.sizes; }
-IntArrayRef TensorBase::strides() const { return impl().geometry.strides; }
-int64_t TensorBase::dim() const { return static_cast<int64_t>(sizes().size()); }
-int64_t TensorBase::numel() const { return element_count(sizes()); }
-int64_t TensorBase::storage_offset() const { return impl().geometry.offset; }
-ScalarType TensorBase::scalar_type() const { return impl().dtype; }
-
 Device TensorBase::device() const { return impl().storage->device(); }
-
-int64_t TensorBase::size(int64_t dim) const {
-  TAPER_CHECK(this->dim() > 0, "asked for the size of dimension ", dim, " of a 0-d tensor");
-  return sizes()[wrap_dim(dim, this->dim())];
-}
-
-int64_t TensorBase::stride(int64_t dim) const {
-  TAPER_CHECK(this->dim() > 0, "asked for the stride of dimension ", dim, " of a 0-d tensor");
-  return strides()[wrap_dim(dim, this->dim())];
-}
 
 bool TensorBase::is_contiguous(MemoryFormat format) const {
   if (format == MemoryFormat::Contiguous || format == MemoryFormat::Preserve) {

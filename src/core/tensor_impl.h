@@ -1,4 +1,4 @@
-// What a tensor is inside, and the three ways to make one.
+// The ways to make a tensor.
 #pragma once
 
 #include "core/derivative.h"
@@ -8,31 +8,6 @@
 #include "taper/tensor.h"
 
 namespace taper {
-
-namespace autograd {
-struct History;
-}
-
-// Where a tensor's elements lie in its storage. Strides and the offset count elements.
-struct Geometry {
-  Dims sizes;
-  Dims strides;
-  int64_t offset = 0;
-
-  friend bool operator==(const Geometry&, const Geometry&) = default;
-};
-
-struct TensorImpl {
-  StoragePtr storage;
-  Geometry geometry;
-  ScalarType dtype;
-  bool is_number = false;  // see complex_number
-  Route route = Route::kPlain;
-  bool requires_grad = false;  // so does a view whose base does
-  // What a write to this view changes too. It is no view itself, and is set only in grad mode.
-  std::shared_ptr<TensorImpl> base;
-  std::shared_ptr<autograd::History> history;
-};
 
 // Throws unless every element lies inside the storage.
 Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry);

@@ -178,7 +178,7 @@ class ChainGradient {
   }
 
   cpu::Chain derivative;
-  std::vector<size_t> used;  // empty if the gradient is zero
+  Expression::Inputs used;  // empty if the gradient is zero
   const cpu::ElementKernel* missing = nullptr;
 
  private:

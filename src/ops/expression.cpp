@@ -18,7 +18,7 @@ Value apply(const cpu::ElementKernel& kernel, std::initializer_list<Value> argum
   cpu::Chain::Step step{.kernel = &kernel, .parameters = parameters};
   Source* source = step.arguments.data();
   for (const Value& argument : arguments) {
-    if (argument.expression == nullptr) chain.constants.emplace_back(argument.number);
+    if (argument.expression == nullptr) chain.constants.push_back(argument.number);
     *source++ = argument.expression != nullptr
                     ? argument.source
                     : Source{Source::kConstant, chain.constants.size() - 1};
@@ -27,13 +27,10 @@ Value apply(const cpu::ElementKernel& kernel, std::initializer_list<Value> argum
   return {expression, {Source::kStep, chain.steps.size() - 1}};
 }
 
-Expression::Expression(ScalarType dtype) : chain_{.compute = compute_type(dtype)} {
-  chain_.steps.reserve(8);
-}
+Expression::Expression(ScalarType dtype) : chain_{.compute = compute_type(dtype)} {}
 
-cpu::Chain Expression::chain_for(Value value, std::vector<size_t>& used) const {
+cpu::Chain Expression::chain_for(Value value, Expression::Inputs& used) const {
   cpu::Chain result{.compute = chain_.compute};
-  result.steps.reserve(chain_.steps.size());
   Dims new_places(chain_.steps.size(), -1);
   const auto take = [&](const auto& self, Source source) -> Source {
     if (source.kind == Source::kConstant) {
@@ -76,7 +73,7 @@ Tensor evaluate(cpu::Chain chain, std::vector<Tensor> inputs, ScalarType dtype,
 
 Tensor detail::evaluate_expression(const Expression& expression, Value value, TensorList inputs,
                                    const Tensor& result) {
-  std::vector<size_t> used(inputs.size());
+  Expression::Inputs used(inputs.size());
   for (size_t i = 0; i < used.size(); ++i) used[i] = i;
   return evaluate(expression.chain_for(value, used), inputs.vec(), inputs[0].scalar_type(), result);
 }

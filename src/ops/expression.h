@@ -57,6 +57,8 @@ inline Value choose(Value condition, Value if_true, Value if_false) {
 // Collects steps, of which a result runs only those that it depends on.
 class Expression {
  public:
+  using Inputs = InlineVector<size_t, 6>;
+
   // Its steps are the first ones.
   explicit Expression(cpu::Chain start) : chain_(std::move(start)) {}
   explicit Expression(ScalarType dtype);
@@ -65,7 +67,7 @@ class Expression {
 
   // The steps and constants that lead to the value, which is no number. Input i of that chain is
   // input `used[i]` of this one.
-  cpu::Chain chain_for(Value value, std::vector<size_t>& used) const;
+  cpu::Chain chain_for(Value value, Inputs& used) const;
 
  private:
   friend Value apply(const cpu::ElementKernel& kernel, std::initializer_list<Value> arguments,

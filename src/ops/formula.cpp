@@ -143,7 +143,23 @@ void Formula::launch_into(const Tensor& output) {
   launch(Elementwise{std::move(chain_)}, inputs(), output);
 }
 
+bool Formula::are_plain() const {
+  if (input_count_ == 0) return false;
+  const auto is_plain = [&](const Tensor& tensor) {
+    const TensorImpl& impl = tensor.impl();
+    return impl.dtype == dtype_ && impl.geometry.sizes == inputs_[0].sizes() &&
+           is_contiguous(impl.geometry.sizes, impl.geometry.strides) &&
+           impl.storage->device().is_cpu();
+  };
+  return (dtype_ == kFloat || dtype_ == kDouble) && std::ranges::all_of(inputs(), is_plain);
+}
+
 Tensor Formula::evaluate() && {
+  if (are_plain()) {
+    Tensor result = new_tensor(inputs_[0].sizes(), TensorOptions(result_dtype_).device(kCPU));
+    launch(Elementwise{std::move(chain_)}, inputs(), result);
+    return result;
+  }
   const Dims sizes = result_sizes();
   const Dims strides = contiguous_ ? contiguous_strides(sizes) : result_strides(sizes, inputs());
   if (isComplexType(dtype_)) {
@@ -159,6 +175,11 @@ Tensor Formula::evaluate() && {
 }
 
 void Formula::assign_to(const Tensor& self) && {
+  const auto shares_memory = [&](const Tensor& input) { return input.is_alias_of(self); };
+  if (inputs_[0].is_same(self) && are_plain() &&
+      std::ranges::none_of(inputs().slice(1), shares_memory)) {
+    return launch(Elementwise{std::move(chain_)}, inputs(), self);
+  }
   TAPER_CHECK(canCast(result_dtype_, self.scalar_type()), "expected a result that ", self,
               " can take in place, got ", result_dtype_);
   const Dims sizes = result_sizes();

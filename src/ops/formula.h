@@ -72,6 +72,9 @@ class Formula {
   cpu::Chain::Source source_of(const Term& term);
   cpu::Chain::Step& add_step(const cpu::ElementKernel& kernel, Parameters parameters);
   Dims result_sizes() const;
+  // Whether no input needs converting, moving or broadcasting. It spares small ops most of their
+  // time.
+  bool are_plain() const;
   void round_terms();
   void launch_into(const Tensor& output);
 

@@ -54,6 +54,14 @@ ScalarType Term::dtype() const {
 }
 
 ScalarType result_type(Terms terms) {
+  const Term& first = *terms.begin();
+  const auto follows_first = [&](const Term& term) {
+    return term.is_number() || term.tensor->scalar_type() == first.tensor->scalar_type();
+  };
+  if (!first.is_number() && first.tensor->is_floating_point() &&
+      std::ranges::all_of(terms, follows_first)) {
+    return first.tensor->scalar_type();
+  }
   // Tensors with dimensions, 0-d tensors, and numbers. Bool promotes to anything.
   std::array groups{kBool, kBool, kBool};
   bool has_tensors = false;

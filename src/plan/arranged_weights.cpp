@@ -46,7 +46,7 @@ Tensor ArrangedWeights::find_or_arrange(const Graph& graph, const View& weight,
   Tensor arranged = new_tensor(sizes, strides, TensorOptions(weight.dtype).device(graph.device()));
   launch(Copy{}, graph.constant(weight), arranged);
   entries_.emplace(original.get(), Entry{original, original->writes(), weight.geometry, strides,
-                                         arranged.impl().storage->pin()});
+                                         Storage::pin(arranged.impl().storage)});
   if (original->can_surrender() && is_only_use(graph, weight)) {
     original->surrender([arranged, geometry = weight.geometry](std::byte* memory) {
       run_now(PrimitiveOf(Copy{}), arranged, tensor_at(memory, arranged, geometry));

@@ -31,7 +31,7 @@ class ChainBuilder {
   Chain::Source append(const Chain& chain, const std::vector<Chain::Source>& inputs) {
     const size_t first_constant = chain_.constants.size();
     const size_t first_step = chain_.steps.size();
-    chain_.constants.insert(chain_.constants.end(), chain.constants.begin(), chain.constants.end());
+    chain_.constants.append(chain.constants);
     for (Chain::Step step : chain.steps) {
       for (size_t i = 0; i < step.kernel->arity; ++i) {
         Chain::Source& source = step.arguments[i];

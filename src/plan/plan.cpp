@@ -38,7 +38,7 @@ Plan::Plan(Graph graph) : device_(graph.device()), slots_(1) {
     const Buffer& buffer = graph.buffer(id);
     const bool is_touched = !buffer.readers.empty() || !buffer.writers.empty();
     if (buffer.storage && (is_touched || buffer.is_result))
-      constants_.push_back(buffer.storage->pin());
+      constants_.push_back(Storage::pin(buffer.storage));
     if (buffer.kind == Buffer::kInput || buffer.kind == Buffer::kState || buffer.is_result) {
       slot_of[id] = slots_.size();
       slots_.push_back(

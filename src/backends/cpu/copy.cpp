@@ -119,7 +119,13 @@ void copy_same_dtype(const Operand& from, const Operand& to) {
 }  // namespace
 
 void copy(const Operand& from, const Operand& to) {
-  if (std::ranges::find(to.sizes, 0) != to.sizes.end()) return;
+  const int64_t count = to.numel();
+  if (count == 0) return;
+  if (from.dtype == to.dtype && count < kGrainElements && to.is_contiguous() &&
+      from.is_contiguous()) {
+    std::memmove(to.data, from.data, count * elementSize(to.dtype));
+    return;
+  }
   if (from.dtype == to.dtype) return copy_same_dtype(from, to);
   // This choice rounds no more often than PyTorch does, and keeps every int64 whole.
   run_chain({.compute = compute_type(isFloatingType(to.dtype) ? to.dtype : from.dtype)}, from, to);

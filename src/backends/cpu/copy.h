@@ -46,6 +46,8 @@ class Staged {
   void commit() const;
 
  private:
+  void stage(Use use);
+
   Operand original_;
   Dims strides_;
   Memory memory_;

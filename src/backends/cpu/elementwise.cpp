@@ -141,6 +141,14 @@ size_t value_count(const Chain& chain, Operands inputs) {
   return inputs.size() + chain.constants.size() + chain.steps.size();
 }
 
+void splat(const Scalar& constant, ScalarType compute, int64_t count, void* to) {
+  const auto load = [&]<class T>(T number) {
+    load_block({&number, dtype_of<T>(), 1, count, 0, 0}, compute, to, 0);
+  };
+  if (compute == kFloat) return load(constant.toFloat());
+  return constant.isFloatingPoint() ? load(constant.toDouble()) : load(constant.toLong());
+}
+
 // One thread's state. Each value has a register, the size of a tile, which it uses unless it can be
 // read or written where it lies.
 class TileRunner {
@@ -188,18 +196,7 @@ class TileRunner {
 
   void splat_constant(size_t index) {
     const size_t value = first_value_[Chain::Source::kConstant] + index;
-    const Scalar& constant = chain_.constants[index];
-    const auto splat = [&]<class T>(T number) {
-      load_block({&number, dtype_of<T>(), 1, tiling_.columns().tile, 0, 0}, chain_.compute,
-                 register_of(value), 0);
-    };
-    if (chain_.compute == kFloat) {
-      splat(constant.toFloat());
-    } else if (constant.isFloatingPoint()) {
-      splat(constant.toDouble());
-    } else {
-      splat(constant.toLong());
-    }
+    splat(chain_.constants[index], chain_.compute, tiling_.columns().tile, register_of(value));
     values_[value] = {register_of(value), 0};
   }
 
@@ -259,10 +256,50 @@ class TileRunner {
   int64_t columns_ = 0;
 };
 
+constexpr size_t kShortRunBytes = 512;
+constexpr size_t kShortRunValues = 16;
+
+// Whether the chain is so little work on such plain operands that tiling it would cost more.
+bool is_short_run(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
+  const auto is_plain = [&](const Operand& operand) {
+    return operand.dtype == chain.compute && operand.is_contiguous();
+  };
+  return count * elementSize(chain.compute) <= kShortRunBytes && !chain.steps.empty() &&
+         value_count(chain, inputs) <= kShortRunValues && output.is_contiguous() &&
+         std::ranges::all_of(inputs, is_plain);
+}
+
+void run_short(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
+  alignas(kAlignment) std::byte registers[kShortRunValues][kShortRunBytes];
+  const size_t first_step = chain.constants.size();
+  for (size_t i = 0; i < first_step; ++i)
+    splat(chain.constants[i], chain.compute, count, registers[i]);
+  const bool is_direct = output.dtype == chain.compute;
+  Tile tile{.rows = 1, .columns = count};
+  for (size_t i = 0; i < chain.steps.size(); ++i) {
+    const Chain::Step& step = chain.steps[i];
+    for (size_t j = 0; j < step.kernel->arity; ++j) {
+      const auto [kind, index] = step.arguments[j];
+      tile.inputs[j].data =
+          kind == Chain::Source::kInput
+              ? inputs[index].data
+              : registers[kind == Chain::Source::kStep ? first_step + index : index];
+    }
+    tile.output =
+        is_direct && i + 1 == chain.steps.size() ? output.data : registers[first_step + i];
+    tile.parameters = step.parameters;
+    function_for(*step.kernel, chain.compute)(tile);
+  }
+  if (!is_direct)
+    store_block({tile.output, chain.compute, 1, count}, {output.data, output.dtype, 0, 1});
+}
+
 }  // namespace
 
 void run_chain(const Chain& chain, Operands inputs, const Operand& output) {
-  if (std::ranges::find(output.sizes, 0) != output.sizes.end()) return;
+  const int64_t count = output.numel();
+  if (count == 0) return;
+  if (is_short_run(chain, inputs, output, count)) return run_short(chain, inputs, output, count);
   const auto value_bytes = int64_t(value_count(chain, inputs) * elementSize(chain.compute));
   const Tiling tiling(inputs, output, std::max(kTileBytes / value_bytes, kLeastTileElements));
   const auto run = [&](int64_t begin, int64_t end) {

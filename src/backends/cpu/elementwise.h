@@ -67,8 +67,8 @@ struct Chain {
   };
 
   ScalarType compute = kFloat;  // kFloat, kDouble or kLong
-  std::vector<Scalar> constants;
-  std::vector<Step> steps;
+  InlineVector<Scalar, 2> constants;
+  InlineVector<Step, 2> steps;
 };
 
 // The inputs have the output's sizes, with stride 0 where they broadcast. An input either is the

@@ -8,6 +8,9 @@
 namespace taper::cpu {
 namespace {
 
+// For these, setting up a vectorized copy would take longer than a plain loop.
+constexpr int64_t kFewElements = 64;
+
 // Element i becomes `value(i)`, converted from T.
 template <class T, class Value>
 void tabulate(const Operand& output, const Value& value) {
@@ -36,6 +39,11 @@ void linspace_in_16_bits(double start, double end, const Operand& output) {
 }  // namespace
 
 void fill(const Scalar& value, const Operand& output) {
+  const int64_t count = output.numel();
+  if (count <= kFewElements && output.is_contiguous()) {
+    return with_dtype(output.dtype,
+                      [&]<class T>() { std::fill_n(output.as<T>(), count, value.to<T>()); });
+  }
   alignas(double) std::array<std::byte, sizeof(double)> element{};
   with_dtype(output.dtype, [&]<class T>() { new (element.data()) T(value.to<T>()); });
   const Dims broadcast(output.sizes.size(), 0);

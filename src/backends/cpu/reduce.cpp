@@ -44,17 +44,22 @@ void reduce_panel(const Reduction& reduction, const Panel<float>& panel, const f
   TAPER_SIMD(reduce_panel)(reduction, panel, centers, results);
 }
 
+// What joins partial results.
+Fold merging(Fold fold) { return fold == Fold::kSquares ? Fold::kSum : fold; }
+
 // A long reduction is cut into blocks, whose results are reduced in turn. That keeps sums accurate
 // and gives every core work, and since the cuts depend only on the shape, so does the rounding.
 template <class T>
 void reduce_slabs(const Reduction& reduction, const Slabs& slabs, const T* input, const T* centers,
                   T* output) {
   const int64_t longest = slabs.inner == 1 ? kContiguousBlock : kStridedBlock;
-  const int64_t blocks = std::max<int64_t>(ceil_div(slabs.length, longest), 1);
-  const int64_t block_rows = ceil_div(slabs.length, blocks);
-  const bool is_last = blocks == 1;
-  const Scratch partials(is_last ? 0 : slabs.outer * blocks * slabs.inner * sizeof(T));
-  T* results = is_last ? output : partials.as<T>();
+  const bool is_last = slabs.length <= longest;
+  const int64_t blocks = is_last ? 1 : ceil_div(slabs.length, longest);
+  const int64_t block_rows = is_last ? slabs.length : ceil_div(slabs.length, blocks);
+  std::optional<Scratch> partials;
+  T* results =
+      is_last ? output
+              : partials.emplace(slabs.outer * blocks * slabs.inner * sizeof(T)).template as<T>();
   const Reduction step = is_last ? reduction : Reduction{reduction.fold};
 
   const Slabs cut{slabs.outer * blocks, block_rows, slabs.inner};
@@ -68,9 +73,8 @@ void reduce_slabs(const Reduction& reduction, const Slabs& slabs, const T* input
   });
   if (is_last) return;
 
-  const Fold merge = reduction.fold == Fold::kSquares ? Fold::kSum : reduction.fold;
-  reduce_slabs<T>({merge, reduction.divisor}, {slabs.outer, blocks, slabs.inner}, results, nullptr,
-                  output);
+  reduce_slabs<T>({merging(reduction.fold), reduction.divisor}, {slabs.outer, blocks, slabs.inner},
+                  results, nullptr, output);
 }
 
 template <class T>
@@ -113,10 +117,50 @@ void scan_panel(Panel<T> panel, T* output) {
   }
 }
 
+// Those of `dims` that lie innermost and next to each other in memory, if there are others too.
+Dims inner_run_of(IntArrayRef dims, const Operand& input) {
+  if (dims.size() < 2 || input.numel() < kContiguousBlock) return {};
+  const Dims order = dimension_order(input.sizes, input.strides);
+  Dims run;
+  bool has_ended = false;
+  for (size_t i = order.size(); i-- > 0;) {
+    if (input.sizes[order[i]] == 1) continue;
+    if (std::ranges::find(dims, order[i]) == dims.end()) {
+      has_ended = !run.empty();
+    } else if (has_ended) {
+      return run;
+    } else {
+      run.insert_at(0, order[i]);
+    }
+  }
+  return {};
+}
+
+// Dimensions that lie apart, as those of batch norm do, would otherwise need a transposed copy.
+void reduce_in_two_steps(const Reduction& reduction, IntArrayRef dims, IntArrayRef first_dims,
+                         const Operand& input, Operand center, const Operand& output) {
+  Dims sizes = input.sizes;
+  for (const int64_t dim : first_dims) sizes[dim] = 1;
+  const Dims strides = dense_strides_like(sizes, input.strides);
+  const ScalarType type = compute_type(output.dtype);
+  const Memory memory = allocate(element_count(sizes) * elementSize(type));
+  const Operand partial{memory.get(), type, sizes, strides};
+  Dims center_strides = center.strides;
+  if (center.present()) {
+    for (const int64_t dim : dims) center_strides[dim] = 0;
+    center = {center.data, center.dtype, sizes, center_strides};
+  }
+  reduce({reduction.fold}, first_dims, input, center, partial);
+  reduce({merging(reduction.fold), reduction.divisor}, dims, partial, {}, output);
+}
+
 }  // namespace
 
 void reduce(const Reduction& reduction, IntArrayRef dims, const Operand& input,
             const Operand& center, const Operand& output) {
+  if (const Dims run = inner_run_of(dims, input); !run.empty()) {
+    return reduce_in_two_steps(reduction, dims, run, input, center, output);
+  }
   const SlabLayout layout(input, dims);
   const ScalarType type = compute_type(output.dtype);
   const Staged from = layout.stage(input, Staged::kRead, type);

@@ -3,6 +3,15 @@
 namespace taper::cpu {
 
 SlabLayout::SlabLayout(const Operand& operand, IntArrayRef dims) {
+  const auto skips = [](int64_t a, int64_t b) { return b != a + 1; };
+  if (!dims.empty() && operand.dim() > 0 && operand.is_contiguous() &&
+      std::ranges::adjacent_find(dims, skips) == dims.end()) {
+    const IntArrayRef sizes = operand.sizes;
+    slabs_ = {element_count(sizes.slice(0, dims[0])),
+              element_count(sizes.slice(dims[0], dims.size())),
+              element_count(sizes.slice(dims.back() + 1))};
+    return;
+  }
   const auto is_chosen = [&](int64_t dim) { return std::ranges::find(dims, dim) != dims.end(); };
   const Dims own_order = dimension_order(operand.sizes, operand.strides);
 

@@ -28,12 +28,12 @@ class SlabLayout {
 
   // For any operand of the same rank.
   Staged stage(const Operand& operand, Staged::Use use, ScalarType dtype) const {
-    if (!operand.present()) return {operand, use, dtype};
+    if (order_.empty() || !operand.present()) return {operand, use, dtype};
     return {operand, use, dtype, ordered_strides(operand.sizes, order_)};
   }
 
  private:
-  Dims order_;
+  Dims order_;  // empty for row-major order
   Slabs slabs_;
 };
 

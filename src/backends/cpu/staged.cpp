@@ -6,15 +6,24 @@ Staged::Staged(const Operand& original, Use use, ScalarType dtype, IntArrayRef s
     : original_(original),
       strides_(strides),
       staged_{original.data, dtype, original.sizes, strides_} {
-  if (!original.present()) return;
-  if (original.dtype == dtype && same_layout(original.sizes, original.strides, strides)) return;
-  memory_ = allocate(extent(original.sizes, strides) * elementSize(dtype));
-  staged_.data = memory_.get();
-  if (use == kRead) copy(original_, staged_);
+  stage(use);
 }
 
 Staged::Staged(const Operand& original, Use use, ScalarType dtype)
-    : Staged(original, use, dtype, contiguous_strides(original.sizes)) {}
+    : original_(original),
+      strides_(contiguous_strides(original.sizes)),
+      staged_{original.data, dtype, original.sizes, strides_} {
+  stage(use);
+}
+
+void Staged::stage(Use use) {
+  if (!original_.present()) return;
+  if (original_.dtype == staged_.dtype && same_layout(original_.sizes, original_.strides, strides_))
+    return;
+  memory_ = allocate(extent(original_.sizes, strides_) * elementSize(staged_.dtype));
+  staged_.data = memory_.get();
+  if (use == kRead) copy(original_, staged_);
+}
 
 void Staged::commit() const {
   if (memory_) copy(staged_, original_);

@@ -1,0 +1,106 @@
+// InlineVector: a list of plain values that needs no allocation while it is short.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+
+#include "taper/array_ref.h"
+
+namespace taper {
+
+template <class T, size_t Room>
+class InlineVector {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  using value_type = T;
+
+  InlineVector() = default;
+  explicit InlineVector(size_t count, T value = T()) { resize(count, value); }
+  InlineVector(ArrayRef<T> values) { append(values); }
+  InlineVector(std::initializer_list<T> values) : InlineVector(ArrayRef<T>(values)) {}
+  InlineVector(const InlineVector& other) : inline_(other.inline_), size_(other.size_) {
+    if (other.spilled_ != nullptr) spill(other.spilled_, size_);
+  }
+  InlineVector(InlineVector&& other) noexcept { *this = std::move(other); }
+  ~InlineVector() { delete[] spilled_; }
+
+  InlineVector& operator=(const InlineVector& other) {
+    if (this != &other) *this = InlineVector(other);
+    return *this;
+  }
+  InlineVector& operator=(InlineVector&& other) noexcept {
+    inline_ = other.inline_;
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(spilled_, other.spilled_);
+    return *this;
+  }
+
+  T* data() { return spilled_ == nullptr ? inline_.data() : spilled_; }
+  const T* data() const { return spilled_ == nullptr ? inline_.data() : spilled_; }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T* begin() { return data(); }
+  T* end() { return data() + size_; }
+  const T* begin() const { return data(); }
+  const T* end() const { return data() + size_; }
+  T& operator[](size_t index) { return data()[index]; }
+  const T& operator[](size_t index) const { return data()[index]; }
+  T& back() { return end()[-1]; }
+  const T& back() const { return end()[-1]; }
+
+  void reserve(size_t count) {
+    if (count > capacity_) spill(data(), std::max(count, 2 * capacity_));
+  }
+  void resize(size_t count, T value = T()) {
+    reserve(count);
+    for (T* const all = data(); size_ < count; ++size_) all[size_] = value;
+    size_ = count;
+  }
+  void push_back(T value) { resize(size_ + 1, value); }
+  void pop_back() { --size_; }
+  // They are none of its own.
+  void append(ArrayRef<T> values) {
+    reserve(size_ + values.size());
+    T* next = end();
+    size_ += values.size();
+    // A call of memcpy would take longer than these few elements do.
+    for (const T& value : values) *next++ = value;
+  }
+  void insert_at(size_t index, T value) {
+    push_back(value);
+    for (size_t i = size_ - 1; i > index; --i) std::swap(data()[i], data()[i - 1]);
+  }
+  void erase_at(size_t index) {
+    for (size_t i = index + 1; i < size_; ++i) std::swap(data()[i], data()[i - 1]);
+    --size_;
+  }
+
+  friend bool operator==(const InlineVector& a, const InlineVector& b) {
+    return ArrayRef<T>(a).equals(b);
+  }
+  friend bool operator==(const InlineVector& a, ArrayRef<T> b) { return b.equals(a); }
+
+ private:
+  [[gnu::noinline]] void spill(const T* values, size_t capacity) {
+    T* const larger = new T[capacity];
+    std::copy_n(values, size_, larger);
+    delete[] std::exchange(spilled_, larger);
+    capacity_ = capacity;
+  }
+
+  std::array<T, Room> inline_{};
+  size_t size_ = 0;
+  size_t capacity_ = Room;
+  T* spilled_ = nullptr;
+};
+
+// Sizes or strides.
+using Dims = InlineVector<int64_t, 6>;
+
+}  // namespace taper
