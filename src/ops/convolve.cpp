@@ -236,7 +236,8 @@ class PhasedConvolution {
 Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, const Sweep& sweep) {
   const int64_t axes = weight.dim() - 2;
   if (axes == 3 && !is_one_image(input, weight, sweep)) {
-    return sum_depth_taps(input, weight, bias, sweep);
+    return as_one_step(ConvolutionDerivative{sweep}, {input, weight, bias},
+                       [&] { return sum_depth_taps(input, weight, bias, sweep); });
   }
   Convolution primitive = primitive_for(weight, sweep.groups, sweep.axes[0], sweep.axes[1]);
   // The depthwise kernel works along the width, and the dense one cuts its bands along the height.
@@ -252,14 +253,20 @@ Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, c
 
 Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tensor& bias,
                            const Sweep& sweep) {
-  if (has_like_phases(weight, sweep)) return PhasedConvolution(weight, sweep).run(input, bias);
-  const Tensor outputs_first = weight.unflatten(0, {sweep.groups, weight.size(0) / sweep.groups})
-                                   .transpose(1, 2)
-                                   .flatten(0, 1);
-  Tensor output = new_result(input, outputs_first.size(0), sweep.output_size, true);
-  convolve_phases({input, outputs_first, output, {.groups = sweep.groups, .channels_last = true}},
-                  bias, sweep, 0);
-  return sweep.channels_last ? output : rearranged(output, false);
+  return as_one_step(
+      ConvolutionDerivative{.sweep = sweep, .is_transposed = true}, {input, weight, bias}, [&] {
+        if (has_like_phases(weight, sweep))
+          return PhasedConvolution(weight, sweep).run(input, bias);
+        const Tensor outputs_first =
+            weight.unflatten(0, {sweep.groups, weight.size(0) / sweep.groups})
+                .transpose(1, 2)
+                .flatten(0, 1);
+        Tensor output = new_result(input, outputs_first.size(0), sweep.output_size, true);
+        convolve_phases(
+            {input, outputs_first, output, {.groups = sweep.groups, .channels_last = true}}, bias,
+            sweep, 0);
+        return sweep.channels_last ? output : rearranged(output, false);
+      });
 }
 
 }  // namespace taper

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "backends/cpu/convolution.h"
-#include "core/derivative.h"
+#include "ops/convolution_primitive.h"
 
 namespace taper {
 
@@ -27,6 +27,17 @@ Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tens
 // side with one pixel for each of its places.
 Tensor weight_gradient(const Tensor& wide, const Tensor& narrow, IntArrayRef sizes, Sweep sweep);
 Tensor bias_gradient(const Tensor& gradient);
+
+// Of a step whose first inputs are the input and the weight.
+struct ConvolutionDerivative {
+  static constexpr PrimitiveTraits kTraits{.name = "convolution"};
+  Sweep sweep;
+  size_t bias_place = 2;
+  bool is_transposed = false;
+
+  static Kept kept(Places wanted) { return Convolution::kept(wanted); }
+  void derive(Backward& pass) const;
+};
 
 // The gradient of a matrix that a product read, as `left` times `right`, and laid out as it was.
 Tensor product_like(const Shape& shape, const Tensor& left, const Tensor& right);

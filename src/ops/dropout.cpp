@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/check.h"
+#include "ops/expression.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 #include "taper/ops/random.h"
@@ -24,7 +25,8 @@ Tensor draw_kept(const Tensor& self, Unit unit, double p) {
 
 // Keeps the mean.
 Tensor rescale(const Tensor& self, const Tensor& kept, double p) {
-  return self * kept * (p == 1 ? 0 : 1 / (1 - p));
+  const double scale = p == 1 ? 0 : 1 / (1 - p);
+  return fused([&](Value x, Value is_kept) { return x * is_kept * scale; }, self, kept);
 }
 
 // Drops to the lower limit of SELU, and keeps a mean of 0 and a variance of 1.

@@ -53,6 +53,31 @@ Tensor parameter(Optional given, const char* name, const Tensor& input, IntArray
   return *given;
 }
 
+// The operands are those of cpu::norm_gradients.
+struct NormGradients {
+  static constexpr PrimitiveTraits kTraits{.name = "layer_norm gradients"};
+  cpu::RowNorm norm;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::norm_gradients(norm, inputs[0], inputs[1], inputs[2], outputs[0], outputs[1]);
+  }
+
+  void derive_into(Backward& pass, const Tensor& input, const Tensor& weight) const {
+    constexpr int64_t kRowsOfPart = 64;
+    Dims sizes = input.sizes().slice(input.dim() - norm.dims);
+    const int64_t rows = input.numel() / element_count(sizes);
+    sizes.insert_at(0, 2);
+    sizes.insert_at(0, ceil_div(rows, kRowsOfPart));
+    const Tensor sums = new_tensor(sizes, input.options().dtype(kFloat));
+    Tensor result = new_tensor(input.sizes(), input.options());
+    launch(*this, {input, weight, pass.gradient()}, {result, sums});
+    if (pass.wants(0)) pass.give(0, std::move(result));
+    for (const int64_t part : {0, 1}) {
+      pass.give_if_wanted(1 + part, [&] { return sums.select(1, part).sum(0); });
+    }
+  }
+};
+
 // Takes an input, and an optional weight and bias.
 struct NormalizeRows {
   static constexpr PrimitiveTraits kTraits{.name = "layer_norm"};
@@ -74,9 +99,12 @@ struct NormalizeRows {
   static Kept kept(Places /*wanted*/) { return {.inputs = {0, 1}}; }
 
   void derive(Backward& pass) const {
-    const Tensor gradient = widened(pass.gradient());
     const Tensor input = pass.input(0);
     const Tensor weight = pass.input(1);
+    if (suits_gradient_kernel(pass.gradient())) {
+      return NormGradients{{dims, centered, float(eps)}}.derive_into(pass, input, weight);
+    }
+    const Tensor gradient = widened(pass.gradient());
     const ReducedDims rows(input, dims_from(input.dim() - dims, input));
     const Tensor mean = centered ? rows.mean(input) : Tensor();
     const Tensor scale = (rows.mean_square(input, mean) + eps).rsqrt();
@@ -116,6 +144,41 @@ Tensor normalize_rows(const Tensor& input, IntArrayRef shape, Optional given_wei
   return output;
 }
 
+// Batch norm with the statistics of its input. Its inputs are that, the weight and the bias, and
+// its outputs the result, the mean and the inverse deviation. All broadcast against the input.
+struct NormalizeBatch {
+  static constexpr PrimitiveTraits kTraits{.name = "native_batch_norm"};
+  Dims dims;
+  double eps;
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = {0, 1}, .outputs = {1, 2}}; }
+
+  void derive(Backward& pass) const {
+    const Tensor gradient = widened(pass.gradient_or_zeros(0));
+    const Tensor input = pass.input(0);
+    const Tensor weight = pass.input(1);
+    const ReducedDims reduced(input, dims);
+    const auto count = double(reduced.count());
+    const Tensor mean = pass.output(1);
+    const Tensor scale = pass.output(2);
+    const Tensor factor = weight.defined() ? scale * weight : scale;
+    const Tensor total = gradient.sum(dims, /*keepdim=*/true);
+    const auto moment = [](Value g, Value x, Value m) { return g * (x - m); };
+    const Tensor along = fused(moment, gradient, input, mean).sum(dims, /*keepdim=*/true);
+    pass.give_if_wanted(1, [&] { return along * scale; });
+    if (pass.wants(2)) pass.give(2, total);
+    if (!pass.wants(0)) return;
+    // The statistics have gradients only on the way to a second derivative.
+    const Tensor of_mean = pass.gradient_or_zeros(1) - total * factor;
+    const Tensor of_scale = pass.gradient_or_zeros(2) + (weight.defined() ? along * weight : along);
+    const auto slope = [](Value g, Value x, Value m, Value a, Value b, Value c) {
+      return g * a + (x - m) * b + c;
+    };
+    pass.give(0, fused(slope, gradient, input, mean, factor, of_scale * scale.pow(3) / -count,
+                       of_mean / count));
+  }
+};
+
 // The parts that group, instance and batch norm share. Statistics have the input's rank, and
 // broadcast against it.
 class ChannelNorm {
@@ -154,9 +217,20 @@ class ChannelNorm {
     Tensor scale = moments.inverse_deviation(eps);
     if (weight_.defined()) scale = scale * weight_;
     const Tensor shift = bias_.defined() ? bias_ - moments.mean * scale : -(moments.mean * scale);
-    return (widened(input_) * scale + shift)
-        .to(input_.scalar_type())
+    // A plan wants the two steps apart, to fold them into a convolution.
+    const auto affine = [](Value x, Value a, Value b) { return x * a + b; };
+    return (is_recording() ? (widened(input_) * scale + shift).to(input_.scalar_type())
+                           : fused(affine, input_, scale, shift))
         .contiguous(suggested_format(input_));
+  }
+
+  // Measures and applies. The statistics come back in the compute type.
+  std::array<Tensor, 3> normalize_batch(IntArrayRef dims, Optional mean, Optional variance,
+                                        double momentum, double eps) const {
+    return as_one_step(NormalizeBatch{dims, eps}, {input_, weight_, bias_}, [&] {
+      const Moments moments = measure(dims, mean, variance, momentum);
+      return std::array{apply(moments, eps), moments.mean, moments.inverse_deviation(eps)};
+    });
   }
 
   // PyTorch gives statistics the dtype of the parameters.

@@ -35,6 +35,15 @@ struct Uniform {
   }
 };
 
+struct Bernoulli {
+  static constexpr PrimitiveTraits kTraits{.name = "bernoulli", .has_effects = true};
+  double probability;
+
+  void run(Operands /*inputs*/, Operands outputs) const {
+    cpu::fill_bernoulli(probability, outputs[0]);
+  }
+};
+
 struct Normal {
   static constexpr PrimitiveTraits kTraits{.name = "normal", .has_effects = true};
   bool in_blocks;
@@ -297,7 +306,8 @@ Tensor& bernoulli_(Tensor& self, double p, Source generator) {
   const GeneratorScope scope(generator);
   TAPER_CHECK(p >= 0 && p <= 1, "expected a probability from 0 to 1, got ", p);
   // PyTorch draws float64, which not every GPU has.
-  return self.copy_(rand_like(self, self.is_cpu() ? kDouble : kFloat) < p);
+  if (!self.is_cpu()) return self.copy_(rand_like(self, kFloat) < p);
+  return self.copy_(draw_any(empty_like(self, kBool), Bernoulli{p}));
 }
 
 Tensor& bernoulli_(Tensor& self, const Tensor& p, Source generator) {

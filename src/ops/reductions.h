@@ -41,6 +41,12 @@ class ReducedDims {
 Tensor unnormalized_gradient(const Tensor& gradient, const Tensor& normalized, const Tensor& scale,
                              const ReducedDims& dims, bool centered);
 
+// Whether a derivative may use a float32 kernel that only the CPU has, and that has no derivative.
+inline bool suits_gradient_kernel(const Tensor& gradient) {
+  return gradient.is_cpu() && gradient.scalar_type() != kDouble && gradient.numel() > 0 &&
+         !GradMode::is_enabled();
+}
+
 void expect_floating(const Tensor& tensor);
 
 }  // namespace taper

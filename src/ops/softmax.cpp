@@ -16,6 +16,16 @@ namespace {
 using cpu::SoftmaxKind;
 using OptionalDtype = std::optional<ScalarType>;
 
+// Its inputs are the softmax's result and the gradient of that.
+struct SoftmaxGradient {
+  static constexpr PrimitiveTraits kTraits{.name = "softmax gradient"};
+  SoftmaxKind kind;
+
+  void run(Operands inputs, Operands outputs) const {
+    cpu::softmax_gradient(kind, inputs[0], inputs[1], outputs[0]);
+  }
+};
+
 struct Softmax {
   static constexpr PrimitiveTraits kTraits{.name = "softmax",
                                            .layout = LayoutPreference::kLikeInput};
@@ -35,6 +45,11 @@ struct Softmax {
   void derive(Backward& pass) const {
     const Tensor& gradient = pass.gradient();
     const Tensor output = pass.output(0);
+    if (dim + 1 == output.dim() && suits_gradient_kernel(gradient)) {
+      Tensor result = new_tensor(output.sizes(), output.options());
+      launch(SoftmaxGradient{kind}, {output, gradient}, result);
+      return pass.give(0, std::move(result));
+    }
     if (kind == SoftmaxKind::kLog) {
       const auto slope = [](Value g, Value y, Value sum) {
         return g - apply(cpu::kernels::kExp, {y}) * sum;

@@ -27,6 +27,15 @@ struct RowNorm {
 void normalize_rows(const RowNorm& norm, const Operand& input, const Operand& weight,
                     const Operand& bias, const Operand& output);
 
+// Along the last dimension, from the softmax's result and the gradient of that.
+void softmax_gradient(SoftmaxKind kind, const Operand& result, const Operand& gradient,
+                      const Operand& output);
+
+// The weight is optional. `sums` is [parts, 2, sizes of a row]: for each of that many equal shares
+// of the rows, the gradients of the weight and of the bias.
+void norm_gradients(const RowNorm& norm, const Operand& input, const Operand& weight,
+                    const Operand& gradient, const Operand& output, const Operand& sums);
+
 // One contiguous row. The weight and the bias may be null.
 struct NormRow {
   const float* input = nullptr;
@@ -38,6 +47,11 @@ struct NormRow {
 
 // The softmax of each column goes to `output`, which has the panel's stride.
 TAPER_SIMD_DECLARE(void softmax_panel(SoftmaxKind kind, const Panel<float>& panel, float* output);
-                   void normalize_row(const RowNorm& norm, const NormRow& row);)
+                   void normalize_row(const RowNorm& norm, const NormRow& row);
+                   // These write to the row's output. `sums` has two rows, which they add to.
+                   void softmax_row_gradient(SoftmaxKind kind, const NormRow& row,
+                                             const float* gradient);
+                   void norm_row_gradients(const RowNorm& norm, const NormRow& row,
+                                           const float* gradient, float* sums);)
 
 }  // namespace taper::cpu

@@ -20,6 +20,7 @@ constexpr int64_t kFewColumns = 8;
 // A shorter dot product spends its time in summing lanes.
 constexpr int64_t kShortestDot = 48;
 constexpr int64_t kFirstLevelBytes = 32768;
+constexpr int64_t kCacheWayBytes = 4096;
 // The rows of a large operand that the hardware can fetch side by side.
 constexpr int64_t kStreams = 16;
 // The tallest tile of sum_rows, and how much of each of its rows stays in the first-level cache.
@@ -176,8 +177,14 @@ void multiply(PlainProduct<T> product, int64_t threads) {
 }
 
 template <class T>
-void multiply_as(const Operand& left, const Operand& weight, const Operand& bias,
+void multiply_as(const Operand& given, const Operand& weight, const Operand& bias,
                  const Operand& output, int64_t threads) {
+  // Columns that lie whole pages apart compete for the same few lines of the cache. That is the
+  // left operand of a weight's gradient, which every strip would then fetch anew.
+  const bool thrashes = given.stride(1) > 0 && given.stride(1) * sizeof(T) % kCacheWayBytes == 0 &&
+                        weight.size(0) > 2 * kStrip<T>;
+  const Staged rows(thrashes ? given : Operand{}, Staged::kRead, output.dtype);
+  const Operand& left = thrashes ? *rows : given;
   const Staged addend(bias, Staged::kRead, output.dtype, {1});
   const Staged result(output, Staged::kWrite, output.dtype);
   multiply<T>({.rows = left.size(0),

@@ -18,6 +18,15 @@ namespace {
 
 constexpr int kWords = RandomState::kWords;
 
+template <class T>
+constexpr uint64_t kSteps = uint64_t{1} << std::numeric_limits<T>::digits;
+
+// A multiple of 2^-digits below 1.
+template <class T>
+T to_uniform(uint64_t bits) {
+  return T(int64_t(bits & (kSteps<T> - 1))) / T(kSteps<T>);
+}
+
 // Reads a state, and moves it on.
 class Stream {
  public:
@@ -29,51 +38,52 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
-  uint64_t bits(bool wide) {
-    const uint64_t first = word();
-    return wide ? first << 32 | word() : first;
+  // Sets each value to `convert` of the next 32 bits, or 64 if `Wide`.
+  template <bool Wide, class T, class Convert>
+  void fill(std::span<T> values, const Convert& convert) {
+    constexpr size_t kEach = Wide ? 2 : 1;
+    std::array<uint64_t, 512> drawn;
+    while (!values.empty()) {
+      const size_t count = std::min(values.size(), drawn.size() / kEach);
+      draw(std::span(drawn).first(count * kEach));
+      T* const to = values.data();
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; ++i) {
+        to[i] = convert(Wide ? drawn[2 * i] << 32 | drawn[2 * i + 1] : drawn[i]);
+      }
+      values = values.subspan(count);
+    }
   }
 
-  // A multiple of 2^-digits below 1.
-  template <class T>
-  T uniform() {
-    constexpr int kDigits = std::numeric_limits<T>::digits;
-    constexpr uint64_t kSteps = uint64_t{1} << kDigits;
-    return T(bits(kDigits > 32) & (kSteps - 1)) / T(kSteps);
+  uint64_t bits(bool wide) {
+    std::array<uint64_t, 2> drawn{};
+    draw(std::span(drawn).last(wide ? 2 : 1));
+    return drawn[0] << 32 | drawn[1];
   }
 
   // The Box-Muller transform gives two values at a time.
   double normal() {
     if (std::exchange(state_.has_spare_normal, 0) != 0)
       return std::exchange(state_.spare_normal, 0);
-    const double angle = 2 * std::numbers::pi * uniform<double>();
-    const double radius = std::sqrt(-2 * std::log1p(-uniform<double>()));
+    const double angle = 2 * std::numbers::pi * to_uniform<double>(bits(true));
+    const double radius = std::sqrt(-2 * std::log1p(-to_uniform<double>(bits(true))));
     state_.spare_normal = radius * std::sin(angle);
     state_.has_spare_normal = 1;
     return radius * std::cos(angle);
   }
 
  private:
-  uint32_t word() {
-    if (next_ == kWords) twist();
-    auto value = static_cast<uint32_t>(state_.words[next_++]);
-    value ^= value >> 11;
-    value ^= (value << 7) & 0x9d2c5680U;
-    value ^= (value << 15) & 0xefc60000U;
-    return value ^ (value >> 18);
-  }
-
-  void twist() {
-    constexpr int kLag = 397;
-    auto& words = state_.words;
-    const auto step = [&](int at, int following, int lagging) {
-      const uint64_t joined = (words[at] & 0x80000000U) | (words[following] & 0x7fffffffU);
-      words[at] = words[lagging] ^ (joined >> 1) ^ ((0 - (joined & 1)) & 0x9908b0dfU);
-    };
-    for (int i = 0; i < kWords - kLag; ++i) step(i, i + 1, i + kLag);
-    for (int i = kWords - kLag; i < kWords - 1; ++i) step(i, i + 1, i + kLag - kWords);
-    step(kWords - 1, 0, kLag - 1);
-    next_ = 0;
+  void draw(std::span<uint64_t> values) {
+    while (!values.empty()) {
+      if (next_ == kWords) {
+        TAPER_SIMD(twist)(state_.words.data());
+        next_ = 0;
+      }
+      const int count = int(std::min<size_t>(values.size(), kWords - next_));
+      TAPER_SIMD(temper)(&state_.words[next_], count, values.data());
+      next_ += count;
+      values = values.subspan(count);
+    }
   }
 
   RandomState& state_;
@@ -99,7 +109,7 @@ void generate(const Operand& output, const Draw& draw) {
 
 template <class T>
 void draw_uniform(Stream& source, std::span<T> values) {
-  for (T& value : values) value = source.uniform<T>();
+  source.fill<sizeof(T) == 8>(values, [](uint64_t bits) { return to_uniform<T>(bits); });
 }
 
 // Pairs each uniform value in the first half of the block with one in the second.
@@ -160,6 +170,14 @@ void fill_uniform(const Operand& output) {
   generate<float>(output, [&](Stream& source, std::span<float> values) {
     draw_uniform(source, values);
     std::ranges::replace_if(values, [&](float value) { return value >= rounds_to_one; }, 0.0F);
+  });
+}
+
+void fill_bernoulli(double probability, const Operand& output) {
+  const auto bound = static_cast<uint64_t>(std::ceil(probability * kSteps<double>));
+  generate<bool>(output, [&](Stream& source, std::span<bool> values) {
+    source.fill<true>(values,
+                      [bound](uint64_t bits) { return (bits & (kSteps<double> - 1)) < bound; });
   });
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <mutex>
 
+#include "backends/cpu/simd/random.h"
 #include "core/operand.h"
 #include "taper/generator.h"
 
@@ -12,7 +13,7 @@ namespace taper::cpu {
 
 // A Mersenne Twister. The fields lie as in the bytes of PyTorch's `get_state`.
 struct RandomState {
-  static constexpr int kWords = 624;
+  static constexpr int kWords = kTwisterWords;
 
   explicit RandomState(uint64_t first_seed);
   bool is_valid() const;
@@ -45,6 +46,9 @@ class GeneratorScope {
 
 // In [0, 1). The output is floating-point.
 void fill_uniform(const Operand& output);
+
+// True where a uniform float64 would be below the probability.
+void fill_bernoulli(double probability, const Operand& output);
 
 // With mean 0 and variance 1. The output is floating-point. Drawing in blocks, which needs at least
 // 16 elements, gives other values than drawing one by one.

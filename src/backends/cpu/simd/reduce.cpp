@@ -204,17 +204,70 @@ void softmax_panel(SoftmaxKind kind, const Panel<float>& panel, float* output) {
 
 // The variance is taken about the mean, in a second pass over a row that is then in L1. Taking it
 // from the mean of the squares would cancel badly when the mean is far from 0.
-void normalize_row(const RowNorm& norm, const NormRow& row) {
+namespace {
+
+struct RowStatistics {
+  Vector center;
+  Vector scale;
+};
+
+HWY_INLINE RowStatistics statistics_of(const RowNorm& norm, const NormRow& row) {
   const auto count = static_cast<float>(row.length);
   const float mean = norm.centered ? fold_run<Fold::kSum>(row.input, row.length) / count : 0;
   const float variance = fold_run<Fold::kSquares>(row.input, row.length, mean) / count;
-  const Vector center = splat(mean);
-  const Vector scale = splat(1 / std::sqrt(variance + norm.epsilon));
+  return {splat(mean), splat(1 / std::sqrt(variance + norm.epsilon))};
+}
+
+}  // namespace
+
+void normalize_row(const RowNorm& norm, const NormRow& row) {
+  const RowStatistics statistics = statistics_of(norm, row);
   // The row is captured by value, or each store would force its pointers to be read again.
   for_each_strip(row.length, [&, row](auto strip) HWY_ATTR {
-    const Vector normal = (strip.read(row.input) - center) * scale;
+    const Vector normal = (strip.read(row.input) - statistics.center) * statistics.scale;
     strip.write(hn::MulAdd(normal, row.weight ? strip.read(row.weight) : splat(1),
                            row.bias ? strip.read(row.bias) : zero()),
+                row.output);
+  });
+}
+
+void softmax_row_gradient(SoftmaxKind kind, const NormRow& row, const float* gradient) {
+  const bool is_log = kind == SoftmaxKind::kLog;
+  if (!is_log) {
+    for_each_strip(row.length, [row, gradient](auto strip) HWY_ATTR {
+      strip.write(strip.read(gradient) * strip.read(row.input), row.output);
+    });
+  }
+  const Vector sum = splat(fold_run<Fold::kSum>(is_log ? gradient : row.output, row.length));
+  for_each_strip(row.length, [&, row, gradient](auto strip) HWY_ATTR {
+    const Vector result = strip.read(row.input);
+    strip.write(is_log ? hn::NegMulAdd(exp_nonpositive(result), sum, strip.read(gradient))
+                       : result * (strip.read(gradient) - sum),
+                row.output);
+  });
+}
+
+void norm_row_gradients(const RowNorm& norm, const NormRow& row, const float* gradient,
+                        float* sums) {
+  const RowStatistics statistics = statistics_of(norm, row);
+  Vector total = zero();
+  Vector along = zero();
+  for_each_strip(row.length, [&, row, gradient, sums](auto strip) HWY_ATTR {
+    const Vector normal = (strip.read(row.input) - statistics.center) * statistics.scale;
+    const Vector given = strip.read(gradient);
+    const Vector weighted = row.weight ? given * strip.read(row.weight) : given;
+    total = total + weighted;
+    along = hn::MulAdd(weighted, normal, along);
+    strip.write(weighted, row.output);
+    strip.write(hn::MulAdd(given, normal, strip.read(sums)), sums);
+    strip.write(given + strip.read(sums + row.length), sums + row.length);
+  });
+  const auto count = static_cast<float>(row.length);
+  const Vector mean = splat(norm.centered ? sum_of_lanes(total) / count : 0);
+  const Vector slope = splat(sum_of_lanes(along) / count) * statistics.scale;
+  for_each_strip(row.length, [&, row](auto strip) HWY_ATTR {
+    const Vector offset = strip.read(row.input) - statistics.center;
+    strip.write(hn::NegMulAdd(offset, slope, strip.read(row.output) - mean) * statistics.scale,
                 row.output);
   });
 }
