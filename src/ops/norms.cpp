@@ -399,9 +399,9 @@ WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional 
   TAPER_CHECK(input.numel() > 0, "expected elements to take statistics of, got ", input);
   Dims dims = all_dims(input);
   dims.erase_at(1);
-  const Moments moments = norm.measure(dims, running_mean, running_var, momentum);
-  return {norm.apply(moments, eps), moments.mean.flatten().to(dtype),
-          moments.inverse_deviation(eps).flatten().to(dtype)};
+  const auto [result, mean, scale] =
+      norm.normalize_batch(dims, running_mean, running_var, momentum, eps);
+  return {result, mean.detach().flatten().to(dtype), scale.detach().flatten().to(dtype)};
 }
 
 OpList norms_ops() { return kRows; }
