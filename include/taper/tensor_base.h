@@ -53,7 +53,9 @@ class TAPER_API TensorBase {
   bool is_cpu() const { return device().is_cpu(); }
   bool is_cuda() const { return device().is_cuda(); }
   bool is_vulkan() const { return device().is_vulkan(); }
-  TensorOptions options() const { return TensorOptions(scalar_type()).device(device()); }
+  TensorOptions options() const {
+    return TensorOptions(scalar_type()).device(device()).layout(kStrided);
+  }
   bool is_floating_point() const { return isFloatingType(scalar_type()); }
   bool is_complex() const { return isComplexType(scalar_type()); }
   int64_t element_size() const { return static_cast<int64_t>(elementSize(scalar_type())); }
