@@ -104,7 +104,9 @@ def assert_tunes(folder, kind, model, inputs, command="tune"):
     reference = load(before)
     if command == "train":
         reference.train()
-    for ours, theirs in zip(torch.load(folder / "steps"), fine_tune(reference, inputs), strict=True):
+    for ours, theirs in zip(
+        torch.load(folder / "steps"), fine_tune(reference, inputs), strict=True
+    ):
         # Of two tied weights, either name may stand for both.
         for found in (ours, theirs):
             tied = [found.pop(name) for name in ("head.weight", "twin.weight") if name in found]

@@ -23,10 +23,11 @@ HWY_INLINE void twist_at(Tag tag, uint64_t* word, const uint64_t* following,
 }
 
 HWY_INLINE void twist_run(uint64_t* words, const uint64_t* lagging, int64_t count) {
-  int64_t i = 0;
-  for (; i + kWordLanes <= count; i += kWordLanes)
+  const int64_t whole = count - count % kWordLanes;
+  for (int64_t i = 0; i < whole; i += kWordLanes)
     twist_at(Words(), words + i, words + i + 1, lagging + i);
-  for (; i < count; ++i) twist_at(OneWord(), words + i, words + i + 1, lagging + i);
+  for (int64_t i = whole; i < count; ++i)
+    twist_at(OneWord(), words + i, words + i + 1, lagging + i);
 }
 
 template <class Tag>
