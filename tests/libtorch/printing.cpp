@@ -50,7 +50,7 @@ void print_properties() {
   }
   const torch::Tensor x = torch::zeros({2, 3});
   line(x.sizes(), x.strides(), x.sizes().vec(), x.device(), x.layout(), x.device().type());
-  line(x.options().layout(torch::kStrided), torch::TensorOptions());
+  line(x.options(), torch::TensorOptions());
   line(torch::dtype(torch::kInt).device(torch::kCUDA, 1).requires_grad(true).pinned_memory(true));
   line(torch::TensorOptions().memory_format(torch::MemoryFormat::ChannelsLast), torch::kSparse);
   line(torch::kCUDA, torch::Device("cuda:1"), torch::kMPS, c10::DeviceTypeName(torch::kCUDA));
