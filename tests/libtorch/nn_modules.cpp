@@ -25,7 +25,9 @@ struct BlockImpl : nn::Cloneable<BlockImpl> {
     linear = register_module("linear", nn::Linear(options.width(), options.width()));
     norm = register_module("norm", nn::BatchNorm1d(options.width()));
   }
-  Tensor forward(Tensor x, double gain = 2) { return norm(linear(x)) * scale * gain + shift; }
+  Tensor forward(const Tensor& x, double gain = 2) {
+    return norm(linear(x)) * scale * gain + shift;
+  }
 
   BlockOptions options;
   Tensor scale, shift;
@@ -50,7 +52,7 @@ struct Net : nn::Module {
 
 struct NestedImpl : nn::SequentialImpl {
   using SequentialImpl::SequentialImpl;
-  Tensor forward(Tensor x) { return SequentialImpl::forward(x); }
+  Tensor forward(Tensor x) { return SequentialImpl::forward(std::move(x)); }
 };
 TORCH_MODULE(Nested);
 
@@ -181,7 +183,7 @@ void clones() {
 
 void sequences_of_modules() {
   nn::Sequential chain(nn::Linear(3, 4), nn::ReLUImpl(), std::make_shared<nn::TanhImpl>(),
-                       nn::Functional([](Tensor x) { return x + 1; }));
+                       nn::Functional([](const Tensor& x) { return x + 1; }));
   chain->push_back("block", Block(4));
   chain->push_back(Nested(nn::Softmax(1), nn::Functional(torch::leaky_relu, 0.2)));
   chain->extend(*nn::Sequential(nn::Functional(torch::sigmoid), nn::Flatten()));

@@ -273,8 +273,8 @@ class TAPER_API FunctionalImpl : public Cloneable<FunctionalImpl> {
   explicit FunctionalImpl(Function function);
   template <class Callable, class First, class... Rest>
   explicit FunctionalImpl(Callable function, First first, Rest... rest)
-      : FunctionalImpl([=](Tensor input) mutable -> Tensor {
-          return std::invoke(function, std::move(input), first, rest...);
+      : FunctionalImpl([=](const Tensor& input) mutable -> Tensor {
+          return std::invoke(function, Tensor(input), first, rest...);
         }) {}
 
   Tensor forward(Tensor input);
