@@ -50,6 +50,7 @@ template <class T>
 using opmath_type = std::conditional_t<detail::kIsShortFloat<T>, float, T>;
 
 // Scalar holds no complex number, so those have operators of their own.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TAPER_ARITHMETIC(symbol)                                          \
   template <class T, std::enable_if_t<detail::kIsShortFloat<T>, int> = 0> \
   T operator symbol(T a, T b) {                                           \
@@ -67,6 +68,7 @@ using opmath_type = std::conditional_t<detail::kIsShortFloat<T>, float, T>;
   Tensor operator symbol(std::complex<T> a, const Tensor& b) {            \
     return complex_number(a.real(), a.imag()) symbol b;                   \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 TAPER_ARITHMETIC(+)
 TAPER_ARITHMETIC(-)
 TAPER_ARITHMETIC(*)

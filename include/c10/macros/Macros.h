@@ -16,6 +16,8 @@
 #define C10_RESTRICT __restrict
 #define C10_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define C10_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define C10_DISABLE_COPY_AND_ASSIGN(Class) \
   Class(const Class&) = delete;            \
   Class& operator=(const Class&) = delete
+// NOLINTEND(bugprone-macro-parentheses)

@@ -29,12 +29,14 @@
 #endif
 
 // A message may follow these with `<<`.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TORCH_CHECK_OP(first, second, symbol)                                                     \
   ((first)symbol(second))                                                                         \
       ? void()                                                                                    \
       : ::taper::messages::Failure() & ::taper::messages::Failure()                               \
                                            << "expected " #first " " #symbol " " #second ", got " \
                                            << (first) << " and " << (second) << ". "
+// NOLINTEND(bugprone-macro-parentheses)
 #define TORCH_CHECK_EQ(first, second) TORCH_CHECK_OP(first, second, ==)
 #define TORCH_CHECK_NE(first, second) TORCH_CHECK_OP(first, second, !=)
 #define TORCH_CHECK_LT(first, second) TORCH_CHECK_OP(first, second, <)
