@@ -21,7 +21,7 @@ void check_positive(const char* option, size_t value) {
 }  // namespace
 
 WorkerException::WorkerException(std::exception_ptr original)
-    : original_exception(std::move(original)),
+    : original_exception(std::move(original)),  // NOLINT(bugprone-throw-keyword-missing)
       message("Caught exception in DataLoader worker thread.") {
   // An exception of any other type goes on as it is, since only its own handler can read it.
   try {

@@ -110,7 +110,7 @@ void StreamSampler::reset(std::optional<size_t> new_size) {
 
 std::optional<BatchSize> StreamSampler::next(size_t batch_size) {
   if (index_ == size_) return std::nullopt;
-  const BatchSize batch(std::min(batch_size, size_ - index_));
+  BatchSize batch(std::min(batch_size, size_ - index_));
   index_ += batch;
   return batch;
 }
