@@ -56,7 +56,7 @@ TEST(Script, PlansSeeEveryChange) {
   const auto parameters = model.named_parameters();
   ASSERT_EQ(parameters.size(), 1);
   EXPECT_EQ(parameters[0].name, "layer.weight");
-  parameters[0].value.fill_(1);
+  parameters[0].value.data().fill_(1);
   EXPECT_THAT(call(model), ElementsAre(5, 5));
   EXPECT_THAT(call(model.attr("layer").toModule()), ElementsAre(2, 2));
 

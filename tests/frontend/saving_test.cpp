@@ -140,6 +140,17 @@ TEST(Archives, GoThroughFunctions) {
   EXPECT_THAT([&] { save(ones({1}), closed); }, fails_with("not open"));
 }
 
+TEST(Archives, TakeAnyKey) {
+  const std::string key = "a \"b\"\\\n.é1";
+  OutputArchive output;
+  output.write(key, ones({1}));
+  std::stringstream stream;
+  output.save_to(stream);
+  InputArchive input;
+  input.load_from(stream);
+  EXPECT_THAT(input.keys(), ElementsAre(key));
+}
+
 TEST(Archives, SayWhatIsAbsent) {
   OutputArchive inner;
   inner.write("epoch", 3);

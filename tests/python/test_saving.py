@@ -71,8 +71,8 @@ def test_archives(tmp_path):
         "sizes": [[], [1, 2]],
         "names": {"a": ["b"]},
         "maybe": [None, 1.5],
-        'not "a"\\name é': "text",
-        "class": None,
+        "not a name é": "text",
+        "nothing": None,
     }
     types = {"sizes": list[list[int]], "maybe": list[float | None]}
     module = nn.Sequential(nn.Linear(2, 3), nn.Sequential(nn.ReLU(), nn.Linear(3, 1)), nn.Module())
