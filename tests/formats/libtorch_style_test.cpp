@@ -63,7 +63,7 @@ TEST(LibtorchStyle, ACloneSharesNothing) {
   torch::jit::Module model = load_tally();
   call(model);
   const torch::jit::Module clone = model.clone();
-  model.parameters()[0].zero_();
+  model.parameters()[0].data().zero_();
   model.attr("offsets").toDoubleList().push_back(1);
   EXPECT_THAT(call(model), ElementsAre(1, 1));
   EXPECT_EQ(clone.attr("calls").toInt(), 1);

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "support.h"
+#include "taper/optim.h"
 #include "taper/taper.h"
 
 namespace taper::test {
@@ -124,6 +125,10 @@ constexpr Route kRoutes[]{
       save(full({2, 2}, value), stream);
       Tensor handle = weight;
       load(handle, stream);
+    },
+    [](const Tensor& weight, float value) {
+      weight.mutable_grad() = weight.detach() - value;
+      optim::SGD({weight}, 1.0).step();
     }};
 
 TEST(LoadedWeights, NoPairOfRoutesLeavesAStalePlan) {

@@ -19,9 +19,8 @@ import taper
 pytestmark = IGNORE_DEPRECATION
 
 FIXTURES = Path(__file__).with_name("fixtures")
-DTYPES = (
-    "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
-).split()
+DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128"]
+DTYPES += ["float16", "bfloat16", "float32", "float64"]
 
 
 def varied_tensors():
@@ -116,11 +115,11 @@ class Restored(nn.Module):
 
     @torch.jit.export
     def __getstate__(self):
-        return self.steps + [0], self.training
+        return [-step for step in self.steps], self.training
 
     @torch.jit.export
     def __setstate__(self, state: tuple[list[int], bool]):
-        self.steps = state[0][:-1]
+        self.steps = [-step for step in state[0]]
         self.training = state[1]
 
 
