@@ -154,7 +154,7 @@ void ops() {
   SHOW(torch::where(x > 0)[1].repeat_interleave(torch::tensor({2})).bincount());
   SHOW(torch::special::expit(x) + torch::special::i1e(x) + torch::special::logsumexp(x, {0}, true));
   SHOW(torch::fft::fftshift(torch::fft::rfft2(x), {0}) * torch::fft::rfftfreq(3, x.options()));
-  SHOW(torch::permute_copy(x, {1, 0}) + torch::linalg_cross(x, x.t()) + x.hsplit({1})[0]);
+  SHOW(torch::permute_copy(x, {1, 0}) + torch::linalg_cross(x, x.t()) + x.hsplit(1)[0]);
   SHOW(torch::kl_div(x, x.abs(), at::Reduction::Sum) + torch::nll_loss(x, torch::arange(3)));
 
   Tensor out = torch::empty({0});
