@@ -147,7 +147,8 @@ std::tuple<Tensor, Tensor> rrelu_and_slopes(const Tensor& self, const Tensor& no
                                             const Scalar& lower, const Scalar& upper, bool training,
                                             const std::optional<IValue>& generator) {
   if (!training)
-    return {formulas::rrelu(self, lower, upper, false, generator).evaluate(), noise.clone()};
+    return {formulas::rrelu(self, lower, upper, false, generator).evaluate(),
+            noise.detach().clone()};
   const Tensor slopes = random_slopes(self, lower, upper);
   return {self * slopes, slopes};
 }

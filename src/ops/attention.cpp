@@ -11,6 +11,7 @@
 #include "core/dispatch.h"
 #include "core/primitive.h"
 #include "core/tensor_impl.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 
 namespace taper {
@@ -180,7 +181,7 @@ std::tuple<Tensor, Tensor> flash_attention(const Tensor& query, const Tensor& ke
       attention.scores(query, repeat_heads(key, query.size(1)), mask.value_or(Tensor()))
           .logsumexp(-1);
   // An infinite score makes the divisor NaN.
-  const Tensor logs = totals.nan_to_num(NAN, /*posinf=*/NAN, /*neginf=*/0);
+  const Tensor logs = as_constant(totals).nan_to_num(NAN, /*posinf=*/NAN, /*neginf=*/0);
   return {output, logs.transpose(1, 2).contiguous().transpose(1, 2)};
 }
 

@@ -8,6 +8,7 @@
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
+#include "ops/own_derivative.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/special.h"
 
@@ -99,9 +100,45 @@ Parts power(const Parts& base, const Parts& exponent) {
 
 Tensor differ(const Parts& a, const Parts& b) { return logical_or(ne(a.x, b.x), ne(a.y, b.y)); }
 
+Parts times(const Parts& z, double factor) { return {z.x * factor, z.y * factor}; }
+Parts unless(const Tensor& vanishes, const Parts& z) {
+  return {where(vanishes, 0, z.x), where(vanishes, 0, z.y)};
+}
+Tensor is_zero(const Parts& z) { return logical_and(eq(z.x, 0), eq(z.y, 0)); }
+
+// Slopes call other functions through this, so that they have slopes in turn.
+Parts form_named(std::string_view kernel, const Parts& first, const Parts& second = {});
+
+Parts power_slope(Arguments z, const Parts& result, size_t argument) {
+  if (argument == 0)
+    return unless(is_zero(z[1]), product(z[1], form_named("power", z[0], {z[1].x - 1, z[1].y})));
+  const Tensor is_flat = is_zero(z[0]) & (z[1].x >= 0) & (z[1].y == 0);
+  return unless(is_flat, product(result, form_named("log", z[0])));
+}
+
+// Its gradient at 0 is 0, unlike that of hypot.
+Tensor absolute(const Parts& z) {
+  const auto rule = [](Backward& pass) {
+    const Tensor length = pass.output(0);
+    const Tensor divisor = length.masked_fill(length == 0, 1);
+    for (const size_t part : {0, 1}) {
+      pass.give_if_wanted(part, [&] { return pass.gradient() * (pass.input(part) / divisor); });
+    }
+  };
+  return with_derivative(
+      {z.x, z.y}, {.inputs = {0, 1}, .outputs = {0}}, [&] { return magnitude(z); }, rule);
+}
+
+#define SLOPE(...)                                                                               \
+  []([[maybe_unused]] Arguments z, [[maybe_unused]] const Parts& y, [[maybe_unused]] size_t i) { \
+    return __VA_ARGS__;                                                                          \
+  }
+
 struct Form {
   std::string_view kernel;  // its address would link it into every build
   Parts (*apply)(Arguments);
+  // The derivative by an argument, where that of the real ops would suffer from a branch not taken.
+  Parts (*slope)(Arguments, const Parts& result, size_t argument) = nullptr;
 };
 
 constexpr std::array<Form, 16> kForms{{
@@ -109,19 +146,58 @@ constexpr std::array<Form, 16> kForms{{
     {"subtract", [](Arguments z) { return Parts{z[0].x - z[1].x, z[0].y - z[1].y}; }},
     {"negate", [](Arguments z) { return Parts{-z[0].x, -z[0].y}; }},
     {"multiply", [](Arguments z) { return product(z[0], z[1]); }},
-    {"divide", [](Arguments z) { return quotient(z[0], z[1]); }},
-    {"reciprocal", [](Arguments z) { return inverse(z[0]); }},
-    {"abs", [](Arguments z) { return Parts{magnitude(z[0])}; }},
-    {"exp", [](Arguments z) { return exponential(z[0]); }},
-    {"log", [](Arguments z) { return logarithm(z[0]); }},
-    {"sqrt", [](Arguments z) { return root(z[0]); }},
-    {"rsqrt", [](Arguments z) { return inverse(root(z[0])); }},
-    {"tanh", [](Arguments z) { return hyperbolic_tangent(z[0]); }},
-    {"power", [](Arguments z) { return power(z[0], z[1]); }},
+    {"divide", [](Arguments z) { return quotient(z[0], z[1]); },
+     SLOPE(i == 0 ? form_named("reciprocal", z[1]) : times(form_named("divide", y, z[1]), -1))},
+    {"reciprocal", [](Arguments z) { return inverse(z[0]); }, SLOPE(times(product(y, y), -1))},
+    {"abs", [](Arguments z) { return Parts{absolute(z[0])}; }},
+    {"exp", [](Arguments z) { return exponential(z[0]); }, SLOPE(y)},
+    {"log", [](Arguments z) { return logarithm(z[0]); }, SLOPE(form_named("reciprocal", z[0]))},
+    {"sqrt", [](Arguments z) { return root(z[0]); }, SLOPE(form_named("reciprocal", times(y, 2)))},
+    {"rsqrt", [](Arguments z) { return inverse(root(z[0])); },
+     SLOPE(times(product(y, product(y, y)), -0.5))},
+    {"tanh", [](Arguments z) { return hyperbolic_tangent(z[0]); },
+     SLOPE(Parts{1 - y.x * y.x + y.y * y.y, y.x* y.y * -2})},
+    {"power", [](Arguments z) { return power(z[0], z[1]); }, power_slope},
     {"equal", [](Arguments z) { return Parts{logical_not(differ(z[0], z[1]))}; }},
     {"not_equal", [](Arguments z) { return Parts{differ(z[0], z[1])}; }},
     {"where", [](Arguments z) { return choose(ne(z[0].x, 0), z[1], z[2]); }},
 }};
+
+#undef SLOPE
+
+// A form with a slope. The inputs are the parts of two arguments, and the outputs the result's.
+struct Holomorphic {
+  static constexpr PrimitiveTraits kTraits{.name = "complex function"};
+  const Form* form;
+
+  static Kept kept(Places /*wanted*/) { return {.inputs = Places::from(0), .outputs = {0, 1}}; }
+
+  void derive(Backward& pass) const {
+    const std::array<Parts, cpu::kMostArguments> arguments{
+        {{pass.input(0), pass.input(1)}, {pass.input(2), pass.input(3)}}};
+    for (const size_t i : {0, 1}) {
+      if (!pass.wants(2 * i) && !pass.wants(2 * i + 1)) continue;
+      const Parts slope = form->slope(arguments, {pass.output(0), pass.output(1)}, i);
+      const Parts gradient =
+          product({pass.gradient_or_zeros(0), pass.gradient_or_zeros(1)}, {slope.x, -slope.y});
+      if (pass.wants(2 * i)) pass.give(2 * i, gradient.x);
+      if (pass.wants(2 * i + 1)) pass.give(2 * i + 1, gradient.y);
+    }
+  }
+};
+
+Parts apply_form(const Form& form, Arguments z) {
+  if (form.slope == nullptr) return form.apply(z);
+  const auto [x, y] = as_one_step(Holomorphic{&form}, {z[0].x, z[0].y, z[1].x, z[1].y}, [&] {
+    const Parts result = form.apply(z);
+    return std::array{result.x, result.y};
+  });
+  return {x, y};
+}
+
+Parts form_named(std::string_view kernel, const Parts& first, const Parts& second) {
+  return apply_form(*std::ranges::find(kForms, kernel, &Form::kernel), {first, second});
+}
 
 const Form& form_of(const cpu::ElementKernel& kernel, ScalarType dtype) {
   const auto* form = std::ranges::find(kForms, kernel.name, &Form::kernel);
@@ -140,7 +216,7 @@ class Evaluation {
     for (const cpu::Chain::Step& step : chain_.steps) {
       std::array<Parts, cpu::kMostArguments> arguments;
       for (size_t i = 0; i < step.kernel->arity; ++i) arguments[i] = read(step.arguments[i]);
-      results_.push_back(form_of(*step.kernel, dtype_).apply(arguments));
+      results_.push_back(apply_form(form_of(*step.kernel, dtype_), arguments));
     }
     return results_.back();
   }
@@ -154,7 +230,9 @@ class Evaluation {
       const Parts& result = results_[source.index];
       return result.y.defined() ? result : as_complex(result.x, part_dtype_);
     }
-    const Tensor& input = inputs_[source.index];
+    // The result may be written into this input, whose parts a derivative keeps.
+    const Tensor input =
+        Tracker::of(inputs_) != nullptr ? inputs_[source.index].clone() : inputs_[source.index];
     if (!input.is_complex()) return as_complex(input, part_dtype_);
     return converted({real(input), imag(input)}, part_dtype_);
   }

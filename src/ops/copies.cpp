@@ -4,6 +4,7 @@
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
+#include "ops/own_derivative.h"
 #include "ops/primitives.h"
 #include "ops/row.h"
 #include "ops/scalars.h"
@@ -132,8 +133,12 @@ Tensor& fill_(Tensor& self, const Tensor& value) {
   return self;
 }
 
-Tensor fill(const Tensor& self, const Scalar& value) { return empty_like(self).fill_(value); }
-Tensor fill(const Tensor& self, const Tensor& value) { return empty_like(self).fill_(value); }
+Tensor fill(const Tensor& self, const Scalar& value) {
+  return with_zero_gradient(self, empty_like(self)).fill_(value);
+}
+Tensor fill(const Tensor& self, const Tensor& value) {
+  return with_zero_gradient(self, empty_like(self)).fill_(value);
+}
 Tensor& zero_(Tensor& self) { return self.fill_(0); }
 
 namespace {

@@ -148,7 +148,7 @@ Pair ps_roi_pool(const Tensor& input, const Tensor& rois, double spatial_scale, 
                       infinity_unless(input > -HUGE_VAL);
   const Tensor area =
       (down.end - down.start).unsqueeze(3) * (across.end - across.start).unsqueeze(2);
-  return {where(area > 0, sums / area, 0).to(input.dtype()), channels};
+  return {where(area > 0, sums / area.clamp_min(1), 0).to(input.dtype()), channels};
 }
 
 constexpr std::array kRows{

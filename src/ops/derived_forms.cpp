@@ -2,6 +2,7 @@
 #include "ops/derived_forms.h"
 
 #include "core/check.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "taper/ops/linear_algebra.h"
 #include "taper/ops/out_forms.h"
@@ -39,7 +40,7 @@ struct Overload;
 template <class Result, class... Rest, Result (*Function)(const Tensor&, Rest...)>
 struct Overload<Result(const Tensor&, Rest...), Function> {
   static Result in_place(const Tensor& self, Rest... rest) {
-    return assign(self, Function(self, rest...));
+    return assign(self, Function(before_overwriting(self), rest...));
   }
   static Result copy(const Tensor& self, Rest... rest) { return copied(Function(self, rest...)); }
 };

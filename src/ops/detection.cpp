@@ -104,7 +104,7 @@ Tensor vision::ops::box_iou_rotated(const Tensor& boxes1, const Tensor& boxes2) 
   check_boxes(boxes1, 5, boxes1.dtype());
   check_boxes(boxes2, 5, boxes1.dtype());
   Tensor result = boxes1.new_empty({boxes1.size(0), boxes2.size(0)}, kFloat);
-  launch(RotatedOverlaps{}, {as_constant(boxes1), as_constant(boxes2)}, result);
+  launch(RotatedOverlaps{}, {boxes1, boxes2}, result);
   return result;
 }
 

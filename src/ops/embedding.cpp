@@ -29,6 +29,11 @@ namespace {
 
 Tensor limit_rows(const Tensor& self, const Tensor& indices, double max_norm, double norm_type) {
   const Tensor rows = indices.flatten();
+  if (Tracker::of(self) != nullptr) {
+    // A row that is named twice must not get its gradient twice.
+    const Tensor is_named = self.new_zeros(self.sizes(), kBool).index_fill(0, rows.to(kLong), true);
+    return self.copy_(where(is_named, renorm(self.clone(), norm_type, 0, max_norm), self));
+  }
   return self.index_put_({rows}, renorm(self.index({rows}), norm_type, 0, max_norm));
 }
 

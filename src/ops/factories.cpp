@@ -68,6 +68,20 @@ Scalar bound_of(const Tensor& tensor) {
   return tensor.item();
 }
 
+Tensor tensor_in(const Scalar& /*number*/) { return {}; }
+Tensor tensor_in(const Tensor& tensor) { return tensor; }
+
+// As in PyTorch, backward refuses to go through it.
+struct SpacingBetweenTensors {
+  static constexpr PrimitiveTraits kTraits{.name = "linspace"};
+};
+
+template <class Start, class End>
+Tensor linspace_between(const Start& start, const End& end, int64_t steps, TensorOptions options) {
+  return as_one_step(SpacingBetweenTensors{}, {tensor_in(start), tensor_in(end)},
+                     [&] { return linspace(bound_of(start), bound_of(end), steps, options); });
+}
+
 }  // namespace
 
 Tensor empty(IntArrayRef size, TensorOptions options, Format memory_format) {
@@ -190,7 +204,7 @@ Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOpt
 }
 
 Tensor linspace(const Tensor& start, const Tensor& end, int64_t steps, TensorOptions options) {
-  return linspace(bound_of(start), bound_of(end), steps, options);
+  return linspace_between(start, end, steps, options);
 }
 
 // In float64, since the power magnifies the exponent's rounding.
@@ -249,11 +263,6 @@ namespace {
 template <class... Arguments>
 using Factory = Tensor(Arguments..., TensorOptions);
 using Number = const Scalar&;
-
-template <class Start, class End>
-Tensor linspace_between(const Start& start, const End& end, int64_t steps, TensorOptions options) {
-  return linspace(bound_of(start), bound_of(end), steps, options);
-}
 
 Tensor dim_arange(const Tensor& like, int64_t dim) {
   return arange(like.size(dim), like.options().dtype(kLong));

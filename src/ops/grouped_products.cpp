@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "ops/values.h"
 
@@ -40,7 +41,8 @@ Tensor multiply_groups(const Tensor& left, const Tensor& right, const Tensor& en
   TAPER_CHECK(ends.dim() == 1 && (ends.dtype() == kInt || ends.dtype() == kLong),
               "expected a vector of integer offsets, got ", ends);
   if (left.dim() == right.dim()) {
-    Tensor result = left.new_zeros({ends.size(0), left.size(0), right.size(1)});
+    Tensor result = with_zero_gradient({left, right},
+                                       left.new_zeros({ends.size(0), left.size(0), right.size(1)}));
     for (const Group& group : read_groups(ends, left.size(1)))
       result[group.index].copy_(mm(group.slice(left, 1), group.slice(right, 0)));
     return result;
@@ -48,7 +50,7 @@ Tensor multiply_groups(const Tensor& left, const Tensor& right, const Tensor& en
   if (left.dim() == 3) return multiply_groups(right.t(), left.mT(), ends).t().contiguous();
   TAPER_CHECK(ends.size(0) == right.size(0), "expected an offset for each of ", right.size(0),
               " matrices, got ", ends);
-  Tensor result = left.new_zeros({left.size(0), right.size(2)});
+  Tensor result = with_zero_gradient({left, right}, left.new_zeros({left.size(0), right.size(2)}));
   for (const Group& group : read_groups(ends, left.size(0)))
     group.slice(result, 0).copy_(mm(group.slice(left, 0), right[group.index]));
   return result;

@@ -8,6 +8,7 @@
 #include "core/check.h"
 #include "core/primitive.h"
 #include "ops/geometry.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "taper/ops/padding.h"
 
@@ -80,10 +81,11 @@ Tensor cat(TensorList tensors, int64_t dim) {
     if (!is_placeholder(tensor)) parts.push_back(tensor);
   }
   const TensorOptions options = tensors[0].options().dtype(dtype);
-  if (parts.empty()) return empty({0}, options);
+  if (parts.empty()) return with_zero_gradient(tensors, empty({0}, options));
   dim = wrap_dim(dim, parts[0].dim());
   Tensor result = empty(joined_sizes(parts, dim), options, format);
   std::erase_if(parts, [](const Tensor& part) { return part.numel() == 0; });
+  if (parts.size() < tensors.size()) result = with_zero_gradient(tensors, result);
   if (result.is_complex()) {
     for (Tensor& part : parts) part = part.to(dtype);
   }

@@ -73,7 +73,7 @@ std::tuple<Tensor, Tensor> weight_and_norm(const Tensor& v, const Tensor& g, int
   TAPER_CHECK(v.is_floating_point(), "expected a floating-point weight, got ", v);
   const Tensor wide = v.to(compute_type(v.dtype()));
   const Tensor norms = norm_except_dim(wide, 2, dim);
-  return {(wide * (g / norms)).to(promoteTypes(v.dtype(), g.dtype())), norms};
+  return {(wide * (g / norms)).to(promoteTypes(v.dtype(), g.dtype())), as_constant(norms)};
 }
 
 }  // namespace
@@ -178,7 +178,7 @@ Tensor linalg_matrix_norm(const Tensor& self, const Scalar& ord, IntArrayRef dim
                             : linalg_vector_norm(self, 1, dims[order == 1 ? 0 : 1], true, dtype);
   if (ord.toDouble() < 0) return values.amin(dims, keepdim);
   // The largest of no values is 0, as their sum is.
-  return values.numel() == 0 ? values.sum(dims, keepdim) : values.amax(dims, keepdim);
+  return values.numel() == 0 ? as_constant(values).sum(dims, keepdim) : values.amax(dims, keepdim);
 }
 
 Tensor linalg_matrix_norm(const Tensor& self, std::string_view ord, IntArrayRef dim, bool keepdim,

@@ -374,7 +374,8 @@ WithStatistics native_layer_norm(const Tensor& input, IntArrayRef shape, Optiona
   const Tensor result = layer_norm(input, shape, weight, bias, eps);
   const Moments moments = moments_over(input, dims_from(input.dim() - std::ssize(shape), input));
   const ScalarType dtype = (weight && weight->defined() ? *weight : input).scalar_type();
-  return {result, moments.reported_mean().to(dtype), moments.inverse_deviation(eps).to(dtype)};
+  return {result, moments.reported_mean().detach().to(dtype),
+          moments.inverse_deviation(eps).detach().to(dtype)};
 }
 
 WithStatistics native_group_norm(const Tensor& input, Optional weight, Optional bias, int64_t batch,

@@ -1,5 +1,6 @@
 // The methods that are defined out of line. Each calls the function of its name.
 #include "ops/derived_forms.h"
+#include "ops/own_derivative.h"
 #include "taper/ops/combinations.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/diagonals.h"
@@ -27,10 +28,14 @@ Tensor& OtherMethods::self() const {
   Tensor OtherMethods::name() const { return taper::name(self()); }
 #define BINARY(name) \
   Tensor OtherMethods::name(const Tensor& other) const { return taper::name(self(), other); }
-#define UNARY_IN_PLACE(name) \
-  Tensor& OtherMethods::name##_() const { return assign(self(), name()); }
-#define BINARY_IN_PLACE(name) \
-  Tensor& OtherMethods::name##_(const Tensor& other) const { return assign(self(), name(other)); }
+#define UNARY_IN_PLACE(name)                                  \
+  Tensor& OtherMethods::name##_() const {                     \
+    return assign(self(), before_overwriting(self()).name()); \
+  }
+#define BINARY_IN_PLACE(name)                                      \
+  Tensor& OtherMethods::name##_(const Tensor& other) const {       \
+    return assign(self(), before_overwriting(self()).name(other)); \
+  }
 TAPER_OTHER_UNARY_OPS(UNARY)
 TAPER_OTHER_BINARY_OPS(BINARY)
 TAPER_OTHER_UNARY_IN_PLACE(UNARY_IN_PLACE)
@@ -278,7 +283,7 @@ Tensor OtherMethods::renorm(const Scalar& p, int64_t dim, const Scalar& maxnorm)
   return taper::renorm(self(), p, dim, maxnorm);
 }
 Tensor& OtherMethods::renorm_(const Scalar& p, int64_t dim, const Scalar& maxnorm) const {
-  return assign(self(), taper::renorm(self(), p, dim, maxnorm));
+  return assign(self(), taper::renorm(before_overwriting(self()), p, dim, maxnorm));
 }
 
 Tensor OtherMethods::sum_to_size(IntArrayRef size) const {
@@ -288,7 +293,7 @@ Tensor& OtherMethods::cumsum_(int64_t dim, std::optional<ScalarType> dtype) cons
   return assign(self(), taper::cumsum(self(), dim, dtype));
 }
 Tensor& OtherMethods::cumprod_(int64_t dim, std::optional<ScalarType> dtype) const {
-  return assign(self(), taper::cumprod(self(), dim, dtype));
+  return assign(self(), taper::cumprod(before_overwriting(self()), dim, dtype));
 }
 std::tuple<Tensor, Tensor> OtherMethods::cummax(int64_t dim) const {
   return taper::cummax(self(), dim);

@@ -34,6 +34,11 @@ inline Tensor as_constant(const Tensor& tensor) {
   return tensor.requires_grad() ? tensor.detach() : tensor;
 }
 
+// What an op reads if its result will be written into `self`, since its derivative may keep that.
+inline Tensor before_overwriting(const Tensor& self) {
+  return Tracker::of(self) != nullptr ? self.clone() : self;
+}
+
 // Makes a new tensor a function of `inputs`, whose gradients are zeros.
 Tensor with_zero_gradient(TensorList inputs, Tensor result);
 

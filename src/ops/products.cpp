@@ -7,6 +7,7 @@
 #include "core/tensor_impl.h"
 #include "ops/convolution_primitive.h"
 #include "ops/convolve.h"
+#include "ops/own_derivative.h"
 #include "ops/row.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/linear_algebra.h"
@@ -88,8 +89,8 @@ Tensor multiply_rows(const Tensor& input, const Tensor& weight, const Tensor& bi
               weight.t().sizes());
   const Dims sizes = joined(leading(input, 1), {weight.size(0)});
   if (weight.size(1) == 0) {
-    return bias.defined() ? bias.expand(sizes).clone(MemoryFormat::Contiguous)
-                          : zeros(sizes, input.options());
+    Tensor product = with_zero_gradient({input, weight}, zeros(sizes, input.options()));
+    return bias.defined() ? product.copy_(bias) : product;
   }
   if (input.is_complex()) {
     const Tensor product = multiply_complex(
@@ -114,7 +115,7 @@ Tensor multiply_batches(const Tensor& left, const Tensor& right) {
               right.sizes());
   const Dims batch = broadcast_sizes(leading(left, 2), leading(right, 2));
   const Dims sizes = joined(batch, {left.size(-2), right.size(-1)});
-  if (left.size(-1) == 0) return zeros(sizes, left.options());
+  if (left.size(-1) == 0) return with_zero_gradient({left, right}, zeros(sizes, left.options()));
   if (left.is_complex()) return multiply_complex(left, right, multiply_batches);
   Tensor output = new_tensor(sizes, left.options());
   const Tensor lefts = left.expand(joined(batch, {left.size(-2), left.size(-1)}));

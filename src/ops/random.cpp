@@ -13,6 +13,7 @@
 #include "core/shape.h"
 #include "ops/assertions.h"
 #include "ops/factories.h"
+#include "ops/own_derivative.h"
 #include "ops/reductions.h"
 #include "ops/row.h"
 #include "ops/scalars.h"
@@ -250,15 +251,17 @@ Tensor normal(double mean, double deviation, IntArrayRef size, Source generator,
 }
 
 Tensor normal(const Tensor& mean, double deviation, Source generator) {
-  return normal(0, deviation, mean.sizes(), generator, mean.options()).add_(mean.detach());
+  return with_zero_gradient(
+      mean, normal(0, deviation, mean.sizes(), generator, mean.options()).add_(mean.detach()));
 }
 
 Tensor normal(double mean, const Tensor& deviation, Source generator) {
-  return noise_like(deviation, deviation, generator) + mean;
+  return with_zero_gradient(deviation, noise_like(deviation, deviation, generator) + mean);
 }
 
 Tensor normal(const Tensor& mean, const Tensor& deviation, Source generator) {
-  return noise_like(mean, deviation, generator).add_(mean.detach());
+  return with_zero_gradient({mean, deviation},
+                            noise_like(mean, deviation, generator).add_(mean.detach()));
 }
 
 Tensor& random_(Tensor& self, Source generator) {
@@ -318,7 +321,7 @@ Tensor& bernoulli_(Tensor& self, const Tensor& p, Source generator) {
 }
 
 Tensor bernoulli(const Tensor& p, Source generator) {
-  return p.new_empty(p.sizes()).bernoulli_(p, generator);
+  return with_zero_gradient(p, p.new_empty(p.sizes()).bernoulli_(p, generator));
 }
 
 Tensor bernoulli(const Tensor& self, double p, Source generator) {
@@ -397,7 +400,7 @@ struct Filling {
 
   template <Tensor& (*Fill)(Tensor&, Parameters..., Source)>
   static Tensor functional(const Tensor& self, Parameters... parameters, Source generator) {
-    Tensor result = empty_like(self);
+    Tensor result = with_zero_gradient(self, empty_like(self));
     return Fill(result, parameters..., generator);
   }
 };

@@ -315,6 +315,11 @@ Tensor index_reduce(const Tensor& self, int64_t dim, const Tensor& index, const 
 
 Tensor index_fill(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& value) {
   TAPER_CHECK(value.dim() == 0, "expected a 0-d value, got ", value);
+  if (Tracker::of(value) != nullptr) {
+    // An index that comes twice must not count twice in the value's gradient.
+    const Tensor is_filled = index_fill(zeros_like(self, kBool), dim, index, true);
+    return where(is_filled, value.to(self.dtype()), self);
+  }
   Tensor result = self.clone();
   const Tensor table = at_least_1d(result);
   Selection selection = select_slices(table, dim, index);

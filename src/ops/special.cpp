@@ -392,8 +392,16 @@ Tensor nextafter(const Tensor& self, const Tensor& other) {
   const ScalarType bits = dtype == kDouble ? kLong : dtype == kFloat ? kInt : kShort;
   const Tensor is_outward = (from == 0) | ((to > from) == (from > 0));
   const Tensor size = (from.abs().view(bits) + where(is_outward, 1, -1).to(bits)).view(dtype);
-  const Tensor moved = copysign(size, where(from == 0, to, from));
-  return where(from.isnan() | to.isnan(), NAN, where(from == to, to, moved));
+  const auto compute = [&] {
+    const Tensor moved = copysign(size, where(from == 0, to, from));
+    return where(from.isnan() | to.isnan(), NAN, where(from == to, to, moved));
+  };
+  const auto rule = [](Backward& pass) {
+    pass.give_if_wanted(0,
+                        [&] { return where(pass.input(0) != pass.input(1), pass.gradient(), 0); });
+    if (pass.wants(1)) pass.give_zeros(1);
+  };
+  return with_derivative({from, to}, {.inputs = {0, 1}}, compute, rule);
 }
 
 ScalarType result_type(const Tensor& self, const Tensor& other) {

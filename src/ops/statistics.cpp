@@ -29,6 +29,7 @@ struct Moments {
   static Kept kept(Places /*wanted*/) { return {.inputs = {0}, .outputs = {1}}; }
 
   void derive(Backward& pass) const {
+    if (count == 0) return pass.give_zeros(0);
     if (pass.gradient(1).defined()) {
       pass.give(0, (pass.gradient(1) / count).expand(pass.input_shape(0).sizes));
     }
