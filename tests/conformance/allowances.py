@@ -55,6 +55,11 @@ class Allowance(enum.Enum):
         "How NaN or infinity spreads in a factorization depends on the LAPACK, so only the results "
         "for the other matrices of the batch are compared."
     )
+    NO_CONVERGENCE = (
+        "For a matrix with an infinity, PyTorch's LAPACK gives NaN or fails to converge, which "
+        "changes with a transposition or the order of the rows. Where it fails, taper must give "
+        "NaN for that matrix, and PyTorch's results for the others."
+    )
     OTHER_KERNEL = (
         "Attention agrees with PyTorch's result for the same values, made contiguous and with the "
         "mask written out. That picks another of its kernels, of which one gives zeros for NaN if "

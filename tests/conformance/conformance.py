@@ -13,10 +13,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import torch
+from gradient_judge import Check
 from judge import Verdict
 from samples import SOURCES
 from table import REQUIRED_DTYPES, page
-from watcher import Failure, Settings, Tally, run_source
+from watcher import GRADIENTS, Failure, Settings, Tally, run_source
 
 LEAST_PASS_RATE = 0.99
 MOST_SECONDS_FOR_A_SOURCE = 600
@@ -72,6 +73,7 @@ def run(names: Sequence[str], settings: Settings, jobs: int) -> Tally:
             total.calls += tally.calls
             total.failures += tally.failures
             total.allowed += tally.allowed
+            total.checks += tally.checks
             busy.remove(worker)
             idle += [worker] if worker.process.is_alive() else []
     for worker in idle:
@@ -80,11 +82,13 @@ def run(names: Sequence[str], settings: Settings, jobs: int) -> Tally:
 
 
 def unexplained(tally: Tally, most_share: float) -> list[Failure]:
-    """Wrong values, and the other failures of a row that has more than `most_share` of them."""
+    """Wrong values, all of gradients, and the others of a row that has over `most_share`."""
     unknown = [failure for failure in tally.failures if failure.reason is None]
     counts = collections.Counter((failure.row, failure.dtype) for failure in unknown)
 
     def is_too_common(failure: Failure) -> bool:
+        if failure.dtype == GRADIENTS:
+            return True
         key = failure.row, failure.dtype
         return failure.dtype in REQUIRED_DTYPES and counts[key] > most_share * tally.calls[key]
 
@@ -108,6 +112,9 @@ def main() -> int:
         "names", nargs="*", help="OpInfos, such as nn.functional.gelu; default: all"
     )
     parser.add_argument("--share", type=float, default=1, help="the share of the samples to run")
+    parser.add_argument(
+        "--gradients", type=float, default=1, help="the share of the calls to differentiate"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu", help="where taper runs, such as vulkan")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
@@ -119,12 +126,13 @@ def main() -> int:
     if options.table and options.device != "cpu":
         parser.error("the table is the CPU's, so --table does not go with --device")
 
-    settings = Settings(options.share, options.seed, options.device)
+    settings = Settings(options.share, options.seed, options.device, options.gradients)
     tally = run(options.names or list(SOURCES), settings, options.jobs)
     if options.table:
         options.table.write_text(page(tally))
     failures = unexplained(tally, 1 - LEAST_PASS_RATE)
     print(summary(failures, options.examples))
+    print(", ".join(f"{check.name.lower()}: {tally.checks[check]}" for check in Check))
     print(f"{tally.calls.total() - len(tally.failures)} of {tally.calls.total()} calls passed")
     return 1 if failures else 0
 

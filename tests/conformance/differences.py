@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from calls import Call
+from gradient_judge import ONLY_TAPER_FITS
 from judge import Verdict
 
 
@@ -32,14 +33,6 @@ def unpools_rival_values(call: Call) -> bool:
 
 DIFFERENCES = [
     Difference(
-        "The singular values and symmetric eigenvalues of a matrix with an infinity are NaN. In "
-        "PyTorch they mostly are, but sometimes its LAPACK fails to converge.",
-        Verdict.ACCEPTED,
-        r"_?(linalg_)?(svd(vals)?|eig(vals)?h|pinv(erse)?|matrix_rank|cond|(matrix_|nuclear_)?norm)",
-        message="failed to converge .* ill-conditioned",
-        condition=is_not_finite,
-    ),
-    Difference(
         "A symmetric matrix with NaN has no eigenvalues. PyTorch throws too, but not always.",
         Verdict.REFUSED,
         r"_?linalg_(eig(vals)?h|pinv|matrix_rank)",
@@ -63,8 +56,64 @@ DIFFERENCES = [
 ]
 
 
-def reason_for(call: Call, verdict: Verdict, detail: str, device: str) -> str | None:
-    for difference in DIFFERENCES:
+GRADIENT_DIFFERENCES = [
+    Difference(
+        "taper's gradient fits finite differences, and PyTorch's does not. PyTorch passes a "
+        "gradient through in-place logical ops, disregards the storage offset in "
+        "`as_strided_scatter`, takes the old noise in `rrelu_with_noise_functional`, has other "
+        "bins in the gradient of `ps_roi_pool` than in its result, and derives some backward ops "
+        "as parts of their forward ones.",
+        Verdict.WRONG,
+        r"logical_(and|or|xor|not)_|as_strided_scatter|rrelu_with_noise_functional"
+        r"|native_(layer|group)_norm_backward|embedding_dense_backward|ps_roi_pool",
+        message=ONLY_TAPER_FITS,
+    ),
+    Difference(
+        "With `scale_grad_by_freq`, a row's gradient is divided by how often its index comes, as "
+        "in `embedding`. PyTorch's CPU kernel for bags may take the count of another index.",
+        Verdict.WRONG,
+        r"_?embedding_bag(_forward_only)?",
+        condition=lambda call: call.argument("scale_grad_by_freq"),
+    ),
+    Difference(
+        "With `scale_grad_by_freq`, the second derivative of `embedding` is scaled as the first "
+        "is. PyTorch's is not.",
+        Verdict.WRONG,
+        "embedding",
+        message="the second derivative",
+        condition=lambda call: call.argument("scale_grad_by_freq"),
+    ),
+    Difference(
+        "The incomplete gamma functions of a negative order are NaN, and so are their gradients. "
+        "PyTorch's gradients are numbers there.",
+        Verdict.WRONG,
+        r"igammac?_?|special_gammaincc?",
+        message=r"got \[nan",
+        condition=lambda call: bool((call.args[0] < 0).any()),
+    ),
+    Difference(
+        "The second derivative of weight norm is that of its formula. PyTorch's fused kernel takes "
+        "the norms for constants there.",
+        Verdict.WRONG,
+        r"_weight_norm(_interface)?",
+        message="the second derivative",
+    ),
+    Difference(
+        "`box_iou_rotated` has no derivative. PyTorch warns of that, and gives no gradient.",
+        Verdict.REFUSED,
+        "box_iou_rotated",
+    ),
+]
+
+
+def reason_for_gradients(call: Call, verdict: Verdict, detail: str) -> str | None:
+    return reason_for(call, verdict, detail, "cpu", GRADIENT_DIFFERENCES)
+
+
+def reason_for(
+    call: Call, verdict: Verdict, detail: str, device: str, known: list[Difference] = DIFFERENCES
+) -> str | None:
+    for difference in known:
         if (
             difference.verdict == verdict
             and not (difference.only_on_gpus and device == "cpu")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 from allowances import Allowance, check_within_rounding, widest
 from calls import Call, Run, describe
+from linear_algebra_rules import despite_infinity
 from open_choices import settle_open_choices, settle_slices_with_nan
 from torch.utils.dlpack import from_dlpack
 
@@ -83,6 +84,23 @@ def judge(call: Call, device: str = "cpu") -> Judgement:
         return compare(call, device, torch.get_rng_state())
 
 
+def judge_acceptance(actual: Run, complaint: str) -> Judgement:
+    """For a call that only PyTorch gave an error for."""
+    results = despite_infinity(actual, complaint)
+    if results is None:
+        return Judgement(Verdict.ACCEPTED, complaint)
+    expected = Run(actual.call)
+    expected.results = results
+    for tensor in actual.call.tensors:
+        expected.storage_of(tensor)
+    try:
+        check_forms(actual, expected)
+        check_contents(actual, expected)
+    except AssertionError as error:
+        return Judgement(Verdict.WRONG, " ".join(str(error).split()))
+    return Judgement(Verdict.PASSED, allowance=Allowance.NO_CONVERGENCE)
+
+
 def compare(call: Call, device: str, random_state: torch.Tensor | None) -> Judgement:
     expected, complaint = None, ""
     try:
@@ -96,7 +114,7 @@ def compare(call: Call, device: str, random_state: torch.Tensor | None) -> Judge
     except (taper.Error, TypeError) as error:
         return Judgement(Verdict.PASSED if expected is None else Verdict.REFUSED, str(error))
     if expected is None:
-        return Judgement(Verdict.ACCEPTED, complaint)
+        return judge_acceptance(actual, complaint)
     is_random = random_state is not None and not torch.equal(random_state, torch.get_rng_state())
     reordered = settle_slices_with_nan(expected)
     try:

@@ -63,9 +63,36 @@ def check_eig(a: torch.Tensor, values: torch.Tensor, vectors: torch.Tensor) -> N
     check_near(square + square @ vectors - vectors * values.unsqueeze(-2), square, "A V - V L")
 
 
-def in_order(values: torch.Tensor) -> torch.Tensor:
+def order_of(values: torch.Tensor) -> torch.Tensor:
     """Along a slanted line, on which neither conjugates nor real values fall together."""
-    return values.gather(-1, (values.real + 0.37 * values.imag).argsort(-1))
+    return (values.real + 0.37 * values.imag).argsort(-1)
+
+
+def in_order(values: torch.Tensor) -> torch.Tensor:
+    return values.gather(-1, order_of(values))
+
+
+def has_free_bases(call: Call) -> bool:
+    return any(pattern.fullmatch(call.name) for pattern in (SVD, EIGH, EIG))
+
+
+def regardless_of_bases(
+    call: Call, results: list[torch.Tensor], cotangents: list[torch.Tensor]
+) -> list[torch.Tensor]:
+    """The cotangents of a loss that takes the magnitudes of the vectors' elements."""
+    values = results[1 if SVD.fullmatch(call.name) else 0]
+    settled = []
+    for index, (result, cotangent) in enumerate(zip(results, cotangents, strict=True)):
+        if EIG.fullmatch(call.name):
+            ranks = order_of(values).argsort(-1)
+            ranks = ranks if result is values else ranks.unsqueeze(-2).expand_as(result)
+            cotangent = cotangent.gather(-1, ranks)
+        if result is not values and result.dim() > 1:
+            cotangent = cotangent.real * result.sgn()
+            is_in_rows = index == 2 and call.name != "svd"
+            (cotangent.mT if is_in_rows else cotangent)[..., values.size(-1) :] = 0
+        settled.append(cotangent)
+    return settled
 
 
 def settle_not_finite(actual: Run, expected: Run) -> bool:
@@ -79,6 +106,23 @@ def settle_not_finite(actual: Run, expected: Run) -> bool:
         mask = spoiled[(..., *[None] * (ours.dim() - spoiled.dim()))] if is_by_matrix else True
         expected.results[index] = torch.where(torch.as_tensor(mask), ours, theirs)
     return True
+
+
+def despite_infinity(actual: Run, complaint: str) -> list[torch.Tensor] | None:
+    """If an infinity kept PyTorch from converging, its results with such matrices replaced."""
+    call = actual.call
+    if "ill-conditioned" not in complaint or not is_on_lapack(call):
+        return None
+    source = call.args[0]
+    spoiled = source.isinf().any((-2, -1))
+    numbers = [each for each in actual.results if each.is_floating_point() and each.numel() > 0]
+    by_matrix = [each for each in numbers if each.shape[: spoiled.dim()] == spoiled.shape]
+    if not spoiled.any() or not all(each[spoiled].isnan().all() for each in by_matrix):
+        return None
+    finite = torch.eye(*source.shape[-2:], dtype=source.dtype).where(
+        spoiled[..., None, None], source
+    )
+    return Run(Call(call.op, (finite, *call.args[1:]), call.kwargs)).in_pytorch().results
 
 
 def settle_bases(actual: Run, expected: Run) -> bool:

@@ -5,11 +5,12 @@ import textwrap
 
 import torch
 from allowances import Allowance
+from gradient_judge import Check
 from samples import ROWS
-from watcher import Tally
+from watcher import GRADIENTS, Tally
 
 REQUIRED_DTYPES = ("float32", "int64", "bool")
-COLUMNS = (*REQUIRED_DTYPES, "complex64")
+COLUMNS = (*REQUIRED_DTYPES, "complex64", GRADIENTS)
 
 INTRODUCTION = """\
 # Ops
@@ -44,6 +45,18 @@ rule that it needs.
 | --- | --- | --- |
 {allowances}
 
+## When gradients agree
+
+A call that passes is also differentiated in both libraries towards random cotangents, unless NaN or
+infinity was put into it or a tie decided its result. That is done for each float32 or complex64
+argument that PyTorch has a derivative for, and again in float64, where a quarter of the calls
+are differentiated twice. The tolerances are the same defaults. Singular vectors and eigenvectors
+count by the magnitudes of their elements.
+
+| Check | Calls |
+| --- | --- |
+{checks}
+
 ## Known differences
 
 No sample shows these:
@@ -62,7 +75,7 @@ No sample shows these:
 A note is the number of a known difference. No sample reaches the overloads marked "no sample".
 
 | Op | {columns} | Notes |
-| --- | --- | --- | --- | --- | --- |
+| --- | --- | --- | --- | --- | --- | --- |
 {table}
 """
 
@@ -107,6 +120,7 @@ def page(tally: Tally) -> str:
         version=torch.__version__.partition("+")[0],
         totals="\n".join(map(total_line, COLUMNS)),
         allowances="\n".join(map(allowance_line, Allowance)),
+        checks="\n".join(f"| {check.value} | {tally.checks[check]:,} |" for check in Check),
         differences=f"Samples show these:\n\n{listed}" if reasons else "The samples show no other.",
         columns=" | ".join(COLUMNS),
         table="\n".join(map(row_line, rows)),

@@ -2,14 +2,17 @@
 
 import collections
 import contextlib
+import random
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 from allowances import Allowance
 from calls import Call
-from differences import reason_for
+from derivatives import Point, is_inexact
+from differences import reason_for, reason_for_gradients
+from gradient_judge import Check, judge_gradients
 from judge import UNINITIALIZED, Verdict, judge
 from samples import ROWS, Sample, samples_of
 from torch._C import DispatchKey
@@ -19,6 +22,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from twins import twin_calls
 
 COMPOSITE = DispatchKey.CompositeImplicitAutograd
+GRADIENTS = "gradients"  # in the place of a dtype
+SHARE_DIFFERENTIATED_TWICE = 0.25
+# Where results may be other elements than PyTorch's, so may the gradients.
+OTHER_ELEMENTS = (Allowance.UNDEFINED, Allowance.TIES, Allowance.NAN_ORDER)
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Settings:
     share: float  # of the samples
     seed: int
     device: str
+    gradient_share: float  # of the calls that have one
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Tally:
     failures: list[Failure] = field(default_factory=list)
     # The calls that passed only by an allowance, by that and their row.
     allowed: collections.Counter[tuple[Allowance, str]] = field(default_factory=collections.Counter)
+    checks: collections.Counter[Check] = field(default_factory=collections.Counter)
 
 
 def is_composite(op: OpOverload) -> bool:
@@ -65,10 +74,13 @@ def can_pass(tensor: torch.Tensor) -> bool:
 class Watcher(TorchDispatchMode):
     """Under inference mode, it sees a composite op whole, and then the ops inside it."""
 
-    def __init__(self, source: str, device: str) -> None:
+    def __init__(self, source: str, settings: Settings) -> None:
         super().__init__()
         self.source = source
-        self.device = device
+        self.device = settings.device
+        self.gradient_share = settings.gradient_share if settings.device == "cpu" else 0
+        self.chooser = random.Random(f"{settings.seed} {source}")
+        self.points: list[tuple[str, Point]] = []
         self.tally = Tally()
         self.seen: set[tuple[str, str]] = set()
         self.depth = 0
@@ -84,6 +96,9 @@ class Watcher(TorchDispatchMode):
                 self.dispatch(result)
         if self.fault is not None:
             raise self.fault
+        # Inside the dispatcher, PyTorch would record no gradient.
+        while self.points:
+            self.record_gradients(*self.points.pop())
 
     def __torch_dispatch__(
         self, func: OpOverload, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
@@ -134,13 +149,42 @@ class Watcher(TorchDispatchMode):
         if judgement.allowance is not None:
             self.tally.allowed[judgement.allowance, row] += 1
         if verdict != Verdict.PASSED:
-            text = f"{call} [{self.source}, {self.sample.form}]: {detail}"
             reason = reason_for(call, verdict, detail, self.device)
-            self.tally.failures.append(Failure(row, dtype, verdict, reason, text))
+            self.fail(str(call), Failure(row, dtype, verdict, reason, detail))
+        elif not detail and judgement.allowance not in OTHER_ELEMENTS and self.differentiates(call):
+            self.points.append((str(call), Point(call)))
+
+    def differentiates(self, call: Call) -> bool:
+        return (
+            self.sample.form in ("plain", "strided", "gradient")
+            and any(map(is_inexact, call.tensors))
+            and call.name != "detach_copy"  # it is a constant by definition
+            # PyTorch divides by zero in this gradient.
+            and not ("batch_norm" in call.name and call.tensors[0].numel() == 0)
+            and self.chooser.random() < self.gradient_share
+        )
+
+    def record_gradients(self, description: str, point: Point) -> None:
+        row = point.call.op.name()
+        try:
+            judgement = judge_gradients(point, self.chooser.random() < SHARE_DIFFERENTIATED_TWICE)
+        except Exception as error:
+            error.add_note(f"while judging the gradients of {description}")
+            raise
+        self.tally.calls[row, GRADIENTS] += 1
+        self.tally.checks.update(filter(None, judgement.checks))
+        verdict, detail = judgement.verdict, judgement.detail
+        if verdict != Verdict.PASSED:
+            reason = reason_for_gradients(point.call, verdict, detail)
+            self.fail(description, Failure(row, GRADIENTS, verdict, reason, detail))
+
+    def fail(self, description: str, failure: Failure) -> None:
+        text = f"{description} [{self.source}, {self.sample.form}]: {failure.text}"
+        self.tally.failures.append(replace(failure, text=text))
 
 
 def run_source(name: str, settings: Settings) -> Tally:
-    watcher = Watcher(name, settings.device)
+    watcher = Watcher(name, settings)
     with warnings.catch_warnings(action="ignore"):
         for sample in samples_of(name, settings.share, settings.seed):
             watcher.watch(sample)

@@ -289,6 +289,13 @@ def training_batches(make: Make) -> Samples:
         yield SampleInput(each.input, *each.args[:4], training, *each.args[4:])
 
 
+@samples_for(aten.igamma.default, aten.igammac.default)
+def gamma_shares(make: Make) -> Samples:
+    """Nearly all of PyTorch's samples have a negative order, where there is no gradient."""
+    for shape, high in itertools.product(SHAPES, (1, 9, 40)):
+        yield SampleInput(make(shape, low=0.1, high=high), make(shape, low=0.1, high=high))
+
+
 def window_samples(*parameters: Any) -> Samples:
     for length, dtype in itertools.product(
         (-1, 0, 1, 2, 7, 400), (None, torch.float64, torch.long)

@@ -7,6 +7,8 @@ import sys
 import pytest
 import torch
 from calls import Call
+from derivatives import Point
+from gradient_judge import Check, judge_gradients
 from harness import ROOT
 from judge import Verdict, judge
 
@@ -28,6 +30,7 @@ def replace_results(monkeypatch, op, change):
 
 def test_a_part_of_the_samples():
     command = [sys.executable, ROOT / "tests/conformance/conformance.py", "--share", "0.2"]
+    command += ["--gradients", "0.15"]
     process = subprocess.run(command, capture_output=True, text=True, check=False)
     assert process.returncode == 0, process.stdout + process.stderr
 
@@ -87,3 +90,78 @@ def test_infinity_in_one_line_of_a_transform_excuses_no_wrong_value(monkeypatch,
     assert judge(call).verdict == Verdict.PASSED
     replace_results(monkeypatch, call.op, change)
     assert judge(call).verdict == Verdict.WRONG
+
+
+def test_a_failure_to_converge_excuses_no_wrong_value(monkeypatch):
+    matrices = torch.randn(2, 50, 50, generator=torch.Generator().manual_seed(0)) + 20 * torch.eye(
+        50
+    )
+    matrices[0, 1, 2] = math.inf
+    call = Call(aten.linalg_pinv.atol_rtol_tensor, (matrices,), {})
+    assert judge(call).verdict == Verdict.PASSED
+    for change in (lambda x: x * 1.01, lambda x: x.nan_to_num()):
+        with monkeypatch.context() as patch:
+            replace_results(patch, call.op, change)
+            assert judge(call).verdict != Verdict.PASSED
+
+
+def test_the_judge_makes_every_check_of_a_gradient():
+    judgement = judge_gradients(Point(Call(aten.sin.default, (X,), {})))
+    assert judgement.verdict == Verdict.PASSED
+    assert judgement.checks >= {Check.GRADIENT, Check.DIFFERENCES, Check.SECOND}
+
+
+def as_constant_plus(term):
+    """The same values as `y`, with the derivatives of `term`."""
+    ops = taper.ops.call
+
+    def change(x, y):
+        added = term(ops, x, y)
+        return ops("aten::add.Tensor", y.detach(), ops("aten::sub.Tensor", added, added.detach()))
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda x, y: y.detach(), "requires_grad"),
+        (as_constant_plus(lambda ops, x, y: ops("aten::mul.Scalar", y, 1.0001)), "first"),
+        (as_constant_plus(lambda ops, x, y: ops("aten::mul.Tensor", x, y.detach())), "second"),
+    ],
+)
+def test_the_judge_notices_wrong_derivatives(monkeypatch, change, message):
+    call = taper.ops.call
+
+    def changed(name, x, *rest):
+        result = call(name, x, *rest)
+        return change(x, result) if name == "aten::exp" else result
+
+    monkeypatch.setattr(taper.ops, "call", changed)
+    judgement = judge_gradients(Point(Call(aten.exp.default, (X,), {})))
+    assert judgement.verdict == Verdict.WRONG
+    assert message in judgement.detail
+
+
+@pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        (aten.linalg_vector_norm.default, (torch.zeros(3),)),
+        (aten.linalg_vector_norm.default, (torch.tensor([0.0, 2.0]), 0.5)),
+        (aten.linalg_vector_norm.default, (torch.zeros(3), 3)),
+        (aten.std.default, (torch.ones(4),)),
+        (aten.abs.default, (torch.zeros(2, dtype=torch.complex64),)),
+        (aten.sinc.default, (torch.zeros(2),)),
+        (aten.special_i1.default, (torch.zeros(2),)),
+        (aten.xlogy.Tensor, (torch.zeros(2), torch.tensor([0.0, 2.0]))),
+        (aten.fmax.default, (X, X.clone())),
+        (aten.median.default, (torch.tensor([1.0, 2.0, 2.0, 3.0]),)),
+        (aten.binary_cross_entropy.default, (torch.tensor([0.0, 1.0]), torch.tensor([1.0, 1.0]))),
+        (aten.smooth_l1_loss.default, (X, X + 1, 1, 0.0)),
+        (aten.hinge_embedding_loss.default, (torch.ones(2), -torch.ones(2))),
+        (aten.cdist.default, (X, X.clone(), 2.0, 1)),
+    ],
+)
+def test_gradients_at_zeros_and_ties(op, args):
+    judgement = judge_gradients(Point(Call(op, args, {})), twice=False)
+    assert judgement.verdict == Verdict.PASSED, judgement.detail
