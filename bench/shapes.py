@@ -16,7 +16,7 @@ import torch
 
 import taper
 
-GROWING = [(1, 64), (1, 128), (1, 256), (1, 384), (1, 512), (8, 128)]
+GROWING = [(1, 64), (1, 128), (1, 256), (1, 384), (1, 512), (8, 128), (16, 128), (8, 512)]
 
 
 def milliseconds(call: Callable[[], object]) -> float:

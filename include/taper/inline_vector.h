@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -19,30 +18,32 @@ class InlineVector {
  public:
   using value_type = T;
 
-  InlineVector() = default;
+  // Written out, so that `{}` does not zero the room either.
+  InlineVector() noexcept {}
   explicit InlineVector(size_t count, T value = T()) { resize(count, value); }
   InlineVector(ArrayRef<T> values) { append(values); }
   InlineVector(std::initializer_list<T> values) : InlineVector(ArrayRef<T>(values)) {}
-  InlineVector(const InlineVector& other) : inline_(other.inline_), size_(other.size_) {
-    if (other.spilled_ != nullptr) spill(other.spilled_, size_);
-  }
+  InlineVector(const InlineVector& other) { append(other); }
   InlineVector(InlineVector&& other) noexcept { *this = std::move(other); }
   ~InlineVector() { delete[] spilled_; }
 
   InlineVector& operator=(const InlineVector& other) {
-    if (this != &other) *this = InlineVector(other);
+    if (this == &other) return *this;
+    size_ = 0;
+    append(other);
     return *this;
   }
   InlineVector& operator=(InlineVector&& other) noexcept {
-    inline_ = other.inline_;
+    if (other.spilled_ == nullptr) return *this = other;
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
     std::swap(spilled_, other.spilled_);
+    if (this != &other) other.size_ = 0;
     return *this;
   }
 
-  T* data() { return spilled_ == nullptr ? inline_.data() : spilled_; }
-  const T* data() const { return spilled_ == nullptr ? inline_.data() : spilled_; }
+  T* data() { return spilled_ == nullptr ? inline_ : spilled_; }
+  const T* data() const { return spilled_ == nullptr ? inline_ : spilled_; }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   T* begin() { return data(); }
@@ -69,7 +70,6 @@ class InlineVector {
     reserve(size_ + values.size());
     T* next = end();
     size_ += values.size();
-    // A call of memcpy would take longer than these few elements do.
     for (const T& value : values) *next++ = value;
   }
   void insert_at(size_t index, T value) {
@@ -94,7 +94,9 @@ class InlineVector {
     capacity_ = capacity;
   }
 
-  std::array<T, Room> inline_{};
+  union {
+    T inline_[Room];
+  };
   size_t size_ = 0;
   size_t capacity_ = Room;
   T* spilled_ = nullptr;

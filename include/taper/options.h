@@ -22,36 +22,49 @@ enum class MemoryFormat : int8_t { Contiguous, Preserve, ChannelsLast, ChannelsL
 class TensorOptions {
  public:
   constexpr TensorOptions() = default;
-  constexpr TensorOptions(ScalarType dtype) : dtype_(dtype) {}
-  constexpr TensorOptions(TypeMeta dtype) : dtype_(dtype.toScalarType()) {}
-  constexpr TensorOptions(Device device) : device_(device) {}
-  constexpr TensorOptions(DeviceType device) : device_(device) {}
-  constexpr TensorOptions(DeviceType type, DeviceIndex index) : device_(Device(type, index)) {}
-  TensorOptions(const std::string& device) : device_(Device(device)) {}
+  constexpr TensorOptions(ScalarType dtype) { set(kDtype, dtype); }
+  constexpr TensorOptions(TypeMeta dtype) : TensorOptions(dtype.toScalarType()) {}
+  constexpr TensorOptions(Device device) {
+    set(kDeviceType, device.type());
+    set(kDeviceIndex, device.index());
+  }
+  constexpr TensorOptions(DeviceType device) : TensorOptions(Device(device)) {}
+  constexpr TensorOptions(DeviceType type, DeviceIndex index)
+      : TensorOptions(Device(type, index)) {}
+  TensorOptions(const std::string& device) : TensorOptions(Device(device)) {}
   // An array, since a pointer would also take the number 0.
   template <size_t Length>
-  TensorOptions(const char (&device)[Length]) : device_(Device(device)) {}
-  constexpr TensorOptions(Layout layout) : layout_(layout) {}
-  constexpr TensorOptions(MemoryFormat format) : memory_format_(format) {}
+  TensorOptions(const char (&device)[Length]) : TensorOptions(Device(device)) {}
+  constexpr TensorOptions(Layout layout) { set(kLayout, layout); }
+  constexpr TensorOptions(MemoryFormat format) { set(kFormat, format); }
 
-// `name(value)` gives a copy with that value. `has_name()` and `name_opt()` tell what is set.
-#define TAPER_OPTION(Type, name)                                                \
+#define TAPER_OPTION(Type, name, field)                                         \
   [[nodiscard]] constexpr TensorOptions name(std::optional<Type> value) const { \
-    TensorOptions changed = *this;                                              \
-    changed.name##_ = value;                                                    \
+    TensorOptions changed = without(field);                                     \
+    if (value) changed.set(field, *value);                                      \
     return changed;                                                             \
   }                                                                             \
-  constexpr bool has_##name() const { return name##_.has_value(); }             \
-  constexpr std::optional<Type> name##_opt() const { return name##_; }
+  constexpr bool has_##name() const { return has(field); }                      \
+  constexpr std::optional<Type> name##_opt() const {                            \
+    return has(field) ? std::optional(get<Type>(field)) : std::nullopt;         \
+  }
 
-  TAPER_OPTION(ScalarType, dtype)
-  TAPER_OPTION(Device, device)
-  TAPER_OPTION(Layout, layout)
-  TAPER_OPTION(MemoryFormat, memory_format)
-  TAPER_OPTION(bool, requires_grad)
-  // It is accepted, and changes nothing.
-  TAPER_OPTION(bool, pinned_memory)
+  TAPER_OPTION(ScalarType, dtype, kDtype)
+  TAPER_OPTION(Layout, layout, kLayout)
+  TAPER_OPTION(MemoryFormat, memory_format, kFormat)
+  TAPER_OPTION(bool, requires_grad, kRequiresGrad)
+  TAPER_OPTION(bool, pinned_memory, kPinned)
 #undef TAPER_OPTION
+
+  [[nodiscard]] constexpr TensorOptions device(std::optional<Device> value) const {
+    TensorOptions changed = without(kDeviceType).without(kDeviceIndex);
+    if (value) changed.bytes_ |= TensorOptions(*value).bytes_;
+    return changed;
+  }
+  constexpr bool has_device() const { return has(kDeviceType); }
+  constexpr std::optional<Device> device_opt() const {
+    return has_device() ? std::optional(device()) : std::nullopt;
+  }
 
   template <class T>
   constexpr TensorOptions& dtype() {
@@ -62,35 +75,62 @@ class TensorOptions {
   }
   TensorOptions device(const std::string& name) const { return device(Device(name)); }
 
-  TypeMeta dtype() const { return dtype_ ? TypeMeta(*dtype_) : get_default_dtype(); }
-  constexpr Device device() const { return device_.value_or(kCPU); }
+  TypeMeta dtype() const {
+    return has_dtype() ? TypeMeta(get<ScalarType>(kDtype)) : get_default_dtype();
+  }
+  constexpr Device device() const {
+    return {has_device() ? get<DeviceType>(kDeviceType) : kCPU, get<DeviceIndex>(kDeviceIndex)};
+  }
   constexpr DeviceIndex device_index() const { return device().index(); }
-  constexpr Layout layout() const { return layout_.value_or(kStrided); }
+  constexpr Layout layout() const { return layout_opt().value_or(kStrided); }
   constexpr bool is_sparse() const { return layout() == kSparse; }
-  constexpr bool requires_grad() const { return requires_grad_.value_or(false); }
-  constexpr bool pinned_memory() const { return pinned_memory_.value_or(false); }
+  constexpr bool requires_grad() const { return requires_grad_opt().value_or(false); }
+  constexpr bool pinned_memory() const { return pinned_memory_opt().value_or(false); }
   bool type_equal(TensorOptions other) const {
     return dtype() == other.dtype() && device().type() == other.device().type();
   }
 
   // What `other` sets takes the place of what is set here.
   constexpr TensorOptions merge_in(TensorOptions other) const {
-    if (!other.dtype_) other.dtype_ = dtype_;
-    if (!other.device_) other.device_ = device_;
-    if (!other.layout_) other.layout_ = layout_;
-    if (!other.memory_format_) other.memory_format_ = memory_format_;
-    if (!other.requires_grad_) other.requires_grad_ = requires_grad_;
-    if (!other.pinned_memory_) other.pinned_memory_ = pinned_memory_;
+    TensorOptions kept = other.has_device() ? without(kDeviceIndex) : *this;
+    for (const Field field : {kDtype, kDeviceType, kLayout, kFormat, kRequiresGrad, kPinned}) {
+      if (other.has(field)) kept = kept.without(field);
+    }
+    other.bytes_ |= kept.bytes_;
     return other;
   }
 
  private:
-  std::optional<ScalarType> dtype_;
-  std::optional<Device> device_;
-  std::optional<Layout> layout_;
-  std::optional<MemoryFormat> memory_format_;
-  std::optional<bool> requires_grad_;
-  std::optional<bool> pinned_memory_;
+  // Each has a byte of one word, which holds its value plus 1, or 0 if it is not set. Options then
+  // stay in a register; as a struct of optionals they cost a small op a third of its time.
+  enum Field : uint8_t {
+    kDtype,
+    kDeviceType,
+    kDeviceIndex,
+    kLayout,
+    kFormat,
+    kRequiresGrad,
+    kPinned
+  };
+
+  constexpr uint8_t byte(Field field) const { return static_cast<uint8_t>(bytes_ >> (8 * field)); }
+  constexpr bool has(Field field) const { return byte(field) != 0; }
+  template <class T>
+  constexpr T get(Field field) const {
+    return static_cast<T>(byte(field) - 1);
+  }
+  // The field is not set yet.
+  template <class T>
+  constexpr void set(Field field, T value) {
+    bytes_ |= uint64_t{static_cast<uint8_t>(static_cast<int>(value) + 1)} << (8 * field);
+  }
+  constexpr TensorOptions without(Field field) const {
+    TensorOptions changed = *this;
+    changed.bytes_ &= ~(uint64_t{0xff} << (8 * field));
+    return changed;
+  }
+
+  uint64_t bytes_ = 0;
 };
 
 constexpr TensorOptions dtype(ScalarType type) { return type; }

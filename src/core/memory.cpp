@@ -19,8 +19,12 @@ constexpr size_t kCachedFrom = size_t{32} << 10;
 constexpr size_t kKeptScratchBytes = size_t{8} << 20;
 #endif
 
+constexpr size_t kPrefaultedFrom = size_t{128} << 10;
+
 void* heap_block(size_t bytes) {
-  return ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
+  void* const data = ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
+  if (data != nullptr && bytes >= kPrefaultedFrom) platform::prefault(data, bytes);
+  return data;
 }
 
 void free_heap_block(void* data, size_t /*bytes*/) {

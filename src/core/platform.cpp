@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <set>
 #include <string>
 
@@ -88,6 +89,13 @@ void* map_memory(size_t bytes) {
 }
 
 void unmap_memory(void* data, size_t bytes) { munmap(data, bytes); }
+
+void prefault(void* data, size_t bytes) {
+  constexpr int kPopulateWrite = 23;  // older headers lack the name, and older kernels ignore it
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  if (std::align(page, page, data, bytes) != nullptr)
+    madvise(data, bytes / page * page, kPopulateWrite);
+}
 
 int usable_cores() { return std::max(1, std::min(affinity_cores(), cgroup_cores())); }
 

@@ -15,6 +15,8 @@ inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 // Fresh pages, huge where the system allows. Null when memory runs out.
 void* map_memory(size_t bytes);
 void unmap_memory(void* data, size_t bytes);
+// Faults in the pages of a block that is about to be written, which is cheaper all at once.
+void prefault(void* data, size_t bytes);
 
 // The physical cores that this process may use, given its affinity and its cgroup's quota.
 int usable_cores();

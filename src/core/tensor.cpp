@@ -13,8 +13,7 @@ Tensor with_new_storage(std::shared_ptr<TensorImpl> tensor, int64_t elements,
                         const TensorOptions& options) {
   tensor->dtype = options.dtype();
   const size_t bytes = elements * elementSize(tensor->dtype);
-  const std::optional<Device> asked = options.device_opt();
-  const Device device = resolve(asked ? *asked : default_device());
+  const Device device = resolve(options.has_device() ? options.device() : default_device());
   tensor->storage = is_recording() ? std::make_shared<Storage>(bytes, nullptr, device)
                                    : new_storage(bytes, device);
   return Tensor(std::move(tensor));
@@ -31,7 +30,7 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
               geometry.offset, " does not fit in a storage of ", capacity, " elements");
   // An empty view points at nothing, so its offset may not lead outside the storage either.
   geometry.offset = std::min(geometry.offset, capacity);
-  auto tensor = std::make_shared<TensorImpl>();
+  auto tensor = std::make_shared_for_overwrite<TensorImpl>();
   tensor->storage = std::move(storage);
   tensor->geometry = std::move(geometry);
   tensor->dtype = dtype;
@@ -40,8 +39,13 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
 
 Tensor untracked_alias(const Tensor& tensor) {
   const TensorImpl& impl = tensor.impl();
-  return Tensor(std::make_shared<TensorImpl>(
-      TensorImpl{impl.storage, impl.geometry, impl.dtype, impl.is_number, impl.route}));
+  auto alias = std::make_shared_for_overwrite<TensorImpl>();
+  alias->storage = impl.storage;
+  alias->geometry = impl.geometry;
+  alias->dtype = impl.dtype;
+  alias->is_number = impl.is_number;
+  alias->route = impl.route;
+  return Tensor(std::move(alias));
 }
 
 Tensor detail::untracked_view(const Tensor& parent, Geometry geometry, ScalarType dtype) {
@@ -90,14 +94,14 @@ Tensor complex_part(const Tensor& tensor, int64_t part) {
 }
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
-  auto tensor = std::make_shared<TensorImpl>();
+  auto tensor = std::make_shared_for_overwrite<TensorImpl>();
   tensor->geometry.sizes.append(sizes);
   tensor->geometry.strides.append(strides);
   return with_new_storage(std::move(tensor), extent(sizes, strides), options);
 }
 
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options) {
-  auto tensor = std::make_shared<TensorImpl>();
+  auto tensor = std::make_shared_for_overwrite<TensorImpl>();
   tensor->geometry.sizes.append(sizes);
   tensor->geometry.strides = contiguous_strides(sizes);
   return with_new_storage(std::move(tensor), element_count(sizes), options);

@@ -86,8 +86,8 @@ Tensor linspace_between(const Start& start, const End& end, int64_t steps, Tenso
 
 Tensor empty(IntArrayRef size, TensorOptions options, Format memory_format) {
   if (!memory_format) memory_format = options.memory_format_opt();
-  return empty_strided(size, format_strides(size, memory_format.value_or(MemoryFormat::Contiguous)),
-                       options);
+  if (!memory_format) return finished(new_tensor(size, plain(options)), options);
+  return empty_strided(size, format_strides(size, *memory_format), options);
 }
 
 Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options) {

@@ -262,7 +262,7 @@ constexpr size_t kShortRunValues = 16;
 // Whether the chain is so little work on such plain operands that tiling it would cost more.
 bool is_short_run(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
   const auto is_plain = [&](const Operand& operand) {
-    return operand.dtype == chain.compute && operand.is_contiguous();
+    return operand.dim() <= 2 || operand.is_contiguous();
   };
   return count * elementSize(chain.compute) <= kShortRunBytes && !chain.steps.empty() &&
          value_count(chain, inputs) <= kShortRunValues && output.is_contiguous() &&
@@ -272,6 +272,20 @@ bool is_short_run(const Chain& chain, Operands inputs, const Operand& output, in
 void run_short(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
   alignas(kAlignment) std::byte registers[kShortRunValues][kShortRunBytes];
   const size_t first_step = chain.constants.size();
+  std::array<const void*, kShortRunValues> places;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Operand& input = inputs[i];
+    const bool is_run = input.is_contiguous();
+    places[i] = input.data;
+    if (is_run && input.dtype == chain.compute) continue;
+    const int64_t rows = is_run || input.dim() == 1 ? 1 : input.size(0);
+    const int64_t columns = is_run ? count : input.size(-1);
+    void* const room = registers[kShortRunValues - 1 - i];
+    load_block({input.data, input.dtype, rows, columns, is_run ? 0 : input.stride(0),
+                is_run ? 1 : input.stride(-1)},
+               chain.compute, room, columns);
+    places[i] = room;
+  }
   for (size_t i = 0; i < first_step; ++i)
     splat(chain.constants[i], chain.compute, count, registers[i]);
   const bool is_direct = output.dtype == chain.compute;
@@ -282,7 +296,7 @@ void run_short(const Chain& chain, Operands inputs, const Operand& output, int64
       const auto [kind, index] = step.arguments[j];
       tile.inputs[j].data =
           kind == Chain::Source::kInput
-              ? inputs[index].data
+              ? places[index]
               : registers[kind == Chain::Source::kStep ? first_step + index : index];
     }
     tile.output =
