@@ -231,6 +231,69 @@ class PhasedConvolution {
   bool is_final_ = false;
 };
 
+// Whether phases would mostly multiply padding or fill idle lanes, as for a small input or few output
+// channels. A plan keeps them, since it packs their weights and fuses what follows.
+bool suits_spreading(const Tensor& input, const Tensor& weight, const Sweep& sweep) {
+  constexpr int64_t kLanes = 16;
+  constexpr int64_t kMostProducts = int64_t{1} << 24;
+  // Adding one product to its output takes as long as this many multiply-adds.
+  constexpr double kCostOfAdding = 48;
+  if (is_recording() || !input.is_cpu() || input.scalar_type() != kFloat || sweep.groups > 1 ||
+      input.numel() == 0 || weight.numel() == 0) {
+    return false;
+  }
+  const int64_t depth = weight.size(0);
+  if (input.numel() / depth > kMostProducts / (weight.numel() / depth)) return false;
+  double waste = 1;
+  double columns = double(weight.size(1));
+  for (int64_t i = 0; i + 2 < input.dim(); ++i) {
+    waste *= double(sweep.output_size[i]) / double(input.size(i + 2)) / double(sweep.axes[i].stride);
+    columns *= double(sweep.axes[i].stride);
+  }
+  return waste * std::max(kLanes / columns, 1.0) * double(depth) > double(depth) + kCostOfAdding;
+}
+
+// Adds `products` [batch, channels, positions..., taps...] to the outputs, from this axis on.
+void add_taps(const Tensor& products, const Tensor& output, const Sweep& sweep, int64_t index) {
+  const int64_t dim = index + 2;
+  if (dim == output.dim()) {
+    output.add_(products);
+    return;
+  }
+  const auto& [stride, padding, dilation] = sweep.axes[index];
+  for (int64_t tap = 0; tap < products.size(output.dim()); ++tap) {
+    const int64_t offset = tap * dilation - padding;
+    const int64_t first = ceil_div(std::max<int64_t>(-offset, 0), stride);
+    const int64_t room = std::max<int64_t>(output.size(dim) - offset, 0);
+    const int64_t end = std::min(products.size(dim), ceil_div(room, stride));
+    if (first >= end) continue;
+    add_taps(products.select(output.dim(), tap).slice(dim, first, end),
+             output.slice(dim, first * stride + offset, (end - 1) * stride + offset + 1, stride), sweep, index + 1);
+  }
+}
+
+// Multiplies each input pixel by the whole weight, and adds each product where it belongs. The longer
+// of the batch and the channels lies innermost, so that the additions have long runs.
+Tensor spread_products(const Tensor& input, const Tensor& weight, const Tensor& bias, const Sweep& sweep) {
+  const int64_t rank = input.dim();
+  const bool by_channels = weight.size(1) >= input.size(0);
+  const Tensor pixels = input.movedim(1, -1).movedim(0, by_channels ? 0 : -2);
+  const Tensor taps = weight.movedim(1, -1);
+  const Tensor left = pixels.flatten(0, -2);
+  const Tensor right = taps.flatten(1);
+  const Tensor products = (by_channels ? left.mm(right) : right.t().mm(left.t()).t())
+                              .unflatten(1, taps.sizes().slice(1))
+                              .unflatten(0, pixels.sizes().slice(0, rank - 1))
+                              .movedim(by_channels ? 0 : rank - 2, 0)
+                              .movedim(-1, 1);
+  Dims sizes{input.size(0), weight.size(1)};
+  sizes.append(sweep.output_size);
+  const Tensor sums = new_tensor(sizes, dense_strides_like(sizes, products.strides().slice(0, rank)), input.options());
+  sums.movedim(1, -1).copy_(bias.defined() ? bias : input.new_zeros({1}));
+  add_taps(products, sums, sweep, 0);
+  return rearranged(sums, sweep.channels_last);
+}
+
 }  // namespace
 
 Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias, const Sweep& sweep) {
@@ -255,7 +318,8 @@ Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tens
                            const Sweep& sweep) {
   return as_one_step(
       ConvolutionDerivative{.sweep = sweep, .is_transposed = true}, {input, weight, bias}, [&] {
-        if (has_like_phases(weight, sweep))
+        if (suits_spreading(input, weight, sweep)) return spread_products(input, weight, bias, sweep);
+if (has_like_phases(weight, sweep))
           return PhasedConvolution(weight, sweep).run(input, bias);
         const Tensor outputs_first =
             weight.unflatten(0, {sweep.groups, weight.size(0) / sweep.groups})

@@ -6,6 +6,8 @@ from harness import assert_matches
 from torch import nn
 from torch.nn import functional
 
+import taper
+
 aten = torch.ops.aten
 FORMATS = {4: torch.channels_last, 5: torch.channels_last_3d}
 CASES = pytest.mark.parametrize(
@@ -163,3 +165,22 @@ def test_gradients(rank):
 
     x = whole_numbers(2, 6, *(8, 7, 6)[:rank])
     assert_matches(function, x, whole_numbers(6, 6, *(3, 2, 3)[:rank]))
+
+
+@pytest.mark.parametrize("batch", [1, 5])
+@pytest.mark.parametrize(
+    ("size", "kernel", "stride", "padding", "extra", "dilation"),
+    [
+        ([1, 1], [4, 4], [1, 1], [0, 0], [0, 0], [1, 1]),
+        ([3, 5], [4, 3], [2, 1], [1, 2], [1, 0], [1, 2]),
+        ([6], [5], [2], [3], [1], [3]),
+        ([2, 1, 3], [2, 3, 2], [1, 1, 2], [0, 1, 0], [0, 0, 1], [1, 1, 1]),
+    ],
+)
+def test_eager_transposed_convolution_to_few_channels(
+    batch, size, kernel, stride, padding, extra, dilation
+):
+    tensors = whole_numbers(batch, 96, *size), whole_numbers(96, 2, *kernel), whole_numbers(2)
+    arguments = (*tensors, stride, padding, dilation, True, extra, 1)
+    result = torch.from_dlpack(taper.ops.call("aten::convolution", *arguments))
+    torch.testing.assert_close(result, aten.convolution(*arguments), rtol=0, atol=0, check_stride=False)
