@@ -38,6 +38,8 @@ struct TensorImpl {
   bool requires_grad = false;  // so does a view whose base does
   // What a write to this view changes too. It is no view itself, and is set only in grad mode.
   std::shared_ptr<TensorImpl> base;
+  // The same for a view that autograd did not see being made, and so cannot follow a write through.
+  std::weak_ptr<TensorImpl> unseen_base;
   std::shared_ptr<autograd::History> history;
 };
 

@@ -88,8 +88,8 @@ class Pass final : public Backward {
     TAPER_CHECK(edge, "expected a tensor that requires grad, got ", root,
                 ", which does not require grad and does not have a grad_fn");
     if (gradient.defined()) {
-      TAPER_CHECK(gradient.sizes() == root.sizes() && gradient.is_complex() == root.is_complex(),
-                  "expected a gradient like ", root, ", got ", gradient);
+      TAPER_CHECK(gradient.is_complex() == root.is_complex(), "expected a gradient like ", root,
+                  ", got ", gradient);
     } else {
       TAPER_CHECK(root.numel() == 1 && !root.is_complex(),
                   "grad can be implicitly created only for real scalar outputs, got ", root);
@@ -202,6 +202,7 @@ class Pass final : public Backward {
     Tensor& gradient = current_.gradients[index];
     if (!gradient.defined()) return;
     const Step::Output& output = step().outputs[index];
+    if (!output.hooks.empty()) gradient = densified(gradient);
     // A hook may add or remove hooks.
     for (const Hook& hook : std::vector(output.hooks)) {
       Tensor replacement = hook ? hook(gradient) : Tensor();
@@ -215,7 +216,7 @@ class Pass final : public Backward {
     for (auto [place, end] = target_places_.equal_range(&step()); place != end; ++place) {
       if (targets_[place->second].output != index) continue;
       is_target = true;
-      if (!fills_grads_) captured_[place->second] = gradient;
+      if (!fills_grads_) captured_[place->second] = densified(gradient);
     }
     const Tensor owner(output.owner.lock());
     if (!owner.requires_grad()) return;

@@ -18,6 +18,16 @@ std::optional<size_t> place_in(const variable_list& tensors, const Tensor& tenso
   return found - tensors.begin();
 }
 
+Tensor own_alias(const Tensor& result, const variable_list& arguments) {
+  Tensor alias = untracked_alias(result);
+  for (const Tensor& argument : arguments) {
+    if (!argument.requires_grad() || !argument.is_alias_of(result)) continue;
+    alias.impl().unseen_base =
+        argument.impl().base ? argument.impl().base : argument.getIntrusivePtr();
+  }
+  return alias;
+}
+
 }  // namespace
 
 // It has an input for each argument of forward, tensor or not.
@@ -47,11 +57,13 @@ class CustomStep final : public Step {
       TAPER_CHECK(place_in(results, tensor), name(), " marked ", tensor,
                   " as dirty, so its forward must return it");
       if (is_tracked) check_overwritable(tensor);
+      // Forward may have written through a pointer.
+      tensor.impl().storage->write(tensor.impl().route);
     }
     for (Tensor& result : results) {
       const bool is_constant = !is_tracked || place_in(constants_, result);
       // Forward may return what has a place in the graph already.
-      if (result.defined() && !place_in(dirty_, result)) result = result.detach();
+      if (result.defined() && !place_in(dirty_, result)) result = own_alias(result, arguments);
       if (is_constant) {
         outputs.push_back({Shape(result)});
       } else {
@@ -72,7 +84,7 @@ class CustomStep final : public Step {
   void derive(Backward& pass) override {
     variable_list gradients;
     for (size_t i = 0; i < outputs.size(); ++i) {
-      gradients.push_back(gives_zeros_ ? pass.gradient_or_zeros(i) : pass.gradient(i));
+      gradients.push_back(densified(gives_zeros_ ? pass.gradient_or_zeros(i) : pass.gradient(i)));
     }
     wanted_.clear();
     for (size_t i = 0; i < inputs.size(); ++i) wanted_.push_back(pass.wants(i));

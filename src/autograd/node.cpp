@@ -112,6 +112,9 @@ void check_overwritable(const Tensor& tensor) {
   TAPER_CHECK(!root.requires_grad || !root.history->is_leaf, tensor.impl().base ? "a view of " : "",
               "a leaf Variable that requires grad is being used in an in-place operation: ", tensor,
               "; hold a NoGradGuard to update it");
+  TAPER_CHECK(
+      root.unseen_base.expired(), "a view that was created in no_grad mode, or returned by a ",
+      "Function, is being modified inplace with grad mode enabled: ", tensor, "; clone it first");
 }
 
 void add_output(const std::shared_ptr<Step>& step, const Tensor& tensor) {

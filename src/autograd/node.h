@@ -100,7 +100,7 @@ std::vector<Step::Input> inputs_from(TensorList tensors);
 // Makes `edge` the origin of the tensor's values, and changes nothing else.
 void set_origin(TensorImpl& tensor, Edge edge);
 
-// Throws for a leaf that requires a gradient, and for a view of one.
+// Throws for a leaf that requires a gradient, for a view of one, and for an unseen view.
 void check_overwritable(const Tensor& tensor);
 
 // Adds an output to the step, and makes it the origin of the tensor, which the step wrote. If that
@@ -114,6 +114,12 @@ inline bool is_differentiable(const Tensor& tensor) {
 
 // Whether nothing else can see the tensor's elements, so that a pass may change them.
 bool is_sole_owner(const Tensor& tensor);
+
+// A gradient that users' code may write to, view in any shape, or read through a pointer.
+inline Tensor densified(const Tensor& gradient) {
+  const bool is_plain = !gradient.defined() || is_dense(gradient.sizes(), gradient.strides());
+  return is_plain ? gradient : gradient.contiguous();
+}
 
 // Lets `launch` and the view ops reach autograd from now on.
 void install_tracker();

@@ -35,6 +35,7 @@ const Tensor& TensorBase::set_requires_grad(bool on) const {
               "only floating-point and complex tensors can require grad, got ", *this);
   tensor.requires_grad = on;
   tensor.base = nullptr;
+  tensor.unseen_base.reset();
   if (autograd::History& history = history_of(tensor); !history.edge) {
     autograd::install_tracker();
     history.edge = {std::make_shared<LeafStep>(), 0};
@@ -107,6 +108,7 @@ Tensor& TensorBase::detach_() const {
   if (!is_leaf() && tensor.history) *tensor.history = {.grad = grad()};
   tensor.requires_grad = false;
   tensor.base = nullptr;
+  tensor.unseen_base.reset();
   return const_cast<Tensor&>(as_tensor(*this));
 }
 

@@ -36,8 +36,14 @@ constinit std::atomic<Tracker*> Tracker::installed{nullptr};
 
 bool Tracker::concerns(TensorList inputs, TensorList outputs) {
   const auto requires_grad = [](const Tensor& tensor) { return tensor.requires_grad(); };
+  const auto changes_tracked = [](const Tensor& tensor) {
+    if (!tensor.defined()) return false;
+    const TensorImpl& root = tensor.impl().base ? *tensor.impl().base : tensor.impl();
+    const std::shared_ptr<TensorImpl> unseen = root.unseen_base.lock();
+    return tensor.requires_grad() || (unseen && unseen->requires_grad);
+  };
   return (std::ranges::any_of(inputs, requires_grad) ||
-          std::ranges::any_of(outputs, requires_grad)) &&
+          std::ranges::any_of(outputs, changes_tracked)) &&
          records_gradients && !is_recording();
 }
 

@@ -235,6 +235,9 @@ auto as_one_step(const Step& step, TensorList inputs, const Compute& compute) {
     const NoGradGuard no_grad;
     return compute();
   }();
+  for (const Tensor& result : TensorList(results)) {
+    if (result.defined()) result.impl().unseen_base.reset();
+  }
   tracker->track(make_primitive(step), inputs, results, [] {});
   return results;
 }

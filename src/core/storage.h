@@ -55,6 +55,9 @@ class Storage {
     return const_cast<std::byte*>(read());
   }
 
+  // Makes stale the plans that took it as a constant.
+  void touch() { increment(writes_); }
+
   uint64_t version(Route route) const {
     return versions_[size_t(route)].load(std::memory_order_relaxed);
   }

@@ -52,7 +52,14 @@ Tensor detail::untracked_view(const Tensor& parent, Geometry geometry, ScalarTyp
   const TensorImpl& from = parent.impl();
   Tensor view = tensor_on(from.storage, dtype, std::move(geometry));
   view.impl().route = from.route;
-  if (GradMode::is_enabled()) view.impl().base = from.base ? from.base : parent.getIntrusivePtr();
+  const std::shared_ptr<TensorImpl>& root = from.base ? from.base : parent.getIntrusivePtr();
+  if (GradMode::is_enabled()) {
+    view.impl().base = root;
+  } else if (root->unseen_base.expired()) {
+    view.impl().unseen_base = root;
+  } else {
+    view.impl().unseen_base = root->unseen_base;
+  }
   return view;
 }
 
@@ -66,11 +73,11 @@ Tensor make_view(const Tensor& parent, Geometry geometry) {
 
 void take_elements(const Tensor& self, const Tensor& other) {
   TensorImpl& impl = self.impl();
-  // A plan may have taken the old elements as a constant.
-  if (!impl.storage->is_shape_only()) impl.storage->write(Route::kData);
+  impl.storage->touch();
   if (impl.storage != other.impl().storage) {
     other.impl().storage->keep_original();
     impl.base = nullptr;
+    impl.unseen_base.reset();
   } else if (Tracker* tracker = Tracker::of(self)) {
     tracker->track_change(self, other);
   }

@@ -91,12 +91,24 @@ class PlannedCall final : public Step {
       return placeholders_.emplace_back(untracked_alias(original.toTensor()));
     });
     arguments_ = copier.copy_all(arguments.values);
+    for (const Snapshot* snapshot : {&arguments, state_.get()}) {
+      for (const Tensor& tensor : snapshot->tensors) {
+        if (!tensor.defined()) continue;
+        const StoragePtr& storage = tensor.impl().storage;
+        data_versions_.emplace_back(storage, storage->version(Route::kData));
+      }
+    }
   }
 
   std::string name() const override { return "the call of a loaded model"; }
 
   void derive(Backward& pass) override {
     const bool creates_graph = GradMode::is_enabled();
+    if (const std::shared_ptr<LoadedModel> model = model_.lock()) model->calls.note_backward();
+    TAPER_CHECK(
+        !was_written_through_data(),
+        "a tensor of the model or an argument changed between the call and its first backward ",
+        "pass; call the model again, since it records from now on");
     std::vector<Tensor> stand_ins;
     std::vector<Tensor> wanted;
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -124,6 +136,7 @@ class PlannedCall final : public Step {
     state_ = nullptr;
     arguments_.clear();
     placeholders_.clear();
+    data_versions_.clear();
   }
 
  private:
@@ -131,10 +144,22 @@ class PlannedCall final : public Step {
     std::vector<Input> kept;
     kept.reserve(arguments.tensors.size() + state.tensors.size());
     for (const Snapshot* snapshot : {&arguments, &state}) {
-      for (const Tensor& tensor : snapshot->tensors)
-        kept.push_back({autograd::edge_of(tensor), Shape(tensor), autograd::KeptTensor(tensor)});
+      for (const Tensor& tensor : snapshot->tensors) {
+        // The caller may refill or free a buffer of its own, unnoticed.
+        const bool may_change =
+            snapshot == &arguments && tensor.defined() && tensor.impl().storage->is_exposed();
+        kept.push_back({autograd::edge_of(tensor), Shape(tensor),
+                        autograd::KeptTensor(may_change ? tensor.detach().clone() : tensor)});
+      }
     }
     return kept;
+  }
+
+  // A kept tensor overlooks writes through `data()`, but a replay would give another result.
+  bool was_written_through_data() const {
+    return std::ranges::any_of(data_versions_, [](const auto& entry) {
+      return entry.first->version(Route::kData) != entry.second;
+    });
   }
 
   // Each has a step of its own, at which the inner pass stops. Otherwise it would run the tensor's
@@ -146,10 +171,7 @@ class PlannedCall final : public Step {
 
   // The differentiable results, with recording.
   std::vector<Tensor> replay(const std::vector<Tensor>& stand_ins) const {
-    if (const std::shared_ptr<LoadedModel> model = model_.lock()) {
-      model->calls.note_backward();
-      keep_originals(*model, *state_);
-    }
+    if (const std::shared_ptr<LoadedModel> model = model_.lock()) keep_originals(*model, *state_);
     std::map<const void*, Tensor> by_identity;
     for (const std::vector<Tensor>* tensors : {&placeholders_, &state_->tensors}) {
       for (const Tensor& tensor : *tensors)
@@ -192,6 +214,7 @@ class PlannedCall final : public Step {
   std::shared_ptr<const Snapshot> state_;
   std::vector<IValue> arguments_;
   std::vector<Tensor> placeholders_;  // the tensors of those
+  std::vector<std::pair<StoragePtr, uint64_t>> data_versions_;
 };
 
 // Nothing, if the call would have had an effect.
@@ -221,6 +244,12 @@ void attach(const std::shared_ptr<Step>& step, const Snapshot& arguments,
 
 std::shared_ptr<const Snapshot> CallHistory::snapshot_of(const IValue& module) {
   const std::lock_guard lock(mutex_);
+  // Each holds its module, and a program may call a new copy each time.
+  constexpr size_t kMostModules = 64;
+  if (snapshots_.size() > kMostModules) {
+    snapshots_.clear();
+    with_effects_.clear();
+  }
   std::shared_ptr<const Snapshot>& snapshot = snapshots_[ivalue::identity_of(module)];
   if (!snapshot || snapshot->is_stale()) snapshot = std::make_shared<Snapshot>(module);
   return snapshot;

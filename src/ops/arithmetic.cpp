@@ -86,13 +86,13 @@ Formula pow_number(const Term& x, const Scalar& exponent) {
   // Roots differ from powers at -0 and -infinity, and PyTorch takes none for float16.
   const bool is_root = (power == 0.5 || power == -0.5) && formula.dtype() != kHalf;
   if (is_root) {
-    formula.apply(power > 0 ? kSqrt : kRsqrt, {x});
+    formula.apply(power > 0 ? kPowerHalf : kPowerMinusHalf, {x});
   } else if (power == 2 || power == 3 || power == -2) {
     const auto square = formula.apply(kMultiply, {x, x});
     if (power == 3) formula.apply(kMultiply, {square, x});
     if (power == -2) formula.apply(kReciprocal, {square});
   } else if (power == -1) {
-    formula.apply(kReciprocal, {x});
+    formula.apply(kPowerMinusOne, {x});
   } else {
     check_storable(exponent, formula.dtype());
     formula.apply(kPower, {x, exponent});

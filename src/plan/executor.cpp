@@ -116,7 +116,7 @@ class Executor::Call final : public program::Interpreter {
 
  private:
   void run_block(const program::Block& block, Frame& frame) override {
-    if (!block.empty()) run_region(region_for(block, frame), frame);
+    if (!block.empty()) run_region(*region_for(block, frame), frame);
   }
 
   IValue run_callee(const Instruction& instruction, ArrayRef<IValue> arguments) override {
@@ -142,16 +142,19 @@ class Executor::Call final : public program::Interpreter {
     }
   }
 
-  Region& region_for(const program::Block& block, const Frame& frame) {
+  std::shared_ptr<Region> region_for(const program::Block& block, const Frame& frame) {
     const std::pair key(&block, frame.module);
     {
       const std::shared_lock lock(executor_.mutex_);
       const auto found = executor_.regions_.find(key);
-      if (found != executor_.regions_.end()) return *found->second;
+      if (found != executor_.regions_.end()) return found->second;
     }
-    auto region = std::make_unique<Region>(frame.function, block, executor_.workspace_);
+    auto region = std::make_shared<Region>(frame.function, block, executor_.workspace_);
     const std::lock_guard lock(executor_.mutex_);
-    return *executor_.regions_.try_emplace(key, std::move(region)).first->second;
+    // A program that calls a new copy of a module each time would add regions without end.
+    constexpr size_t kMostRegions = 8192;
+    if (executor_.regions_.size() >= kMostRegions) executor_.regions_.clear();
+    return executor_.regions_.try_emplace(key, std::move(region)).first->second;
   }
 
   Executor& executor_;

@@ -39,7 +39,7 @@ class Executor {
   Workspace workspace_;
   std::shared_mutex mutex_;
   // Modules of one class share their code, but not their weights and so not their plans.
-  std::map<std::pair<const program::Block*, const void*>, std::unique_ptr<Region>> regions_;
+  std::map<std::pair<const program::Block*, const void*>, std::shared_ptr<Region>> regions_;
 };
 
 }  // namespace taper::plan

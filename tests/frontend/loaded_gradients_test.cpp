@@ -90,6 +90,20 @@ TEST(LoadedGradients, NoticeAWriteBeforeBackward) {
   EXPECT_THAT([&] { y.sum().backward(); }, fails_with("inplace"));
 }
 
+TEST(LoadedGradients, NeverReplayOtherValues) {
+  const jit::Module model = linear();
+  std::array buffer{1.0F, 2.0F};
+  const Tensor y = call(model, from_blob(buffer.data(), {2}));
+  buffer.fill(0);
+  y.sum().backward();
+  EXPECT_THAT(values_of(model.parameters()[0].grad()), ElementsAre(1, 2, 1, 2));
+
+  const jit::Module changed = linear();
+  const Tensor z = call(changed);
+  changed.parameters()[0].data().add_(1);
+  EXPECT_THAT([&] { z.sum().backward(); }, fails_with("call the model again"));
+}
+
 TEST(LoadedGradients, AreAbsentFromAFrozenModel) {
   const jit::Module model = linear();
   const jit::Module frozen = jit::freeze(model);

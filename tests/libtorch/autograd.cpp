@@ -97,6 +97,20 @@ void errors() {
   show_throws("a second pass", [&] { square.backward(); });
   show_throws("a third pass", [&] { square.backward(); });
   show("after all", x.grad());
+  show_throws("a view from no-grad mode", [&] {
+    const Tensor y = x * 1;
+    const auto unseen = [&] {
+      const torch::NoGradGuard no_grad;
+      return y.slice(0, 0, 2);
+    };
+    unseen().mul_(3);
+  });
+  show_throws("a gradient of one element", [&] { x.sum().backward(torch::ones({1})); });
+  show_throws("overwritten root", [&] { x.abs().pow(0.5).add_(1).sum().backward(); });
+  show_throws("writing a mean's gradient",
+              [&] { torch::autograd::grad({x.mean()}, {x})[0].add_(1); });
+  show_throws("joining nothing",
+              [&] { torch::cat({leaf({0, 4}), leaf({0, 4})}).sum().backward(); });
 }
 
 void hooks_and_modes() {
@@ -164,6 +178,10 @@ void custom_functions() {
   derive("all outputs", [](const Tensor& x) {
     const variable_list y = ScaledExp::apply(x, 0.5, torch::ones({1}));
     return y[0] * y[1] + y[2];
+  });
+  show_throws("writing a returned input", [] {
+    const Tensor x = leaf({2}) * 1;
+    ScaledExp::apply(x, 1, x)[2].mul_(3);
   });
   derive("dirty view", [](const Tensor& x) {
     const Tensor y = x.sin();

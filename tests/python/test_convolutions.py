@@ -183,4 +183,6 @@ def test_eager_transposed_convolution_to_few_channels(
     tensors = whole_numbers(batch, 96, *size), whole_numbers(96, 2, *kernel), whole_numbers(2)
     arguments = (*tensors, stride, padding, dilation, True, extra, 1)
     result = torch.from_dlpack(taper.ops.call("aten::convolution", *arguments))
-    torch.testing.assert_close(result, aten.convolution(*arguments), rtol=0, atol=0, check_stride=False)
+    torch.testing.assert_close(
+        result, aten.convolution(*arguments), rtol=0, atol=0, check_stride=False
+    )

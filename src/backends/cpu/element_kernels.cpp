@@ -363,5 +363,8 @@ constexpr ElementKernel kSoftplus = Kernel("softplus")
 constexpr ElementKernel kRaise = kMaximum;
 constexpr ElementKernel kLower = kMinimum;
 constexpr ElementKernel kOpenClamp = kClamp;
+constexpr ElementKernel kPowerHalf = kSqrt;
+constexpr ElementKernel kPowerMinusHalf = kRsqrt;
+constexpr ElementKernel kPowerMinusOne = kReciprocal;
 
 }  // namespace taper::cpu::kernels

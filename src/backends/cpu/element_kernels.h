@@ -39,5 +39,8 @@ extern const ElementKernel kSoftplus;   // parameters: beta, threshold
 // Twins of kMaximum, kMinimum and kClamp, which differ only in the derivative at a tie: the first
 // argument of the first two gets the whole gradient, and that of the last gets none.
 extern const ElementKernel kRaise, kLower, kOpenClamp;
+// Twins of kSqrt, kRsqrt and kReciprocal for `pow`, whose derivative reads the input and not the
+// result.
+extern const ElementKernel kPowerHalf, kPowerMinusHalf, kPowerMinusOne;
 
 }  // namespace taper::cpu::kernels
