@@ -61,11 +61,12 @@ GRADIENT_DIFFERENCES = [
         "taper's gradient fits finite differences, and PyTorch's does not. PyTorch passes a "
         "gradient through in-place logical ops, disregards the storage offset in "
         "`as_strided_scatter`, takes the old noise in `rrelu_with_noise_functional`, has other "
-        "bins in the gradient of `ps_roi_pool` than in its result, and derives some backward ops "
-        "as parts of their forward ones.",
+        "bins in the gradient of `ps_roi_pool` than in its result, leaves out the scale of "
+        "`native_dropout` if `train` is None, and derives some backward ops as parts of their "
+        "forward ones.",
         Verdict.WRONG,
         r"logical_(and|or|xor|not)_|as_strided_scatter|rrelu_with_noise_functional"
-        r"|native_(layer|group)_norm_backward|embedding_dense_backward|ps_roi_pool",
+        r"|native_(layer|group)_norm_backward|embedding_dense_backward|ps_roi_pool|native_dropout",
         message=ONLY_TAPER_FITS,
     ),
     Difference(

@@ -148,6 +148,9 @@ class Comparison:
         for index, theirs in enumerate(getattr(self.theirs, order)):
             ours = getattr(self.ours, order)[index]
             wrong = ~agree(ours, theirs)
+            if order == "second":
+                # At a pole, the order of the steps decides between infinity and NaN.
+                wrong = wrong & (ours.isfinite() | theirs.isfinite())
             if wrong.any() and exact is not None:
                 true, epsilon = exact.first[index], torch.finfo(ours.dtype).eps
                 bound = max(4 * largest(theirs - true), 32 * epsilon * largest(true))
@@ -172,7 +175,7 @@ class Comparison:
     def fits(self, library: Library) -> bool:
         # An argument that neither library derives by, such as the boxes of regions, stays still.
         pairs = list(zip(self.wanted, self.ours.first, self.theirs.first, strict=True))
-        moving = [each for each in pairs if each[1].any() or each[2].any()] or pairs
+        moving = [each for each in pairs if each[1].any() or each[2].any()] or pairs[:1]
         gradients = {i: ours if library is TAPER else theirs for i, ours, theirs in moving}
         return fits_differences(library, self.point, gradients, self.theirs.require_grad)
 
