@@ -58,7 +58,7 @@ void accumulate(Tensor& total, Tensor addend) {
 }
 
 // As in PyTorch, a new grad() has the tensor's layout, and an old one changes in place.
-void add_to_grad(const Tensor& tensor, Tensor gradient) {
+void add_to_grad(const Tensor& tensor, const Tensor& gradient) {
   TAPER_CHECK(gradient.sizes() == tensor.sizes(), "the shape of ", tensor,
               " changed after its gradient of shape ", gradient.sizes(), " was recorded");
   const std::lock_guard lock(
@@ -220,8 +220,9 @@ class Pass final : public Backward {
     }
     const Tensor owner(output.owner.lock());
     if (!owner.requires_grad()) return;
+    // A second handle keeps grad() from taking elements that the step still needs.
     if (!owner.is_leaf()) return add_to_grad(owner, Tensor(gradient));
-    if (fills_grads_ && is_target) add_to_grad(owner, std::move(gradient));
+    if (fills_grads_ && is_target) add_to_grad(owner, gradient);
   }
 
   std::vector<Edge> targets_;
