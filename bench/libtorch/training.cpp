@@ -37,15 +37,17 @@ void time_mlp(const char* name, int64_t batch, int64_t features, int64_t width) 
 }
 
 void time_cnns() {
-  time_layers("CNN, LeNet, batch 64",
-              nn::Sequential(nn::Conv2d(1, 10, 5), nn::MaxPool2d(2), nn::ReLU(), nn::Conv2d(10, 20, 5),
-                             nn::MaxPool2d(2), nn::ReLU(), nn::Flatten(), nn::Linear(320, 10)),
-              {64, 1, 28, 28});
+  time_layers(
+      "CNN, LeNet, batch 64",
+      nn::Sequential(nn::Conv2d(1, 10, 5), nn::MaxPool2d(2), nn::ReLU(), nn::Conv2d(10, 20, 5),
+                     nn::MaxPool2d(2), nn::ReLU(), nn::Flatten(), nn::Linear(320, 10)),
+      {64, 1, 28, 28});
   nn::Sequential model;
   int64_t channels = 3;
   for (const int64_t next : {32, 64, 64, 128, 128}) {
     const int64_t stride = next == 2 * channels ? 2 : 1;
-    model->push_back(nn::Conv2d(nn::Conv2dOptions(channels, next, 3).padding(1).stride(stride).bias(false)));
+    model->push_back(
+        nn::Conv2d(nn::Conv2dOptions(channels, next, 3).padding(1).stride(stride).bias(false)));
     model->push_back(nn::BatchNorm2d(next));
     model->push_back(nn::ReLU());
     channels = next;
@@ -67,7 +69,8 @@ void time_transformer(const char* name, int64_t tokens, int64_t batch, int64_t w
       nn::TransformerEncoderLayerOptions(width, width / 32).dim_feedforward(4 * width));
   nn::Linear head(width, 10);
   const Tensor input = torch::randn({tokens, batch, width});
-  time_steps(name, *nn::ModuleList(layer, head), [&] { return head(layer->forward(input).mean(0)); });
+  time_steps(name, *nn::ModuleList(layer, head),
+             [&] { return head(layer->forward(input).mean(0)); });
 }
 
 }  // namespace

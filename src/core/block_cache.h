@@ -8,9 +8,10 @@
 
 namespace taper {
 
-// It holds `least_limit` bytes at first. The limit grows by each block that was asked for soon after
-// one like it had to go, so a training loop comes to keep its working set, and a model that was
-// unloaded does not stay. It never waits for its lock, so the child of a fork can always use it.
+// It holds `least_limit` bytes at first. The limit grows by each block that was asked for soon
+// after one like it had to go, so a training loop comes to keep its working set, and a model that
+// was unloaded does not stay. It never waits for its lock, so the child of a fork can always use
+// it.
 class BlockCache {
  public:
   struct Block {

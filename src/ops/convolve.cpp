@@ -231,8 +231,8 @@ class PhasedConvolution {
   bool is_final_ = false;
 };
 
-// Whether phases would mostly multiply padding or fill idle lanes, as for a small input or few output
-// channels. A plan keeps them, since it packs their weights and fuses what follows.
+// Whether phases would mostly multiply padding or fill idle lanes, as for a small input or few
+// output channels. A plan keeps them, since it packs their weights and fuses what follows.
 bool suits_spreading(const Tensor& input, const Tensor& weight, const Sweep& sweep) {
   constexpr int64_t kLanes = 16;
   constexpr int64_t kMostProducts = int64_t{1} << 24;
@@ -247,7 +247,8 @@ bool suits_spreading(const Tensor& input, const Tensor& weight, const Sweep& swe
   double waste = 1;
   double columns = double(weight.size(1));
   for (int64_t i = 0; i + 2 < input.dim(); ++i) {
-    waste *= double(sweep.output_size[i]) / double(input.size(i + 2)) / double(sweep.axes[i].stride);
+    waste *=
+        double(sweep.output_size[i]) / double(input.size(i + 2)) / double(sweep.axes[i].stride);
     columns *= double(sweep.axes[i].stride);
   }
   return waste * std::max(kLanes / columns, 1.0) * double(depth) > double(depth) + kCostOfAdding;
@@ -268,13 +269,15 @@ void add_taps(const Tensor& products, const Tensor& output, const Sweep& sweep, 
     const int64_t end = std::min(products.size(dim), ceil_div(room, stride));
     if (first >= end) continue;
     add_taps(products.select(output.dim(), tap).slice(dim, first, end),
-             output.slice(dim, first * stride + offset, (end - 1) * stride + offset + 1, stride), sweep, index + 1);
+             output.slice(dim, first * stride + offset, (end - 1) * stride + offset + 1, stride),
+             sweep, index + 1);
   }
 }
 
-// Multiplies each input pixel by the whole weight, and adds each product where it belongs. The longer
-// of the batch and the channels lies innermost, so that the additions have long runs.
-Tensor spread_products(const Tensor& input, const Tensor& weight, const Tensor& bias, const Sweep& sweep) {
+// Multiplies each input pixel by the whole weight, and adds each product where it belongs. The
+// longer of the batch and the channels lies innermost, so that the additions have long runs.
+Tensor spread_products(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                       const Sweep& sweep) {
   const int64_t rank = input.dim();
   const bool by_channels = weight.size(1) >= input.size(0);
   const Tensor pixels = input.movedim(1, -1).movedim(0, by_channels ? 0 : -2);
@@ -288,7 +291,8 @@ Tensor spread_products(const Tensor& input, const Tensor& weight, const Tensor& 
                               .movedim(-1, 1);
   Dims sizes{input.size(0), weight.size(1)};
   sizes.append(sweep.output_size);
-  const Tensor sums = new_tensor(sizes, dense_strides_like(sizes, products.strides().slice(0, rank)), input.options());
+  const Tensor sums = new_tensor(
+      sizes, dense_strides_like(sizes, products.strides().slice(0, rank)), input.options());
   sums.movedim(1, -1).copy_(bias.defined() ? bias : input.new_zeros({1}));
   add_taps(products, sums, sweep, 0);
   return rearranged(sums, sweep.channels_last);
@@ -318,8 +322,9 @@ Tensor convolve_transposed(const Tensor& input, const Tensor& weight, const Tens
                            const Sweep& sweep) {
   return as_one_step(
       ConvolutionDerivative{.sweep = sweep, .is_transposed = true}, {input, weight, bias}, [&] {
-        if (suits_spreading(input, weight, sweep)) return spread_products(input, weight, bias, sweep);
-if (has_like_phases(weight, sweep))
+        if (suits_spreading(input, weight, sweep))
+          return spread_products(input, weight, bias, sweep);
+        if (has_like_phases(weight, sweep))
           return PhasedConvolution(weight, sweep).run(input, bias);
         const Tensor outputs_first =
             weight.unflatten(0, {sweep.groups, weight.size(0) / sweep.groups})

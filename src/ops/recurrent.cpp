@@ -138,7 +138,8 @@ struct Layer {
     }
     std::vector<Tensor> results{input.new_empty({input.size(0), weight.size(1)})};
     for (const Tensor& part : state) results.push_back(part.new_empty(part.sizes()));
-    if (trains) results.push_back(input.new_empty({input.size(0), trace_count(cell) * weight.size(1)}));
+    if (trains)
+      results.push_back(input.new_empty({input.size(0), trace_count(cell) * weight.size(1)}));
     launch(recurrence,
            {input_gates, weight, bias, projection, state[0],
             cell == Cell::kLstm ? state[1] : Tensor()},
@@ -161,7 +162,8 @@ void Recurrence::derive(Backward& pass) const {
   const Tensor hidden_gates = cell == Cell::kGru ? empty_like(input_gates) : input_gates;
   launch(RecurrenceGradients{*this}, {weight, trace, pass.gradient_or_zeros(0).contiguous()},
          {hidden, memory, input_gates, hidden_gates});
-  pass.give_if_wanted(kWeight, [&] { return hidden_gates.t().mm(trace.narrow(1, 0, weight.size(1))); });
+  pass.give_if_wanted(kWeight,
+                      [&] { return hidden_gates.t().mm(trace.narrow(1, 0, weight.size(1))); });
   if (pass.wants(kBias)) pass.give(kBias, hidden_gates);
   if (pass.wants(kInputGates)) pass.give(kInputGates, input_gates);
   if (pass.wants(kHidden)) pass.give(kHidden, hidden);

@@ -157,7 +157,9 @@ class Recurrence {
     float* const result = projection_ ? unprojected_.as<float>() : hidden;
     parallel_ranges(batch, kGrainUnits / units_, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
-        float* const trace = call_.trace.present() ? call_.trace.as<float>() + (first_row + row) * call_.trace.size(1) : nullptr;
+        float* const trace = call_.trace.present()
+                                 ? call_.trace.as<float>() + (first_row + row) * call_.trace.size(1)
+                                 : nullptr;
         apply_gates(row, {trace, units_}, input_gates + row * gate_columns_, result + row * units_);
       }
     });
@@ -169,7 +171,8 @@ class Recurrence {
     float* const gates = gates_.as<float>() + row * gate_columns_;
     trace(0, result);
     if (call_.cell == Cell::kGru) return step_gru(trace, input_gates, gates, result);
-    if (call_.cell == Cell::kLstm) return step_lstm(trace, gates, memory_->as<float>() + row * units_, result);
+    if (call_.cell == Cell::kLstm)
+      return step_lstm(trace, gates, memory_->as<float>() + row * units_, result);
     Units{units_}(call_.cell == Cell::kTanh ? kTanh : kClamp, result, gates);
     trace(1, result);
   }
@@ -202,16 +205,19 @@ void recur_backward(const RecurrenceGradients& call) {
   const auto row_of = [](const Operand& matrix, int64_t row) {
     return matrix.present() ? matrix.as<float>() + row * matrix.size(1) : nullptr;
   };
-  for_each_step(call.batch_sizes, call.output.size(0), !call.reverse, [&](int64_t first, int64_t batch) {
-    parallel_ranges(batch, kGrainUnits / units, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        TAPER_SIMD(derive_cell)(call.cell, {units, row_of(call.trace, first + i), row_of(call.output, first + i),
-            row_of(call.hidden, i), row_of(call.memory, i), row_of(call.input_gates, first + i),
-            row_of(hidden_gates, first + i)});
-      }
-    });
-    transposed_weight(batch, row_of(hidden_gates, first), {}, row_of(call.hidden, 0), row_of(call.hidden, 0));
-  });
+  for_each_step(
+      call.batch_sizes, call.output.size(0), !call.reverse, [&](int64_t first, int64_t batch) {
+        parallel_ranges(batch, kGrainUnits / units, [&](int64_t begin, int64_t end) {
+          for (int64_t i = begin; i < end; ++i) {
+            TAPER_SIMD(derive_cell)(
+                call.cell, {units, row_of(call.trace, first + i), row_of(call.output, first + i),
+                            row_of(call.hidden, i), row_of(call.memory, i),
+                            row_of(call.input_gates, first + i), row_of(hidden_gates, first + i)});
+          }
+        });
+        transposed_weight(batch, row_of(hidden_gates, first), {}, row_of(call.hidden, 0),
+                          row_of(call.hidden, 0));
+      });
 }
 
 }  // namespace taper::cpu
