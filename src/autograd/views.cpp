@@ -42,13 +42,32 @@ Tensor seen_as(const Tensor& memory, int64_t start, const Geometry& geometry) {
                            memory.storage_offset() + geometry.offset - start);
 }
 
+// Of the two dimensions that first make elements meet, the shorter. The geometry overlaps itself.
+int64_t overlapping_dim(const Geometry& geometry) {
+  const auto& [sizes, strides, offset] = geometry;
+  const Dims order = dimension_order(sizes, strides);
+  int64_t reach = 0;
+  int64_t inner = -1;
+  for (size_t i = order.size();;) {
+    const int64_t dim = order[--i];
+    if (sizes[dim] == 1) continue;
+    if (strides[dim] <= reach) return strides[dim] > 0 && sizes[inner] < sizes[dim] ? inner : dim;
+    reach += (sizes[dim] - 1) * strides[dim];
+    inner = dim;
+  }
+}
+
 void add_at(const Tensor& memory, int64_t start, const Geometry& geometry, const Tensor& values) {
   if (!overlaps_itself(geometry.sizes, geometry.strides)) {
     seen_as(memory, start, geometry).add_(values);
     return;
   }
-  const Tensor positions = arange(memory.numel(), memory.options().dtype(kLong));
-  memory.view(-1).index_add_(0, seen_as(positions, start, geometry).flatten(), values.flatten());
+  const int64_t dim = overlapping_dim(geometry);
+  Geometry slice = geometry;
+  slice.sizes[dim] = 1;
+  for (int64_t i = 0; i < geometry.sizes[dim]; ++i, slice.offset += slice.strides[dim]) {
+    add_at(memory, start, slice, values.narrow(dim, i, 1));
+  }
 }
 
 // Where a view lies in its parent. If only one is complex, that one counts as its parts.

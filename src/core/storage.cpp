@@ -50,8 +50,11 @@ Storage::Storage(size_t bytes, Memory memory, Device device)
       data_(memory.get()),
       memory_(std::move(memory)) {}
 
-Storage::Storage(size_t bytes, void* const* room)
-    : bytes_(bytes), device_(kCPU), shape_only_(false), data_(static_cast<std::byte*>(*room)) {}
+Storage::Storage(size_t bytes, std::reference_wrapper<void*> room)
+    : bytes_(bytes),
+      device_(kCPU),
+      shape_only_(false),
+      data_(static_cast<std::byte*>(room.get())) {}
 
 Memory Storage::pin(const StoragePtr& storage) {
   auto* const data = const_cast<std::byte*>(storage->read());
@@ -83,7 +86,7 @@ std::byte* Storage::restore() {
 StoragePtr new_storage(size_t bytes, Device device) {
   if (bytes < kSmallBytes && device.is_cpu()) {
     void* room = nullptr;
-    return std::allocate_shared<Storage>(WithRoom<Storage>(bytes, room), bytes, &room);
+    return std::allocate_shared<Storage>(WithRoom<Storage>(bytes, room), bytes, std::ref(room));
   }
   return std::make_shared<Storage>(bytes, allocate(bytes, device), device);
 }

@@ -30,7 +30,7 @@ class Storage {
   Storage(size_t bytes, Memory memory, Device device = kCPU);
 
   // The bytes lie in the storage's own block, at an address that is known once that is allocated.
-  Storage(size_t bytes, void* const* room);
+  Storage(size_t bytes, std::reference_wrapper<void*> room);
 
   Device device() const { return device_; }
   size_t bytes() const { return bytes_; }
@@ -55,8 +55,12 @@ class Storage {
     return const_cast<std::byte*>(read());
   }
 
-  // Makes stale the plans that took it as a constant.
-  void touch() { increment(writes_); }
+  // A tensor has left it, or has changed its geometry, which makes stale the plans that read it.
+  void note_move() {
+    increment(moves_);
+    increment(writes_);
+  }
+  uint64_t moves() const { return moves_.load(std::memory_order_relaxed); }
 
   uint64_t version(Route route) const {
     return versions_[size_t(route)].load(std::memory_order_relaxed);
@@ -107,6 +111,7 @@ class Storage {
   std::atomic<bool> handed_out_{false};
   std::atomic<bool> exposed_{false};
   std::atomic<uint64_t> writes_{0};
+  std::atomic<uint64_t> moves_{0};
   std::array<std::atomic<uint64_t>, 2> versions_{};
   std::atomic<std::byte*> data_;
   Memory memory_;

@@ -73,7 +73,7 @@ Tensor make_view(const Tensor& parent, Geometry geometry) {
 
 void take_elements(const Tensor& self, const Tensor& other) {
   TensorImpl& impl = self.impl();
-  impl.storage->touch();
+  impl.storage->note_move();
   if (impl.storage != other.impl().storage) {
     other.impl().storage->keep_original();
     impl.base = nullptr;

@@ -71,7 +71,7 @@ void Guard::watch_weights(const Graph& recorded) {
     if (buffer.kind == Buffer::kConstant) {
       weight_writes_.emplace_back(buffer.storage, buffer.storage->writes());
     } else if (buffer.kind == Buffer::kState) {
-      state_versions_.emplace_back(buffer.storage, buffer.storage->version(Route::kData));
+      state_moves_.emplace_back(buffer.storage, buffer.storage->moves());
     }
   }
 }
@@ -101,9 +101,8 @@ bool Guard::is_stale() const {
          std::ranges::any_of(
              weight_writes_,
              [](const auto& weight) { return weight.first->writes() != weight.second; }) ||
-         std::ranges::any_of(state_versions_, [](const auto& state) {
-           return state.first->version(Route::kData) != state.second;
-         });
+         std::ranges::any_of(
+             state_moves_, [](const auto& state) { return state.first->moves() != state.second; });
 }
 
 }  // namespace taper::plan

@@ -41,8 +41,8 @@ class Guard {
 
   std::vector<Input> inputs_;
   std::vector<std::pair<StoragePtr, uint64_t>> weight_writes_;
-  // State may be written, but `set_data` moves its tensor away, and changes this version.
-  std::vector<std::pair<StoragePtr, uint64_t>> state_versions_;
+  // State may be written, but `set_data` may not move its tensor.
+  std::vector<std::pair<StoragePtr, uint64_t>> state_moves_;
   std::vector<std::pair<std::shared_ptr<const uint64_t>, uint64_t>> counts_;
 };
 

@@ -70,9 +70,9 @@ TEST(Storage, KeepsMemoryThatOthersCanReach) {
   Storage exposed(1, allocate(1));
   exposed.expose();
   EXPECT_FALSE(exposed.can_surrender());
-  Storage pinned(1, allocate(1));
-  const Memory memory = pinned.pin();
-  EXPECT_FALSE(pinned.can_surrender());
+  const auto pinned = std::make_shared<Storage>(1, allocate(1));
+  const Memory memory = Storage::pin(pinned);
+  EXPECT_FALSE(pinned->can_surrender());
   EXPECT_THROW(Storage(1, nullptr).read(), ValueNeeded);
 }
 

@@ -59,7 +59,8 @@ TEST(Random, StaysInsideAnOutputWithGaps) {
 
 // Draws that overlapped in the generator's stream would share many numbers, and chance only a few.
 TEST(Random, IsFreshOnEachCallOfAPlan) {
-  for (const auto draw : {rand_like, randn_like}) {
+  using Draw = Tensor (*)(const Tensor&, TensorOptions, std::optional<MemoryFormat>);
+  for (const Draw draw : {Draw(rand_like), Draw(randn_like)}) {
     manual_seed(5);
     Planned model([&](const Tensor& x) { return x + draw(x, {}, std::nullopt); });
     std::set<double> seen;

@@ -111,7 +111,7 @@ TEST(LibtorchStyle, BuildsListsAndDicts) {
   EXPECT_THAT(c10::IValue(generic).toIntVector(), ElementsAre(1, 2));
   EXPECT_THAT(before.vec(), ElementsAre(1, 2, 3));
   generic.clear();
-  EXPECT_THAT([&] { generic.pop_back(); }, fails_with("empty"));
+  EXPECT_THAT([&] { generic.pop_back(); }, fails_with("a list of 0 elements"));
 
   const c10::IValue map = std::unordered_map<std::string, double>{{"a", 1}, {"b", 2}};
   const auto dict = c10::impl::toTypedDict<std::string, double>(map.toGenericDict());
@@ -138,7 +138,7 @@ TEST(LibtorchStyle, RegistersOpsTheOlderWay) {
   const auto shifted = [&](const c10::IValue& by, int64_t size) {
     return [&x, by, size] { taper::call_op("older::shift", {x, by, std::vector{size}}); };
   };
-  EXPECT_THAT(shifted(x, 3), fails_with("got [2] of float32 on cpu"));
+  EXPECT_THAT(shifted(x, 3), fails_with("got [2] of Float on cpu"));
   EXPECT_THAT(shifted({}, 2), fails_with("expected by.has_value()"));
 }
 

@@ -185,13 +185,13 @@ TEST(Planner, KeepsHugeTermsOutOfEpilogues) {
 }
 
 TEST(Planner, PacksTheSlicesOfAWeightInPlace) {
-  const Tensor weight = random_tensor({96, 8});
+  const Tensor weight = random_tensor({96, 16});
   const std::vector<double> before = values_of(weight);
   Planned model([&](const Tensor& x) {
-    return linear(linear(x, weight.slice(0, 0, 32)).slice(1, 0, 8), weight.slice(0, 32));
+    return linear(linear(x, weight.slice(0, 0, 32)).slice(1, 0, 16), weight.slice(0, 32));
   });
   const void* memory = weight.const_data_ptr();
-  model.steps(random_tensor({3, 8}));
+  model.steps(random_tensor({3, 16}));
   EXPECT_NE(weight.const_data_ptr(), memory);
   EXPECT_EQ(values_of(weight), before);
 }

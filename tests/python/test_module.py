@@ -132,7 +132,7 @@ def test_bad_values(echo):
         (np.array(["a"]), TypeError, "<U1"),
         (torch.zeros(2, device="meta"), TypeError, "meta"),
         (torch.eye(2).to_sparse(), TypeError, "sparse"),
-        (torch.device("mps"), taper.Error, "mps"),
+        (torch.device("xla"), taper.Error, "xla"),
         (torch.uint32, taper.Error, "uint32"),
         (2**63, OverflowError, "too"),
         (endless, RecursionError, "converting"),
