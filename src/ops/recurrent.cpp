@@ -184,8 +184,8 @@ void Recurrence::derive_unrolled(Backward& pass) const {
   const Layer layer{.cell = cell, .weight = inputs[kWeight], .bias = inputs[kBias]};
   std::vector<Tensor> outputs{layer.unroll(*this, inputs[kInputGates], state)};
   outputs.insert(outputs.end(), state.begin(), state.end());
-  std::vector<Tensor> gradients;
-  for (size_t i = 0; i < outputs.size(); ++i) gradients.push_back(pass.gradient_or_zeros(i));
+  std::vector<Tensor> gradients(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) gradients[i] = pass.gradient_or_zeros(i);
   gradients = autograd::grad(outputs, wanted, gradients, true, /*create_graph=*/true);
   for (size_t i = 0, next = 0; i < inputs.size(); ++i) {
     if (pass.wants(i)) pass.give(i, gradients[next++]);

@@ -269,22 +269,27 @@ bool is_short_run(const Chain& chain, Operands inputs, const Operand& output, in
          std::ranges::all_of(inputs, is_plain);
 }
 
+// Where the input lies as contiguous elements of the compute type, which is in `room` if need be.
+const void* as_run(const Operand& input, ScalarType compute, void* room) {
+  Block block{input.data, input.dtype, 1, input.numel()};
+  if (input.is_contiguous()) {
+    if (input.dtype == compute) return input.data;
+  } else {
+    block.columns = input.size(-1);
+    block.rows = input.numel() / block.columns;
+    block.row_stride = input.stride(0);
+    block.column_stride = input.stride(-1);
+  }
+  load_block(block, compute, room, block.columns);
+  return room;
+}
+
 void run_short(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
   alignas(kAlignment) std::byte registers[kShortRunValues][kShortRunBytes];
   const size_t first_step = chain.constants.size();
   std::array<const void*, kShortRunValues> places;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const Operand& input = inputs[i];
-    const bool is_run = input.is_contiguous();
-    places[i] = input.data;
-    if (is_run && input.dtype == chain.compute) continue;
-    const int64_t rows = is_run || input.dim() == 1 ? 1 : input.size(0);
-    const int64_t columns = is_run ? count : input.size(-1);
-    void* const room = registers[kShortRunValues - 1 - i];
-    load_block({input.data, input.dtype, rows, columns, is_run ? 0 : input.stride(0),
-                is_run ? 1 : input.stride(-1)},
-               chain.compute, room, columns);
-    places[i] = room;
+    places[i] = as_run(inputs[i], chain.compute, registers[kShortRunValues - 1 - i]);
   }
   for (size_t i = 0; i < first_step; ++i)
     splat(chain.constants[i], chain.compute, count, registers[i]);
