@@ -26,6 +26,12 @@ endif()
 
 taper_object_library(taper_portable ${sources})
 target_precompile_headers(taper_portable PRIVATE core/precompiled.h)
+# Every op goes through these, so they are compiled as one, and their small functions inlined.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(taper_portable PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(core/derivative.cpp core/device.cpp core/primitive.cpp core/shape.cpp
+                              core/storage.cpp core/tensor.cpp PROPERTIES UNITY_GROUP tensors)
+endif()
 set_source_files_properties(core/version.cpp PROPERTIES
                             SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS TAPER_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backends/blas/configured.cpp PROPERTIES

@@ -63,7 +63,14 @@ class InlineVector {
     for (T* const all = data(); size_ < count; ++size_) all[size_] = value;
     size_ = count;
   }
-  void push_back(T value) { resize(size_ + 1, value); }
+  void resize_for_overwrite(size_t count) {
+    reserve(count);
+    size_ = count;
+  }
+  void push_back(T value) {
+    reserve(size_ + 1);
+    data()[size_++] = value;
+  }
   void pop_back() { --size_; }
   // They are none of its own.
   void append(ArrayRef<T> values) {

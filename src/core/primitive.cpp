@@ -11,17 +11,47 @@ namespace {
 
 constinit thread_local Observer* current_observer = nullptr;
 
+bool is_complex(const Tensor& tensor) { return tensor.defined() && tensor.is_complex(); }
+
 std::vector<Tensor> parts_of(TensorList tensors, int64_t part) {
   std::vector<Tensor> parts = tensors.vec();
   for (Tensor& tensor : parts) {
-    if (tensor.defined() && tensor.is_complex()) tensor = complex_part(tensor, part);
+    if (is_complex(tensor)) tensor = complex_part(tensor, part);
   }
   return parts;
 }
 
-Operand operand_at(const std::byte* bytes, const TensorImpl& tensor) {
+[[gnu::always_inline]] inline Operand operand_at(const std::byte* bytes, const TensorImpl& tensor) {
   return {const_cast<std::byte*>(bytes) + tensor.geometry.offset * elementSize(tensor.dtype),
           tensor.dtype, tensor.geometry.sizes, tensor.geometry.strides};
+}
+
+// Not for a thread that records.
+template <class Run>
+void run_on_tensors(TensorList inputs, TensorList outputs, const Run& run) {
+  const auto is_empty = [](const Tensor& output) {
+    return !output.defined() || output.numel() == 0;
+  };
+  if (std::ranges::all_of(outputs, is_empty)) return;
+  InlineVector<Operand, 8> operands;
+  for (const Tensor& input : inputs) {
+    const TensorImpl* const impl = input.getIntrusivePtr().get();
+    operands.push_back(impl ? operand_at(impl->storage->read(), *impl) : Operand());
+  }
+  for (const Tensor& output : outputs) {
+    const TensorImpl* const impl = output.getIntrusivePtr().get();
+    operands.push_back(impl ? operand_at(impl->storage->write(impl->route), *impl) : Operand());
+  }
+  run({operands.data(), inputs.size()}, {operands.data() + inputs.size(), outputs.size()});
+}
+
+void launch_on_reals(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs) {
+  Observer* const observer = Observer::current();
+  if (observer != nullptr) observer->observe(primitive, inputs, outputs);
+  if (is_recording()) return;
+  const auto write = [&] { run_now(*primitive, inputs, outputs); };
+  Tracker* const tracker = Tracker::of(inputs, outputs);
+  tracker != nullptr ? tracker->track(primitive, inputs, outputs, std::cref(write)) : write();
 }
 
 // No GPU has a kernel for it, so each counts it as a fallback.
@@ -60,41 +90,35 @@ Operand write_operand(const TensorBase& tensor) {
   return operand_at(impl.storage->write(impl.route), impl);
 }
 
-void detail::run_on_tensors(void (*run)(const void*, Operands, Operands), const void* primitive,
-                            TensorList inputs, TensorList outputs) {
-  const auto is_empty = [](const Tensor& output) {
-    return !output.defined() || output.numel() == 0;
-  };
-  if (std::ranges::all_of(outputs, is_empty)) return;
-  InlineVector<Operand, 4> operands;
-  operands.reserve(inputs.size() + outputs.size());
-  for (const Tensor& input : inputs) operands.push_back(read_operand(input));
-  for (const Tensor& output : outputs) operands.push_back(write_operand(output));
-  run(primitive, {operands.data(), inputs.size()},
-      {operands.data() + inputs.size(), outputs.size()});
-}
-
-bool detail::any_is_complex(TensorList inputs, TensorList outputs) {
-  const auto is_complex = [](const Tensor& tensor) {
-    return tensor.defined() && tensor.is_complex();
-  };
-  return std::ranges::any_of(inputs, is_complex) || std::ranges::any_of(outputs, is_complex);
-}
-
-void detail::launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs) {
-  TAPER_CHECK(primitive->traits().is_linear && inputs[0].is_complex() && outputs[0].is_complex(),
-              "taper has no ", primitive->traits().name, " for complex tensors; use view_as_real");
-  for (const int64_t part : {0, 1}) {
-    launch_erased(primitive, parts_of(inputs, part), parts_of(outputs, part));
+bool reaches_kernel_alone(TensorList inputs, TensorList outputs) {
+  bool may_be_tracked = false;
+  for (const TensorList tensors : {inputs, outputs}) {
+    for (const Tensor& tensor : tensors) {
+      if (!tensor.defined()) continue;
+      const TensorImpl& impl = tensor.impl();
+      if (isComplexType(impl.dtype) || !impl.storage->device().is_cpu()) return false;
+      may_be_tracked |= impl.requires_grad || impl.base || !impl.unseen_base.expired();
+    }
   }
+  return Observer::current() == nullptr &&
+         (!may_be_tracked || Tracker::of(inputs, outputs) == nullptr);
 }
 
-void detail::launch_erased(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs) {
-  if (current_observer != nullptr) current_observer->observe(primitive, inputs, outputs);
-  if (is_recording()) return;
-  const auto write = [&] { run_now(*primitive, inputs, outputs); };
-  Tracker* const tracker = Tracker::of(inputs, outputs);
-  tracker != nullptr ? tracker->track(primitive, inputs, outputs, std::cref(write)) : write();
+void detail::launch(const BorrowedPrimitive& primitive, TensorList inputs, TensorList outputs) {
+  if (reaches_kernel_alone(inputs, outputs)) {
+    return run_on_tensors(inputs, outputs, [&](Operands in, Operands out) {
+      primitive.run(primitive.attributes, in, out);
+    });
+  }
+  const PrimitivePtr copy = primitive.copy(primitive.attributes);
+  if (std::ranges::none_of(inputs, is_complex) && std::ranges::none_of(outputs, is_complex)) {
+    return launch_on_reals(copy, inputs, outputs);
+  }
+  TAPER_CHECK(copy->traits().is_linear && inputs[0].is_complex() && outputs[0].is_complex(),
+              "taper has no ", copy->traits().name, " for complex tensors; use view_as_real");
+  for (const int64_t part : {0, 1}) {
+    launch_on_reals(copy, parts_of(inputs, part), parts_of(outputs, part));
+  }
 }
 
 void detail::fail_without(std::string_view part, const PrimitiveTraits& traits) {
@@ -118,17 +142,11 @@ void count_fallback(Device device) {
 }
 
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs) {
-  struct Call {
-    const Primitive& primitive;
-    Device device;
-  };
-  const auto run = [](const void* erased, Operands in, Operands out) {
-    const auto& [what, where] = *static_cast<const Call*>(erased);
-    where.is_cpu() ? what.run(in, out) : Accelerator::of(where).run(what, in, out);
-  };
-  const Call call{primitive, common_device(inputs, outputs)};
+  const Device device = common_device(inputs, outputs);
   const ObserverScope unobserved(nullptr);
-  detail::run_on_tensors(run, &call, inputs, outputs);
+  run_on_tensors(inputs, outputs, [&](Operands in, Operands out) {
+    device.is_cpu() ? primitive.run(in, out) : Accelerator::of(device).run(primitive, in, out);
+  });
 }
 
 }  // namespace taper

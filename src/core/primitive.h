@@ -139,7 +139,7 @@ class PrimitiveOf final : public Primitive {
 
 template <class P>
 PrimitivePtr make_primitive(P primitive) {
-  return PrimitivePtr(new PrimitiveOf<P>(std::move(primitive)));
+  return std::make_shared<PrimitiveOf<P>>(std::move(primitive));
 }
 
 // Hears of every primitive that its thread launches.
@@ -197,31 +197,27 @@ void count_fallback(Device device);
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs);
 
 namespace detail {
-void run_on_tensors(void (*run)(const void*, Operands, Operands), const void* primitive,
-                    TensorList inputs, TensorList outputs);
-bool any_is_complex(TensorList inputs, TensorList outputs);
-void launch_on_parts(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
-void launch_erased(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
+struct BorrowedPrimitive {
+  const void* attributes;
+  void (*run)(const void*, Operands, Operands);
+  PrimitivePtr (*copy)(const void*);
+};
+void launch(const BorrowedPrimitive& primitive, TensorList inputs, TensorList outputs);
 }  // namespace detail
+
+// Whether `launch` would do nothing but call the CPU's kernel.
+bool reaches_kernel_alone(TensorList inputs, TensorList outputs);
 
 // An input may be undefined, which the kernel sees as an absent operand.
 template <class P>
 void launch(const P& primitive, TensorList inputs, TensorList outputs) {
-  if (detail::any_is_complex(inputs, outputs)) {
-    return detail::launch_on_parts(make_primitive(primitive), inputs, outputs);
-  }
-  if (Observer::current() != nullptr || Tracker::of(inputs, outputs) != nullptr) {
-    return detail::launch_erased(make_primitive(primitive), inputs, outputs);
-  }
-  if constexpr (kHasAccelerators) {
-    if (!common_device(inputs, outputs).is_cpu()) {
-      return run_now(PrimitiveOf<P>(primitive), inputs, outputs);
-    }
-  }
   const auto run = [](const void* erased, Operands in, Operands out) {
     static_cast<const P*>(erased)->run(in, out);
   };
-  detail::run_on_tensors(run, &primitive, inputs, outputs);
+  const auto copy = [](const void* erased) {
+    return make_primitive(*static_cast<const P*>(erased));
+  };
+  detail::launch({&primitive, run, copy}, inputs, outputs);
 }
 
 // Runs a composite with a derivative of its own, where that of its parts would be slow, or wrong at

@@ -68,14 +68,22 @@ Dims ordered_strides(IntArrayRef sizes, IntArrayRef order) {
   return strides;
 }
 
-Dims contiguous_strides(IntArrayRef sizes) {
-  Dims strides(sizes.size());
+int64_t lay_out(IntArrayRef sizes, Dims& strides) {
+  strides.resize_for_overwrite(sizes.size());
+  int64_t* const places = strides.data();
   int64_t stride = 1;
+  bool is_usual = true;
   for (size_t i = sizes.size(); i-- > 0;) {
-    strides[i] = stride;
+    places[i] = stride;
     const bool overflows = __builtin_mul_overflow(stride, std::max<int64_t>(sizes[i], 1), &stride);
-    if (overflows || stride > kMostElements || sizes[i] < 0) element_count(sizes);  // which throws
+    is_usual = is_usual && !overflows && sizes[i] > 0;
   }
+  return is_usual && stride <= kMostElements ? stride : element_count(sizes);
+}
+
+Dims contiguous_strides(IntArrayRef sizes) {
+  Dims strides;
+  lay_out(sizes, strides);
   return strides;
 }
 

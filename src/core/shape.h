@@ -20,6 +20,8 @@ int64_t element_count(IntArrayRef sizes);
 // How many elements lie from a view's first to its last, inclusive. Throws on overflow.
 int64_t extent(IntArrayRef sizes, IntArrayRef strides);
 
+// Gives `strides` those of a contiguous tensor, and returns its `element_count`.
+int64_t lay_out(IntArrayRef sizes, Dims& strides);
 Dims contiguous_strides(IntArrayRef sizes);
 // Dimension 1 innermost, and the others in order. Needs at least two dimensions.
 Dims channels_last_strides(IntArrayRef sizes);

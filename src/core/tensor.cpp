@@ -9,8 +9,8 @@
 namespace taper {
 namespace {
 
-Tensor with_new_storage(std::shared_ptr<TensorImpl> tensor, int64_t elements,
-                        const TensorOptions& options) {
+Tensor with_new_storage(std::shared_ptr<TensorImpl>&& tensor, int64_t elements,
+                        TensorOptions options) {
   tensor->dtype = options.dtype();
   const size_t bytes = elements * elementSize(tensor->dtype);
   const Device device = resolve(options.has_device() ? options.device() : default_device());
@@ -110,8 +110,8 @@ Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& o
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options) {
   auto tensor = std::make_shared_for_overwrite<TensorImpl>();
   tensor->geometry.sizes.append(sizes);
-  tensor->geometry.strides = contiguous_strides(sizes);
-  return with_new_storage(std::move(tensor), element_count(sizes), options);
+  const int64_t count = lay_out(sizes, tensor->geometry.strides);
+  return with_new_storage(std::move(tensor), count, options);
 }
 
 Tensor readable(const Tensor& tensor) {

@@ -1,6 +1,8 @@
 // The archives of `save` and `load`. Each is a TorchScript module with no code, as in libtorch.
 #include "taper/serialize.h"
 
+#include <algorithm>
+
 #include "core/containers.h"
 #include "core/listing.h"
 #include "frontend/files.h"
@@ -229,9 +231,9 @@ void Reading::all_or_nothing(Extras extras, const std::function<void()>& read) {
     read();
     check_matches(extras);
   } catch (...) {
-    const Attempt failed = *std::exchange(attempt_, std::nullopt);
-    for (auto at = failed.replaced.rbegin(); at != failed.replaced.rend(); ++at)
-      at->first.set_data(at->second);
+    Attempt failed = *std::exchange(attempt_, std::nullopt);
+    std::ranges::reverse(failed.replaced);  // A tensor that was read twice gets its oldest data.
+    for (const auto& [tensor, former] : failed.replaced) tensor.set_data(former);
     throw;
   }
   attempt_.reset();

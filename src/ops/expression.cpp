@@ -55,6 +55,28 @@ cpu::Chain Expression::chain_for(Value value, Expression::Inputs& used) const {
   return result;
 }
 
+void launch_broadcasting(cpu::Chain&& chain, std::span<Tensor> inputs, const Tensor& output) {
+  const IntArrayRef sizes = output.sizes();
+  constexpr size_t kFewInputs = 4;
+  if (inputs.size() > kFewInputs || !reaches_kernel_alone(inputs, output)) {
+    for (Tensor& input : inputs) {
+      if (input.sizes() != sizes) input = input.expand(sizes);
+    }
+    return launch(Elementwise{std::move(chain)}, inputs, output);
+  }
+  // With nobody to hear of them, views would only cost time.
+  std::array<Dims, kFewInputs> strides;
+  InlineVector<Operand, kFewInputs> operands;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    operands.push_back(read_operand(inputs[i]));
+    if (operands[i].sizes == sizes) continue;
+    strides[i] = broadcast_strides(inputs[i], sizes);
+    operands[i].sizes = sizes;
+    operands[i].strides = strides[i];
+  }
+  cpu::run_chain(chain, operands, write_operand(output));
+}
+
 Tensor evaluate(cpu::Chain chain, std::vector<Tensor> inputs, ScalarType dtype,
                 const Tensor& result) {
   Dims sizes = result.defined() ? result.sizes() : inputs[0].sizes();
@@ -64,10 +86,7 @@ Tensor evaluate(cpu::Chain chain, std::vector<Tensor> inputs, ScalarType dtype,
   Tensor output = result.defined() ? result
                                    : new_tensor(sizes, result_strides(sizes, inputs),
                                                 inputs[0].options().dtype(dtype));
-  for (Tensor& input : inputs) {
-    if (input.sizes() != sizes) input = input.expand(sizes);
-  }
-  launch(Elementwise{std::move(chain)}, inputs, output);
+  launch_broadcasting(std::move(chain), inputs, output);
   return output;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "backends/cpu/element_kernels.h"
@@ -75,6 +76,9 @@ class Expression {
 
   cpu::Chain chain_;
 };
+
+// The inputs broadcast to the output, and may be replaced by views of its sizes.
+void launch_broadcasting(cpu::Chain&& chain, std::span<Tensor> inputs, const Tensor& output);
 
 // Runs a chain on tensors that broadcast, into `result` if that is defined.
 Tensor evaluate(cpu::Chain chain, std::vector<Tensor> inputs, ScalarType dtype,

@@ -8,6 +8,7 @@
 #include "core/dispatch.h"
 #include "core/tensor_impl.h"
 #include "ops/complex_chain.h"
+#include "ops/expression.h"
 #include "ops/geometry.h"
 #include "ops/primitives.h"
 #include "ops/scalars.h"
@@ -133,21 +134,19 @@ void Formula::round_terms() {
 
 void Formula::launch_into(const Tensor& output) {
   round_terms();
-  const IntArrayRef sizes = output.sizes();
   for (Tensor& input : std::span(inputs_).first(input_count_)) {
     if (!output.is_cpu() && goes_with_any_device(input)) input = input.to(output.device());
     if (overlaps_partly(input, output)) input = input.clone();
-    if (input.sizes() == sizes) continue;
-    input = input.expand(sizes);
   }
-  launch(Elementwise{std::move(chain_)}, inputs(), output);
+  launch_broadcasting(std::move(chain_), std::span(inputs_).first(input_count_), output);
 }
 
 bool Formula::are_plain() const {
   if (input_count_ == 0) return false;
   const auto is_plain = [&](const Tensor& tensor) {
     const TensorImpl& impl = tensor.impl();
-    return impl.dtype == dtype_ && impl.geometry.sizes == inputs_[0].sizes() &&
+    return impl.dtype == dtype_ &&
+           (&tensor == inputs_.data() || tensor.sizes() == inputs_[0].sizes()) &&
            is_contiguous(impl.geometry.sizes, impl.geometry.strides) &&
            impl.storage->device().is_cpu();
   };

@@ -74,6 +74,7 @@ Tensor cat(TensorList tensors, int64_t dim) {
   ScalarType dtype = tensors[0].dtype();
   MemoryFormat format = suggested_format(tensors[0]);
   std::vector<Tensor> parts;
+  parts.reserve(tensors.size());
   for (const Tensor& tensor : tensors) {
     TAPER_CHECK(tensor.dim() > 0, "expected tensors with at least one dimension, got ", tensor);
     dtype = promoteTypes(dtype, tensor.dtype());

@@ -80,11 +80,13 @@ ScalarType result_type(Terms terms) {
 
 Dims result_strides(IntArrayRef sizes, TensorList inputs) {
   const auto all = [&](const auto& holds) { return std::ranges::all_of(inputs, holds); };
+  const auto is_contiguous = [](const Tensor& input) { return input.is_contiguous(); };
+  if (std::ranges::all_of(sizes, [](int64_t size) { return size > 1; }) && all(is_contiguous)) {
+    return contiguous_strides(sizes);
+  }
   // Inputs that agree give the strides even of dimensions of size 1, by which ops guess a format.
   if (all([&](const Tensor& input) { return input.sizes() == sizes; })) {
-    if (all([](const Tensor& input) { return input.is_contiguous(); })) {
-      return contiguous_strides(sizes);
-    }
+    if (all(is_contiguous)) return contiguous_strides(sizes);
     if (all([](const Tensor& input) { return input.is_contiguous(MemoryFormat::ChannelsLast); })) {
       return channels_last_strides(sizes);
     }

@@ -164,19 +164,31 @@ Tensor extreme(Fold fold, const Tensor& self, IntArrayRef dim, bool keepdim) {
   return dims.finish(dims.reduce({fold}, self, self.scalar_type()), keepdim);
 }
 
+// The extremes along `dim`, which is all of `dims`, and where they are. The dimension stays.
+std::pair<Tensor, Tensor> find_extremes(Fold fold, const Tensor& self, int64_t dim,
+                                        const ReducedDims& dims) {
+  dims.expect_elements(self);
+  Tensor values =
+      dims.reduce({fold}, self.requires_grad() ? self.detach() : self, self.scalar_type());
+  Tensor indices = new_tensor(values.sizes(), self.options().dtype(kLong));
+  launch(Locate{wrap_dim(dim, self.dim())}, {self, values}, indices);
+  return {std::move(values), std::move(indices)};
+}
+
 std::tuple<Tensor, Tensor> extreme_with_index(Fold fold, const Tensor& self, int64_t dim,
                                               bool keepdim) {
   const ReducedDims dims(self, dim);
-  Tensor values = extreme(fold, self.requires_grad() ? self.detach() : self, dim, true);
-  const Tensor indices = new_tensor(values.sizes(), self.options().dtype(kLong));
-  launch(Locate{wrap_dim(dim, self.dim())}, {self, values}, indices);
+  auto [values, indices] = find_extremes(fold, self, dim, dims);
   // Of equal extremes, only the one that the index names gets the gradient.
   if (Tracker::of(self) != nullptr) values = self.gather(dim, indices);
-  return {dims.finish(values, keepdim), dims.finish(indices, keepdim)};
+  return {dims.finish(std::move(values), keepdim), dims.finish(std::move(indices), keepdim)};
 }
 
 Tensor index_of_extreme(Fold fold, const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
-  if (dim) return std::get<1>(extreme_with_index(fold, self, *dim, keepdim));
+  if (dim) {
+    const ReducedDims dims(self, *dim);
+    return dims.finish(find_extremes(fold, self, *dim, dims).second, keepdim);
+  }
   const Tensor index = index_of_extreme(fold, self.flatten(), 0, false);
   return keepdim ? index.view(Dims(self.dim(), 1)) : index;
 }
@@ -236,8 +248,15 @@ Tensor ReducedDims::mean_square(const Tensor& input, const Tensor& center) const
   return reduce({Fold::kSquares, double(count_)}, input, compute_type(input.scalar_type()), center);
 }
 
-Tensor ReducedDims::finish(const Tensor& result, bool keepdim) const {
-  return keepdim ? result : result.view(dropped_sizes_);
+Tensor ReducedDims::finish(Tensor result, bool keepdim) const {
+  if (keepdim) return result;
+  TensorImpl& impl = result.impl();
+  // A result that nothing else knows needs no view, which would cost as much as a short sum.
+  const bool is_private = result.use_count() == 1 && impl.storage.use_count() == 1 && !impl.history;
+  if (!is_private || !result.is_contiguous()) return result.view(dropped_sizes_);
+  impl.geometry.sizes = dropped_sizes_;
+  lay_out(dropped_sizes_, impl.geometry.strides);
+  return result;
 }
 
 void ReducedDims::expect_elements(const Tensor& self) const {

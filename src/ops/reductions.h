@@ -24,7 +24,7 @@ class ReducedDims {
   Tensor mean_square(const Tensor& input, const Tensor& center = {}) const;
 
   // Drops the reduced dimensions from a result, unless `keepdim`.
-  Tensor finish(const Tensor& result, bool keepdim) const;
+  Tensor finish(Tensor result, bool keepdim) const;
 
   // For a reduction that has no identity, such as the maximum.
   void expect_elements(const Tensor& self) const;

@@ -4,7 +4,9 @@
 
 #include "core/check.h"
 #include "core/shape.h"
+#include "core/tensor_impl.h"
 #include "ops/geometry.h"
+#include "ops/promotion.h"
 
 namespace taper {
 namespace {
@@ -21,9 +23,10 @@ void check_index(const Tensor& table, int64_t dim, const Tensor& index) {
 
 // Broadcasts an index along the dimensions before it and the `inner` dimensions after it.
 Tensor spread(const Tensor& index, int64_t inner, IntArrayRef sizes) {
-  Dims padded = index.sizes();
-  padded.resize(padded.size() + inner, 1);
-  return index.view(padded).expand(sizes);
+  Geometry geometry{sizes, broadcast_strides(index, sizes.slice(0, sizes.size() - inner)),
+                    index.storage_offset()};
+  geometry.strides.resize(sizes.size(), 0);
+  return make_view(index, std::move(geometry));
 }
 
 Dims all_dims_but(const Tensor& table, int64_t dim) {

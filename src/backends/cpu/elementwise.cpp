@@ -270,13 +270,13 @@ bool is_short_run(const Chain& chain, Operands inputs, const Operand& output, in
 }
 
 // Where the input lies as contiguous elements of the compute type, which is in `room` if need be.
-const void* as_run(const Operand& input, ScalarType compute, void* room) {
-  Block block{input.data, input.dtype, 1, input.numel()};
-  if (input.is_contiguous()) {
-    if (input.dtype == compute) return input.data;
-  } else {
+const void* as_run(const Operand& input, int64_t count, ScalarType compute, void* room) {
+  const bool is_contiguous = input.is_contiguous();
+  if (is_contiguous && input.dtype == compute) return input.data;
+  Block block{input.data, input.dtype, 1, count};
+  if (!is_contiguous) {
     block.columns = input.size(-1);
-    block.rows = input.numel() / block.columns;
+    block.rows = input.dim() == 1 ? 1 : input.size(0);
     block.row_stride = input.stride(0);
     block.column_stride = input.stride(-1);
   }
@@ -289,7 +289,7 @@ void run_short(const Chain& chain, Operands inputs, const Operand& output, int64
   const size_t first_step = chain.constants.size();
   std::array<const void*, kShortRunValues> places;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    places[i] = as_run(inputs[i], chain.compute, registers[kShortRunValues - 1 - i]);
+    places[i] = as_run(inputs[i], count, chain.compute, registers[kShortRunValues - 1 - i]);
   }
   for (size_t i = 0; i < first_step; ++i)
     splat(chain.constants[i], chain.compute, count, registers[i]);
