@@ -17,6 +17,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
                     -fdata-sections -fno-math-errno)
 # Otherwise no public function, however small, could be inlined in the library itself.
 add_compile_options(-fno-semantic-interposition)
+# g++ would clear and copy small structs with `rep stos` and `rep movs`, which are slow to start.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mstringop-strategy=libcall)
+endif()
 # clang 19 warns of what libstdc++ 12's own std::stable_sort calls.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_link_options(LINKER:--gc-sections)

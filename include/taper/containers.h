@@ -244,7 +244,7 @@ class Dict {
   using mapped_type = Value;
   using size_type = size_t;
 
-  Dict() : value_(detail::new_dict()) {}
+  Dict() : value_(detail::new_dict()) { value_.declare_elements<Key, Value>(); }
   Dict(ElementType /*key*/, ElementType /*value*/) : Dict() {}
   explicit Dict(IValue dict) : value_(std::move(dict)) { size(); }
 

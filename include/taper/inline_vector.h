@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -70,6 +71,10 @@ class InlineVector {
   void push_back(T value) {
     reserve(size_ + 1);
     data()[size_++] = value;
+  }
+  T& emplace_back() {
+    reserve(size_ + 1);
+    return *new (data() + size_++) T();
   }
   void pop_back() { --size_; }
   // They are none of its own.

@@ -64,9 +64,13 @@ class TAPER_API IValue {
   IValue(std::shared_ptr<ivalue::Tuple> tuple) : value_(std::move(tuple)) {}
   IValue(std::vector<IValue> list);
   template <class T>
-  IValue(const std::vector<T>& list) : IValue(std::vector<IValue>(list.begin(), list.end())) {}
+  IValue(const std::vector<T>& list) : IValue(std::vector<IValue>(list.begin(), list.end())) {
+    if (list.empty()) declare_elements<T>();
+  }
   template <class T>
-  IValue(ArrayRef<T> list) : IValue(std::vector<IValue>(list.begin(), list.end())) {}
+  IValue(ArrayRef<T> list) : IValue(std::vector<IValue>(list.begin(), list.end())) {
+    if (list.empty()) declare_elements<T>();
+  }
   template <class T, size_t Length>
   IValue(const std::array<T, Length>& list) : IValue(ArrayRef<T>(list)) {}
   template <class Key, class Value>
@@ -175,6 +179,19 @@ class TAPER_API IValue {
     return std::holds_alternative<T>(value_);
   }
   void expect(bool matches, const char* kind) const;
+
+  template <class Key, class Value>
+  friend class Dict;
+  // So that a list or a dict is saved with its type while it is empty.
+  template <class... T>
+  void declare_elements() const {
+    if constexpr (((std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
+                    std::is_same_v<T, Tensor>) &&
+                   ...)) {
+      set_examples({IValue(T())...});
+    }
+  }
+  void set_examples(std::vector<IValue> examples) const;
   bool is_list_of(bool (IValue::*is_element)() const) const;
 
   template <class Result, class Map>

@@ -220,12 +220,15 @@ class TAPER_API Module {
 };
 
 // Reads a .pt2, TorchScript or lite file. Once it returns, the model no longer depends on the file.
-TAPER_API Module load(const std::string& path, std::optional<Device> device = std::nullopt);
+TAPER_API Module load(const std::string& path, std::optional<Device> device = std::nullopt,
+                      bool load_debug_files = true);
 TAPER_API Module load(const std::string& path, std::optional<Device> device,
-                      ExtraFilesMap& extra_files);
-// From the stream's position to its end.
-TAPER_API Module load(std::istream& in, std::optional<Device> device = std::nullopt);
-TAPER_API Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files);
+                      ExtraFilesMap& extra_files, bool load_debug_files = true);
+// From the stream's position if a file starts there, and otherwise from its beginning.
+TAPER_API Module load(std::istream& in, std::optional<Device> device = std::nullopt,
+                      bool load_debug_files = true);
+TAPER_API Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files,
+                      bool load_debug_files = true);
 
 // One kind of module serves every format.
 namespace mobile {

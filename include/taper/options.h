@@ -24,6 +24,8 @@ class TensorOptions {
   constexpr TensorOptions() = default;
   constexpr TensorOptions(ScalarType dtype) { set(kDtype, dtype); }
   constexpr TensorOptions(TypeMeta dtype) : TensorOptions(dtype.toScalarType()) {}
+  // A template, so that `TensorOptions({kCUDA, 1})` is not ambiguous.
+  template <class = void>
   constexpr TensorOptions(Device device) {
     set(kDeviceType, device.type());
     set(kDeviceIndex, device.index());
@@ -32,9 +34,9 @@ class TensorOptions {
   constexpr TensorOptions(DeviceType type, DeviceIndex index)
       : TensorOptions(Device(type, index)) {}
   TensorOptions(const std::string& device) : TensorOptions(Device(device)) {}
-  // An array, since a pointer would also take the number 0.
-  template <size_t Length>
-  TensorOptions(const char (&device)[Length]) : TensorOptions(Device(device)) {}
+  // A template, since a pointer would also take the number 0.
+  template <class Letter, std::enable_if_t<std::is_same_v<Letter, char>, int> = 0>
+  TensorOptions(const Letter* device) : TensorOptions(Device(device)) {}
   constexpr TensorOptions(Layout layout) { set(kLayout, layout); }
   constexpr TensorOptions(MemoryFormat format) { set(kFormat, format); }
 
@@ -82,6 +84,9 @@ class TensorOptions {
     return {has_device() ? get<DeviceType>(kDeviceType) : kCPU, get<DeviceIndex>(kDeviceIndex)};
   }
   constexpr DeviceIndex device_index() const { return device().index(); }
+  [[nodiscard]] constexpr TensorOptions device_index(DeviceIndex index) const {
+    return device(kCUDA, index);
+  }
   constexpr Layout layout() const { return layout_opt().value_or(kStrided); }
   constexpr bool is_sparse() const { return layout() == kSparse; }
   constexpr bool requires_grad() const { return requires_grad_opt().value_or(false); }

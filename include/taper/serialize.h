@@ -118,6 +118,12 @@ void save(const Value& value, Destination&&... destination) {
   archive.save_to(std::forward<Destination>(destination)...);
 }
 
+// For tensors in braces.
+template <class... Destination>
+void save(std::initializer_list<Tensor> tensors, Destination&&... destination) {
+  save(std::vector<Tensor>(tensors), std::forward<Destination>(destination)...);
+}
+
 // Reads into the value, from whatever `load_from` takes.
 template <class Value, class... Source, std::enable_if_t<!detail::kNamesFile<Value>, int> = 0>
 void load(Value& value, Source&&... source) {

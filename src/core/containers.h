@@ -24,6 +24,8 @@ struct Container {
 
   // A dict has keys and values in turn. An object has one for each attribute of its type.
   std::vector<IValue> elements;
+  // An element, or a key and a value, of the C++ types. They give an empty container its type.
+  std::vector<IValue> examples;
   // It was made while a plan was being recorded, and ends with that recording.
   bool is_scratch;
 };

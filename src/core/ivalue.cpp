@@ -18,6 +18,10 @@ std::vector<T> convert_all(ArrayRef<IValue> list, Convert convert) {
 
 }  // namespace
 
+void IValue::set_examples(std::vector<IValue> examples) const {
+  (isList() ? list_data().examples : dict_data().examples) = std::move(examples);
+}
+
 IValue::IValue(std::vector<IValue> list) : value_(std::make_shared<ivalue::ListData>()) {
   list_data().elements = std::move(list);
 }

@@ -36,11 +36,13 @@ void run_on_tensors(TensorList inputs, TensorList outputs, const Run& run) {
   InlineVector<Operand, 8> operands;
   for (const Tensor& input : inputs) {
     const TensorImpl* const impl = input.getIntrusivePtr().get();
-    operands.push_back(impl ? operand_at(impl->storage->read(), *impl) : Operand());
+    Operand& operand = operands.emplace_back();
+    if (impl != nullptr) operand = operand_at(impl->storage->read(), *impl);
   }
   for (const Tensor& output : outputs) {
     const TensorImpl* const impl = output.getIntrusivePtr().get();
-    operands.push_back(impl ? operand_at(impl->storage->write(impl->route), *impl) : Operand());
+    Operand& operand = operands.emplace_back();
+    if (impl != nullptr) operand = operand_at(impl->storage->write(impl->route), *impl);
   }
   run({operands.data(), inputs.size()}, {operands.data() + inputs.size(), outputs.size()});
 }

@@ -21,18 +21,18 @@ Tensor with_new_storage(std::shared_ptr<TensorImpl>&& tensor, int64_t elements,
 
 }  // namespace
 
-Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry) {
+Tensor tensor_on(StoragePtr storage, ScalarType dtype, const Geometry& geometry) {
   const int64_t reach = extent(geometry.sizes, geometry.strides);
   const auto capacity =
       static_cast<int64_t>(storage->bytes() >> std::countr_zero(elementSize(dtype)));
   TAPER_CHECK(geometry.offset >= 0 && (reach == 0 || geometry.offset <= capacity - reach),
               "a view with shape ", geometry.sizes, ", strides ", geometry.strides, " and offset ",
               geometry.offset, " does not fit in a storage of ", capacity, " elements");
-  // An empty view points at nothing, so its offset may not lead outside the storage either.
-  geometry.offset = std::min(geometry.offset, capacity);
   auto tensor = std::make_shared_for_overwrite<TensorImpl>();
   tensor->storage = std::move(storage);
-  tensor->geometry = std::move(geometry);
+  tensor->geometry = geometry;
+  // An empty view points at nothing, so its offset may not lead outside the storage either.
+  tensor->geometry.offset = std::min(geometry.offset, capacity);
   tensor->dtype = dtype;
   return Tensor(std::move(tensor));
 }
@@ -48,9 +48,9 @@ Tensor untracked_alias(const Tensor& tensor) {
   return Tensor(std::move(alias));
 }
 
-Tensor detail::untracked_view(const Tensor& parent, Geometry geometry, ScalarType dtype) {
+Tensor detail::untracked_view(const Tensor& parent, const Geometry& geometry, ScalarType dtype) {
   const TensorImpl& from = parent.impl();
-  Tensor view = tensor_on(from.storage, dtype, std::move(geometry));
+  Tensor view = tensor_on(from.storage, dtype, geometry);
   view.impl().route = from.route;
   const std::shared_ptr<TensorImpl>& root = from.base ? from.base : parent.getIntrusivePtr();
   if (GradMode::is_enabled()) {
@@ -63,8 +63,8 @@ Tensor detail::untracked_view(const Tensor& parent, Geometry geometry, ScalarTyp
   return view;
 }
 
-Tensor make_view(const Tensor& parent, Geometry geometry) {
-  Tensor view = detail::untracked_view(parent, std::move(geometry), parent.scalar_type());
+Tensor make_view(const Tensor& parent, const Geometry& geometry) {
+  Tensor view = detail::untracked_view(parent, geometry, parent.scalar_type());
   if (Tracker* tracker = Tracker::of(parent)) {
     tracker->track_view(parent, view, parent.impl().geometry, view.impl().geometry);
   }

@@ -10,17 +10,17 @@
 namespace taper {
 
 // Throws unless every element lies inside the storage.
-Tensor tensor_on(StoragePtr storage, ScalarType dtype, Geometry geometry);
+Tensor tensor_on(StoragePtr storage, ScalarType dtype, const Geometry& geometry);
 
 // The same elements, of which autograd knows nothing.
 Tensor untracked_alias(const Tensor& tensor);
 
 namespace detail {
-Tensor untracked_view(const Tensor& parent, Geometry geometry, ScalarType dtype);
+Tensor untracked_view(const Tensor& parent, const Geometry& geometry, ScalarType dtype);
 }
 
 // Another view of the parent's storage.
-Tensor make_view(const Tensor& parent, Geometry geometry);
+Tensor make_view(const Tensor& parent, const Geometry& geometry);
 
 // The view whose geometry `place` makes of the parent's. Every view op ends here. To learn which
 // elements the view has, whatever the parent's strides, autograd calls it on contiguous ones too.
@@ -28,7 +28,7 @@ template <class Place>
 Tensor view_of(const Tensor& parent, ScalarType dtype, const Place& place) {
   Geometry geometry = parent.impl().geometry;
   place(geometry);
-  Tensor view = detail::untracked_view(parent, std::move(geometry), dtype);
+  Tensor view = detail::untracked_view(parent, geometry, dtype);
   if (Tracker* tracker = Tracker::of(parent)) {
     const Geometry whole{parent.sizes(), contiguous_strides(parent.sizes())};
     Geometry part = whole;

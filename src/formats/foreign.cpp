@@ -87,8 +87,14 @@ constexpr std::array kMarkers{
             "copy, download or save it again"}},
 };
 
-[[noreturn]] void reject(const Verdict& verdict) {
-  fail("it is ", verdict.what, "; ", verdict.advice);
+[[noreturn]] void reject(const Verdict& verdict, Wanted wanted = Wanted::kModel) {
+  const char* advice = verdict.advice;
+  if (wanted == Wanted::kCheckpoint && advice != kUnpack) {
+    advice = advice == kExportLoaded
+                 ? "expected a file from torch::save; read this one with taper::load_weights"
+                 : "expected a file from torch::save";
+  }
+  fail("it is ", verdict.what, "; ", advice);
 }
 
 bool is_pickle(std::string_view head) {
@@ -124,28 +130,32 @@ void reject_failed_download(const InputFile& file) {
     reject({"an HTML page, not a model", "download it again from the link to the raw file"});
 }
 
-void reject_foreign_file(const InputFile& file) {
+void reject_foreign_file(const InputFile& file, Wanted wanted) {
   const std::string head = file.read_up_to(0, kHeadBytes);
   for (const auto& [offset, bytes, verdict] : kMagics) {
-    if (offset < head.size() && head.compare(offset, bytes.size(), bytes) == 0) reject(verdict);
+    if (offset < head.size() && head.compare(offset, bytes.size(), bytes) == 0) {
+      reject(verdict, wanted);
+    }
   }
   if (is_pickle(head)) {
     reject({"a pickle, such as a torch.save checkpoint in the legacy format, which holds no graph",
-            kExportLoaded});
+            kExportLoaded},
+           wanted);
   }
-  if (is_onnx(head)) reject({"an ONNX model", kExportOriginal});
+  if (is_onnx(head)) reject({"an ONNX model", kExportOriginal}, wanted);
   reject_failed_download(file);
   reject({is_text(head) ? "a text file, not a model" : "damaged, or in an unknown format",
-          kExpectedPt2});
+          kExpectedPt2},
+         wanted);
 }
 
-void reject_foreign_archive(const Archive& archive) {
+void reject_foreign_archive(const Archive& archive, Wanted wanted) {
   for (const auto& [suffix, verdict] : kMarkers) {
     for (const auto& [name, entry] : archive.entries()) {
-      if (name.ends_with(suffix)) reject(verdict);
+      if (name.ends_with(suffix)) reject(verdict, wanted);
     }
   }
-  reject({"a zip archive with no model in it", kExpectedPt2});
+  reject({"a zip archive with no model in it", kExpectedPt2}, wanted);
 }
 
 }  // namespace taper::formats

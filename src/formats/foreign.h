@@ -9,8 +9,10 @@ namespace taper::formats {
 // Throws if the file is what a download leaves in place of a model: nothing, a pointer or a page.
 void reject_failed_download(const InputFile& file);
 
-[[noreturn]] void reject_foreign_file(const InputFile& file);
+enum class Wanted : uint8_t { kModel, kCheckpoint };
 
-[[noreturn]] void reject_foreign_archive(const Archive& archive);
+[[noreturn]] void reject_foreign_file(const InputFile& file, Wanted wanted);
+
+[[noreturn]] void reject_foreign_archive(const Archive& archive, Wanted wanted);
 
 }  // namespace taper::formats

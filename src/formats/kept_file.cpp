@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/containers.h"
+
 namespace taper::formats {
 namespace {
 
@@ -28,6 +30,10 @@ void KeptFile::keep_entries(const Archive& archive) {
     kept.back().header.name = path;
   }
   entries = std::make_shared<std::vector<Entry>>(std::move(kept));
+}
+
+bool KeptFile::has_bytecode_for(const IValue& module) const {
+  return module.toObject()->type->name == root_class;
 }
 
 void KeptFile::for_each_tensor(const std::function<void(IValue&)>& visit) {

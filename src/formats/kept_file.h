@@ -24,7 +24,11 @@ struct KeptFile {
 
   void for_each_tensor(const std::function<void(IValue&)>& visit);
 
+  // Bytecode holds only the methods of the class of the file's root.
+  bool has_bytecode_for(const IValue& module) const;
+
   std::shared_ptr<const std::vector<Entry>> entries;
+  std::string root_class;
   // By entry, a tensor over all of its storage, which the program shares.
   std::map<std::string, IValue> storages;
   // The entries that are archives themselves, as the weights are in a .pt2 file of PyTorch 2.8.

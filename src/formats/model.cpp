@@ -8,13 +8,19 @@
 namespace taper::formats {
 
 Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_files) {
-  if (!Archive::is_zip(file)) reject_foreign_file(file);
+  const Wanted wanted = depth == Depth::kValues ? Wanted::kCheckpoint : Wanted::kModel;
+  if (!Archive::is_zip(file)) reject_foreign_file(file, wanted);
   Archive archive(file);
   const bool is_exported = archive.enter_folder_of("archive_format");
-  if (!is_exported && !archive.enter_folder_of("constants.pkl")) reject_foreign_archive(archive);
+  if (!is_exported && !archive.enter_folder_of("constants.pkl")) {
+    reject_foreign_archive(archive, wanted);
+  }
   Model model = is_exported ? pt2::read(archive, depth) : script::read(archive, depth);
   // By now the reader has freed more memory than this takes.
-  if (depth == Depth::kEverything) model.kept.keep_entries(archive);
+  if (depth == Depth::kEverything) {
+    model.kept.keep_entries(archive);
+    model.kept.root_class = model.root.toObject()->type->name;
+  }
   for (auto& [name, content] : extra_files) {
     if (archive.contains("extra/" + name)) content = archive.read_text("extra/" + name);
   }

@@ -145,9 +145,8 @@ void write_model(const Model& model, const IValue& module, const jit::ExtraFiles
       write_pickle(archive, module,
                    [&](const IValue& object) { return describe_loaded(model, object); });
     }
-    // Bytecode holds only the methods of the root's class.
-    const bool is_root = module.toObject()->type == model.root.toObject()->type;
-    write_kept(model.kept, gather_replaced_weights(model), is_root, archive);
+    write_kept(model.kept, gather_replaced_weights(model), model.kept.has_bytecode_for(module),
+               archive);
   }
   for (const auto& [name, content] : extra_files) archive.add("extra/" + name, content);
   archive.finish();

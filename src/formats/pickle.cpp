@@ -48,7 +48,7 @@ IValue rebuild_tensor(Arguments a) {
     fail_damaged("a tensor's strides do not match its sizes");
   TAPER_CHECK(a.size() < 7 || !a[6].isGenericDict() || a[6].toGenericDict().empty(),
               "it has a lazily conjugated or negated tensor; call resolve_conj() before saving");
-  Tensor tensor = tensor_on(storage.impl().storage, storage.scalar_type(), std::move(geometry));
+  Tensor tensor = tensor_on(storage.impl().storage, storage.scalar_type(), geometry);
   if (a.size() > 4 && a[4].toBool()) tensor.set_requires_grad(true);
   return tensor;
 }

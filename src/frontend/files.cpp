@@ -19,9 +19,21 @@ namespace jit {
 namespace {
 
 void check_is_lite(const Module& module, bool use_flatbuffer) {
-  TAPER_CHECK(module.info().format == "lite" && !use_flatbuffer,
-              "taper makes no bytecode and no flatbuffer, so only a model from a lite file can be "
-              "saved as one; call save, and convert that file in PyTorch");
+  TAPER_CHECK(module.info().format == "lite" && !use_flatbuffer &&
+                  module.model().kept.has_bytecode_for(module._ivalue()),
+              "taper makes no bytecode and no flatbuffer, so only a whole model from a lite file "
+              "can be saved as one; call save, and convert that file in PyTorch");
+}
+
+std::string read_rest(std::streambuf& buffer) {
+  constexpr size_t kBlockBytes = size_t{1} << 20;
+  std::string bytes;
+  for (size_t count = kBlockBytes; count == kBlockBytes;) {
+    bytes.resize(bytes.size() + kBlockBytes);
+    count = buffer.sgetn(bytes.data() + bytes.size() - kBlockBytes, kBlockBytes);
+    bytes.resize(bytes.size() - kBlockBytes + count);
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -37,32 +49,29 @@ Module read_module(const formats::InputFile& file, formats::Depth depth,
 }
 
 std::string read_stream(std::istream& in) {
-  TAPER_CHECK(in.good(), "it is not open for reading");
-  // libtorch always starts at the beginning, so programs load from one stream twice.
-  if (in.rdbuf()->sgetc() == std::istream::traits_type::eof())
-    in.rdbuf()->pubseekpos(0, std::ios_base::in);
-  constexpr size_t kBlockBytes = size_t{1} << 20;
-  std::string bytes;
-  for (size_t count = kBlockBytes; count == kBlockBytes;) {
-    bytes.resize(bytes.size() + kBlockBytes);
-    count = in.rdbuf()->sgetn(bytes.data() + bytes.size() - kBlockBytes, kBlockBytes);
-    bytes.resize(bytes.size() - kBlockBytes + count);
-  }
+  TAPER_CHECK(!in.fail(), "it is not open for reading");
+  std::string bytes = read_rest(*in.rdbuf());
+  // libtorch always starts at the beginning, so programs load from a stream that they have read.
+  const bool rewinds =
+      !bytes.starts_with("PK\3\4") && in.rdbuf()->pubseekpos(0, std::ios_base::in) == 0;
+  if (rewinds) bytes = read_rest(*in.rdbuf());
   return bytes;
 }
 
-Module load(const std::string& path, std::optional<Device> device, ExtraFilesMap& extra_files) {
+Module load(const std::string& path, std::optional<Device> device, ExtraFilesMap& extra_files,
+            bool /*load_debug_files*/) {
   return formats::about_file("cannot load", path, [&] {
     return read_module(formats::InputFile(path), formats::Depth::kEverything, device, extra_files);
   });
 }
 
-Module load(const std::string& path, std::optional<Device> device) {
+Module load(const std::string& path, std::optional<Device> device, bool /*load_debug_files*/) {
   ExtraFilesMap none;
   return load(path, device, none);
 }
 
-Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files) {
+Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files,
+            bool /*load_debug_files*/) {
   return formats::about_file("cannot load", "the stream", [&] {
     const std::string bytes = read_stream(in);
     return read_module({bytes.data(), bytes.size()}, formats::Depth::kEverything, device,
@@ -70,7 +79,7 @@ Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra
   });
 }
 
-Module load(std::istream& in, std::optional<Device> device) {
+Module load(std::istream& in, std::optional<Device> device, bool /*load_debug_files*/) {
   ExtraFilesMap none;
   return load(in, device, none);
 }

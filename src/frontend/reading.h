@@ -21,7 +21,7 @@ class Reading {
 
   static std::shared_ptr<Reading> of(const InputArchive& archive) { return archive.reading_; }
 
-  // Calls `read`. If that throws or notes a mismatch, it puts the tensors back, and throws. Inside
+  // Calls `read`. If that throws or notes a mismatch, it undoes what was read, and throws. Inside
   // another such call, it leaves that to the outer one.
   void all_or_nothing(Extras extras, const std::function<void()>& read);
 
@@ -34,13 +34,16 @@ class Reading {
   std::optional<IValue> take(const InputArchive& archive, const std::string& key);
   void assign(const Tensor& tensor, const Tensor& saved);
 
+  // Inside `all_or_nothing`, says how to take back a change.
+  void on_failure(std::function<void()> undo);
+
   // How an error begins.
   std::string context() const;
 
  private:
   struct Attempt {
-    std::vector<std::pair<Tensor, Tensor>> replaced;  // each tensor, and its old data
-    std::vector<jit::NameModule> expected;            // by prefix
+    std::vector<std::function<void()>> undoings;
+    std::vector<jit::NameModule> expected;  // by prefix
     std::string missing;
     std::string misshapen;
   };

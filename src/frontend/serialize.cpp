@@ -169,9 +169,13 @@ std::optional<IValue> Reading::take(const InputArchive& archive, const std::stri
   return archive.module_.attr(key);
 }
 
+void Reading::on_failure(std::function<void()> undo) {
+  if (attempt_) attempt_->undoings.push_back(std::move(undo));
+}
+
 void Reading::assign(const Tensor& tensor, const Tensor& saved) {
   const NoGradGuard no_grad;
-  if (attempt_) attempt_->replaced.emplace_back(tensor, tensor.data());
+  if (attempt_) on_failure([tensor, former = tensor.data()] { tensor.set_data(former); });
   tensor.set_data(has_device_ ? saved : saved.to(tensor.device()));
 }
 
@@ -232,8 +236,8 @@ void Reading::all_or_nothing(Extras extras, const std::function<void()>& read) {
     check_matches(extras);
   } catch (...) {
     Attempt failed = *std::exchange(attempt_, std::nullopt);
-    std::ranges::reverse(failed.replaced);  // A tensor that was read twice gets its oldest data.
-    for (const auto& [tensor, former] : failed.replaced) tensor.set_data(former);
+    std::ranges::reverse(failed.undoings);  // What was read twice gets its oldest value.
+    for (const auto& undo : failed.undoings) undo();
     throw;
   }
   attempt_.reset();

@@ -15,7 +15,9 @@ Value apply(const cpu::ElementKernel& kernel, std::initializer_list<Value> argum
             std::array<double, 2> parameters) {
   Expression& expression = *std::ranges::find_if(arguments, &Value::expression)->expression;
   cpu::Chain& chain = expression.chain_;
-  cpu::Chain::Step step{.kernel = &kernel, .parameters = parameters};
+  cpu::Chain::Step& step = chain.steps.emplace_back();
+  step.kernel = &kernel;
+  step.parameters = parameters;
   Source* source = step.arguments.data();
   for (const Value& argument : arguments) {
     if (argument.expression == nullptr) chain.constants.push_back(argument.number);
@@ -23,7 +25,6 @@ Value apply(const cpu::ElementKernel& kernel, std::initializer_list<Value> argum
                     ? argument.source
                     : Source{Source::kConstant, chain.constants.size() - 1};
   }
-  chain.steps.push_back(step);
   return {expression, {Source::kStep, chain.steps.size() - 1}};
 }
 

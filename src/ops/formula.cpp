@@ -46,8 +46,8 @@ bool overlaps_partly(const Tensor& input, const Tensor& output) {
 
 }  // namespace
 
-Formula::Formula(ScalarType dtype, Terms terms)
-    : dtype_(dtype), result_dtype_(dtype), chain_{.compute = compute_type(dtype)} {
+Formula::Formula(ScalarType dtype, Terms terms) : dtype_(dtype), result_dtype_(dtype) {
+  chain_.compute = compute_type(dtype);
   for (const Term& term : terms) {
     if (term.is_number() || source_of(term).index < input_count_) continue;
     inputs_.at(input_count_++) = *term.tensor;
@@ -84,8 +84,10 @@ cpu::Chain::Step& Formula::add_step(const cpu::ElementKernel& kernel, Parameters
   } else {
     TAPER_CHECK(kernel.int64 != nullptr, "expected a floating-point tensor, got ", dtype_);
   }
-  chain_.steps.push_back({.kernel = &kernel, .parameters = parameters});
-  return chain_.steps.back();
+  cpu::Chain::Step& step = chain_.steps.emplace_back();
+  step.kernel = &kernel;
+  step.parameters = parameters;
+  return step;
 }
 
 Formula::Argument Formula::apply(const cpu::ElementKernel& kernel,

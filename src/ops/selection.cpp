@@ -26,7 +26,7 @@ Tensor spread(const Tensor& index, int64_t inner, IntArrayRef sizes) {
   Geometry geometry{sizes, broadcast_strides(index, sizes.slice(0, sizes.size() - inner)),
                     index.storage_offset()};
   geometry.strides.resize(sizes.size(), 0);
-  return make_view(index, std::move(geometry));
+  return make_view(index, geometry);
 }
 
 Dims all_dims_but(const Tensor& table, int64_t dim) {

@@ -103,7 +103,7 @@ Tensor view(const Tensor& self, ScalarType dtype) {
     rescale(geometry.sizes.back());
     for (int64_t dim = 0; dim + 1 < self.dim(); ++dim) rescale(geometry.strides[dim]);
   }
-  return tensor_on(self.impl().storage, dtype, std::move(geometry));
+  return tensor_on(self.impl().storage, dtype, geometry);
 }
 
 Tensor reshape(const Tensor& self, IntArrayRef shape) {

@@ -117,7 +117,7 @@ std::vector<Tensor> Plan::run(const InputValues& inputs, const Memory& arena,
     const Place& place = places[result.buffer];
     Geometry geometry = result.geometry;
     geometry.offset += place.byte_offset / int64_t(elementSize(result.dtype));
-    results.push_back(tensor_on(place.storage, result.dtype, std::move(geometry)));
+    results.push_back(tensor_on(place.storage, result.dtype, geometry));
   }
   return results;
 }

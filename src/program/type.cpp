@@ -92,8 +92,11 @@ Type Type::of(const IValue& value, int depth) {
     if (has_kind(name, value)) return {name};
   }
   if (value.isTensor()) return {"Tensor"};
-  const auto parts = ivalue::parts_of(value);
+  auto parts = ivalue::parts_of(value);
   if (!parts) return {};
+  if (parts->empty() && !value.isTuple()) {
+    parts = value.isList() ? value.list_data().examples : value.dict_data().examples;
+  }
   if (value.isList()) return {"List", {common_type(*parts, 0, 1, {"Tensor"}, depth + 1)}};
   if (value.isGenericDict()) {
     return {"Dict",

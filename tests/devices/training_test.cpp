@@ -1,5 +1,7 @@
-// A training loop that stays on the device. Its gradients are written out as ops.
+// A training loop that stays on the device.
 #include "harness.h"
+#include "taper/nn.h"
+#include "taper/optim.h"
 
 namespace taper::test {
 namespace {
@@ -13,28 +15,26 @@ constexpr double kRate = 0.5;
 class Classifier {
  public:
   Classifier(const Tensor& filters, const Tensor& weight, Device device)
-      : filters_(filters.to(device, false, /*copy=*/true)),
-        weight_(weight.to(device, false, /*copy=*/true)) {}
+      : filters_(filters.to(device, false, /*copy=*/true).requires_grad_()),
+        weight_(weight.to(device, false, /*copy=*/true).requires_grad_()),
+        optimizer_({filters_, weight_}, kRate) {}
 
   // Gives the cross-entropy before the step. The targets are one-hot.
   Tensor step(const Tensor& images, const Tensor& targets) {
-    const Tensor maps = relu(conv2d(images, filters_));
-    const Tensor features = maps.mean({2, 3});
-    const Tensor scores = log_softmax(linear(features, weight_), 1);
-
-    const Tensor of_logits = (scores.exp() - targets) / kBatch;
-    const Tensor of_features = mm(of_logits, weight_) / (maps.size(2) * maps.size(3));
-    const Tensor of_maps = of_features.unsqueeze(2).unsqueeze(3) * (maps > 0);
-    weight_.sub_(mm(of_logits.t(), features), kRate);
-    filters_.sub_(conv2d(images.transpose(0, 1), of_maps.transpose(0, 1)).transpose(0, 1), kRate);
-    return -(scores * targets).sum() / kBatch;
+    const Tensor features = relu(conv2d(images, filters_)).mean({2, 3});
+    const Tensor loss = -(log_softmax(linear(features, weight_), 1) * targets).sum() / kBatch;
+    optimizer_.zero_grad();
+    loss.backward();
+    optimizer_.step();
+    return loss;
   }
 
-  const Tensor& filters() const { return filters_; }
+  Tensor filters() const { return filters_.detach(); }
 
  private:
   Tensor filters_;
   Tensor weight_;
+  optim::SGD optimizer_;
 };
 
 TEST(Training, LearnsWhatFloat64DoesOnTheCpu) {
@@ -57,6 +57,33 @@ TEST(Training, LearnsWhatFloat64DoesOnTheCpu) {
   EXPECT_EQ(fallbacks(), before);
   EXPECT_LT(losses.back(), losses.front() / 10);
   EXPECT_TRUE(is_close(model.filters().cpu(), values_of(reference.filters()), 1e-5));
+}
+
+// The losses of a few steps of Adam on layers of each kind, which start alike on every device.
+std::vector<double> losses_of_layers(Device device) {
+  manual_seed(1);
+  nn::Sequential model(nn::Conv2d(nn::Conv2dOptions(2, 4, 3).bias(false)), nn::BatchNorm2d(4),
+                       nn::GELU(), nn::MaxPool2d(2), nn::Flatten(),
+                       nn::LayerNorm(nn::LayerNormOptions({16})), nn::Linear(16, kClasses));
+  const Tensor images = randn({kBatch, 2, 6, 6}).to(device);
+  const Tensor labels = arange(kBatch).remainder(kClasses).to(device);
+  model->to(device);
+  optim::Adam optimizer(model->parameters(), 0.01);
+  std::vector<double> losses;
+  for (int i = 0; i < 5; ++i) {
+    optimizer.zero_grad();
+    const Tensor loss = nn::functional::cross_entropy(model->forward(images), labels);
+    loss.backward();
+    optimizer.step();
+    losses.push_back(loss.item<double>());
+  }
+  return losses;
+}
+
+TEST(Training, TakesLayersToWhereTheCpuDoes) {
+  const std::vector<double> losses = losses_of_layers(test_device());
+  EXPECT_THAT(losses, testing::Pointwise(testing::DoubleNear(1e-4), losses_of_layers(kCPU)));
+  EXPECT_LT(losses.back(), losses.front());
 }
 
 }  // namespace

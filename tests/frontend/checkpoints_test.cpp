@@ -3,6 +3,7 @@
 
 #include "support.h"
 #include "taper/nn.h"
+#include "taper/optim.h"
 #include "taper/serialize.h"
 
 namespace taper::test {
@@ -48,6 +49,70 @@ TEST(Checkpoints, AnArchiveMayHoldMoreThanTheModule) {
   archive.load_from(stream);
   module->load(archive);
   EXPECT_THAT(values_of(kept), testing::ElementsAre(1, 1));
+}
+
+struct Training {
+  std::shared_ptr<Bag> model;
+  optim::Adam optimizer;
+
+  friend void operator<<(serialize::OutputArchive& archive, const Training& training) {
+    training.model->save(archive);
+    training.optimizer.save(archive);
+  }
+  friend void operator>>(serialize::InputArchive& archive, Training& training) {
+    training.model->load(archive);
+    training.optimizer.load(archive);
+  }
+};
+
+TEST(Checkpoints, AMismatchInTheModelLeavesTheOptimizerToo) {
+  const Tensor weight = ones({2}).requires_grad_();
+  weight.sum().backward();
+  Training saved{bag({}), optim::Adam({weight}, 0.5)};
+  saved.optimizer.step();
+  std::stringstream stream;
+  save(saved, stream);
+
+  Training resumed{bag({{"new", ones({1})}}), optim::Adam({weight}, 0.25)};
+  EXPECT_THAT([&] { load(resumed, stream); }, fails_with("missing: new"));
+  EXPECT_EQ(resumed.optimizer.param_groups()[0].options().get_lr(), 0.25);
+  EXPECT_TRUE(resumed.optimizer.state().empty());
+}
+
+TEST(Checkpoints, LoadFromAStreamThatWasRead) {
+  std::stringstream stream;
+  save({ones({1}), zeros({1})}, stream);
+  stream.ignore(4);
+  std::vector<Tensor> tensors;
+  load(tensors, stream);
+  EXPECT_EQ(tensors.size(), 2);
+}
+
+TEST(Checkpoints, HoldTheFieldsOfAnOptimizerOfOnesOwn) {
+  serialize::OutputArchive out;
+  optim::serialize(out, "step", int64_t{3});
+  optim::serialize(out, "steps", std::vector<int64_t>{4, 5});
+  optim::serialize(out, "buffers", std::vector{ones({2})});
+  std::stringstream stream;
+  out.save_to(stream);
+
+  serialize::InputArchive in;
+  in.load_from(stream);
+  int64_t step = 0;
+  std::vector<int64_t> steps{9};
+  std::vector<Tensor> buffers;
+  optim::serialize(in, "step", step);
+  optim::serialize(in, "steps", steps);
+  optim::serialize(in, "buffers", buffers);
+  EXPECT_EQ(step, 3);
+  EXPECT_THAT(steps, testing::ElementsAre(4, 5));
+  EXPECT_THAT(values_of(buffers.at(0)), testing::ElementsAre(1, 1));
+}
+
+TEST(Checkpoints, NameWhatAnotherFileIs) {
+  const std::vector<char> bytes = pickle_save(ones({1}));
+  Tensor tensor;
+  EXPECT_THAT([&] { load(tensor, bytes.data(), bytes.size()); }, fails_with("load_weights"));
 }
 
 TEST(Checkpoints, ComeFromTorchScriptToo) {

@@ -142,8 +142,9 @@ TEST(Chunks, ResumeForOneEpoch) {
   chunks.reset();
   std::stringstream file;
   save(*chunks, file);
-  const auto loader = make_data_loader(chunks, 2);
-  load(*chunks, file);
+  auto resumed = chunks_of({});
+  const auto loader = make_data_loader(resumed, 2);
+  load(*resumed, file);
   EXPECT_THAT(epoch_of(loader), ElementsAre(2, 3, 4, 5));
   EXPECT_THAT(epoch_of(loader), ElementsAre(0, 1, 2, 3, 4, 5));
 }

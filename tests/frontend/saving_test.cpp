@@ -151,6 +151,16 @@ TEST(Archives, TakeAnyKey) {
   EXPECT_THAT(input.keys(), ElementsAre(key));
 }
 
+TEST(Archives, DeclareTheTypesOfEmptyContainers) {
+  OutputArchive output;
+  output.write("losses", IValue(std::vector<double>()));
+  output.write("counts", IValue(Dict<std::string, int64_t>()));
+  std::ostringstream stream;
+  output.save_to(stream);
+  EXPECT_THAT(stream.str(), testing::HasSubstr("[\"losses\"] = List[float]"));
+  EXPECT_THAT(stream.str(), testing::HasSubstr("[\"counts\"] = Dict[str, int]"));
+}
+
 TEST(Archives, SayWhatIsAbsent) {
   OutputArchive inner;
   inner.write("epoch", 3);

@@ -1,5 +1,6 @@
 """What taper saves, read by PyTorch: pickles, libtorch's archives, and models in each format."""
 
+import copy
 import enum
 import io
 import zipfile
@@ -255,5 +256,8 @@ def test_files_of_older_releases(tmp_path, name):
 def test_a_submodule(tmp_path):
     small, x = Small().eval(), torch.randn(2, 16)
     torch.jit.script(small)._save_for_lite_interpreter(str(tmp_path / "whole"))
-    taper.load(tmp_path / "whole").head.save(tmp_path / "part")
-    assert_same(torch.jit.load(tmp_path / "part")(x).detach(), small.head(x).detach())
+    head = taper.load(tmp_path / "whole").head
+    for part in [head, copy.deepcopy(head)]:
+        part.save(tmp_path / "part")
+        assert_same(torch.jit.load(tmp_path / "part")(x).detach(), small.head(x).detach())
+        assert not any("bytecode" in name for name in zipfile.ZipFile(tmp_path / "part").namelist())

@@ -116,6 +116,10 @@ class ChunkDataset final
 
   void load(serialize::InputArchive& archive) override {
     const std::lock_guard<std::mutex> lock(mutex_);
+    // Only a RandomSampler saves its size, and resetting one would draw random numbers.
+    if constexpr (!std::is_same_v<ChunkSampler, samplers::RandomSampler>) {
+      chunk_sampler_.reset(reader_.chunk_count());
+    }
     chunk_sampler_.load(archive);
     resumes_ = true;
   }

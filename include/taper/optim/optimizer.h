@@ -116,10 +116,16 @@ class TAPER_API Optimizer {
   virtual void save(taper::serialize::OutputArchive& archive) const;
   virtual void load(taper::serialize::InputArchive& archive);
 
+  // For taper's own use. It expires when the optimizer is destroyed or moved.
+  std::weak_ptr<void> presence();
+
  protected:
   std::vector<OptimizerParamGroup> param_groups_;
   States state_;
   std::unique_ptr<OptimizerOptions> defaults_;
+
+ private:
+  std::shared_ptr<void> presence_;
 };
 
 inline taper::serialize::OutputArchive& operator<<(taper::serialize::OutputArchive& archive,

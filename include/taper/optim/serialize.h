@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "taper/optim/optimizer.h"
+#include "taper/serialize.h"
 
 namespace taper::optim {
 namespace detail {
@@ -18,6 +19,9 @@ struct OptimizerTypes {
 TAPER_API void save_optimizer(taper::serialize::OutputArchive& archive, const Optimizer& optimizer);
 TAPER_API void load_optimizer(taper::serialize::InputArchive& archive, Optimizer& optimizer,
                               OptimizerTypes types);
+
+inline Tensor as_buffer(const Tensor& tensor) { return tensor; }
+inline Tensor as_buffer(int64_t number) { return scalar_tensor(number, kLong); }
 
 }  // namespace detail
 
@@ -36,6 +40,43 @@ void serialize(taper::serialize::InputArchive& archive, Optimizer& optimizer) {
        [](OptimizerOptions& to, const OptimizerOptions& from) {
          static_cast<Options&>(to) = static_cast<const Options&>(from);
        }});
+}
+
+// For the fields of an optimizer of your own: an integer, or a container of integers or tensors.
+template <class Field>
+void serialize(taper::serialize::OutputArchive& archive, const std::string& key,
+               const Field& field) {
+  if constexpr (std::is_integral_v<Field>) {
+    archive.write(key, IValue(field));
+  } else {
+    archive.write(key + "/size", scalar_tensor(static_cast<int64_t>(field.size()), kLong));
+    for (size_t i = 0; i < field.size(); ++i) {
+      archive.write(key + "/" + std::to_string(i), detail::as_buffer(field[i]), /*is_buffer=*/true);
+    }
+  }
+}
+
+template <class Field>
+void serialize(taper::serialize::InputArchive& archive, const std::string& key, Field& field) {
+  if constexpr (std::is_integral_v<Field>) {
+    IValue value;
+    archive.read(key, value);
+    field = value.toInt();
+  } else {
+    Tensor size;
+    archive.read(key + "/size", size);
+    Field elements;
+    for (int64_t i = 0; i < size.item<int64_t>(); ++i) {
+      Tensor buffer;
+      archive.read(key + "/" + std::to_string(i), buffer, /*is_buffer=*/true);
+      if constexpr (std::is_integral_v<typename Field::value_type>) {
+        elements.push_back(buffer.item<int64_t>());
+      } else {
+        elements.push_back(buffer);
+      }
+    }
+    field = std::move(elements);
+  }
 }
 
 }  // namespace taper::optim

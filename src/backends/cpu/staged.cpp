@@ -10,9 +10,9 @@ Staged::Staged(const Operand& original, Use use, ScalarType dtype, IntArrayRef s
 }
 
 Staged::Staged(const Operand& original, Use use, ScalarType dtype)
-    : original_(original),
-      strides_(contiguous_strides(original.sizes)),
-      staged_{original.data, dtype, original.sizes, strides_} {
+    : original_(original), staged_{original.data, dtype, original.sizes, {}} {
+  lay_out(original.sizes, strides_);
+  staged_.strides = strides_;
   stage(use);
 }
 

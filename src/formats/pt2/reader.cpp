@@ -22,7 +22,7 @@ std::string find_model_name(const Archive& archive) {
     if (!path.starts_with(kFolder) || !path.ends_with(kExtension)) continue;
     names.push_back(path.substr(kFolder.size(), path.size() - kFolder.size() - kExtension.size()));
   }
-  if (names.empty()) reject_foreign_archive(archive);
+  if (names.empty()) reject_foreign_archive(archive, Wanted::kModel);
   TAPER_CHECK(names.size() == 1, "it is a package of ", names.size(),
               " programs; save the one to run with torch.export.save");
   return names.front();

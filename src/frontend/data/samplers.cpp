@@ -67,7 +67,7 @@ void SequentialSampler::save(OutputArchive& archive) const {
   write_number(archive, "index", index_);
 }
 
-// A ChunkDataset loads its sampler before it tells it the size, so no position is too late.
+// A position past the end means that the epoch is over.
 void SequentialSampler::load(InputArchive& archive) {
   index_ = read_position(archive, "index", 0, INT64_MAX);
 }

@@ -10,6 +10,7 @@
 
 #include "core/check.h"
 #include "frontend/optim/fields.h"
+#include "frontend/reading.h"
 #include "taper/containers.h"
 #include "taper/optim/serialize.h"
 #include "taper/serialize.h"
@@ -127,12 +128,17 @@ class Loader {
     mismatches_.throw_if_any();
   }
 
-  // The options keep their addresses, since programs hold references to them.
-  void commit() {
+  // Exchanges what was read with what the optimizer has, so a second call undoes the first. The
+  // options keep their addresses, since programs hold references to them.
+  void exchange() {
     for (size_t i = 0; i < options_.size(); ++i) {
-      types_.assign_options(optimizer_.param_groups()[i].options(), *options_[i]);
+      OptimizerOptions& own = optimizer_.param_groups()[i].options();
+      types_.assign_options(own, *std::exchange(options_[i], own.clone()));
     }
-    for (auto& [key, state] : states_) optimizer_.state()[key] = std::move(state);
+    for (auto& [key, state] : states_) {
+      std::swap(optimizer_.state()[key], state);
+      if (!optimizer_.state()[key]) optimizer_.state().erase(key);
+    }
   }
 
  private:
@@ -278,7 +284,11 @@ void load_optimizer(InputArchive& archive, Optimizer& optimizer, OptimizerTypes 
   IValue version;
   TAPER_CHECK(archive.try_read("pytorch_version", version) && same(version, kLayoutVersion),
               "expected an optimizer that libtorch 1.5 or later saved, got something else");
-  Loader(archive, optimizer, types).commit();
+  const auto loader = std::make_shared<Loader>(archive, optimizer, types);
+  loader->exchange();
+  taper::serialize::Reading::of(archive)->on_failure([loader, presence = optimizer.presence()] {
+    if (!presence.expired()) loader->exchange();
+  });
 }
 
 }  // namespace taper::optim::detail

@@ -119,8 +119,21 @@ Optimizer::Optimizer(const std::vector<OptimizerParamGroup>& param_groups,
 Optimizer::Optimizer(std::vector<Tensor> parameters, std::unique_ptr<OptimizerOptions> defaults)
     : Optimizer({OptimizerParamGroup(std::move(parameters))}, std::move(defaults)) {}
 
-Optimizer::Optimizer(Optimizer&& other) noexcept = default;
-Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::Optimizer(Optimizer&& other) noexcept { *this = std::move(other); }
+
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept {
+  presence_ = other.presence_ = nullptr;
+  param_groups_ = std::move(other.param_groups_);
+  state_ = std::move(other.state_);
+  defaults_ = std::move(other.defaults_);
+  return *this;
+}
+
+std::weak_ptr<void> Optimizer::presence() {
+  if (!presence_) presence_ = std::make_shared<bool>();
+  return presence_;
+}
+
 Optimizer::~Optimizer() = default;
 
 void Optimizer::zero_grad(bool set_to_none) {
