@@ -159,7 +159,7 @@ void bind_tensor(nb::module_& module) {
   bind_autograd(module, tensors);
   tensors.def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.sizes()); })
       .def_prop_ro("ndim", [](const Tensor& self) { return self.dim(); })
-      .def_prop_ro("dtype", [](const Tensor& self) { return self.dtype(); })
+      .def_prop_ro("dtype", [](const Tensor& self) { return self.scalar_type(); })
       .def_prop_ro("device", [](const Tensor& self) { return self.device(); })
       .def("stride", [](const Tensor& self) { return tuple_of(self.strides()); })
       .def("storage_offset", [](const Tensor& self) { return self.storage_offset(); })

@@ -110,8 +110,10 @@ const char* improve(const Symbols& symbols, std::string& kernel) {
   return nullptr;
 }
 
-// Likewise for the user's choice. An older release takes any name for the number 0.
-const char* respell(const Symbols& symbols, const char* chosen, std::string& kernel) {
+// Likewise for the user's choice. An older release takes any name for the number 0, whose kernel
+// fails without AVX-512.
+const char* respell(const Symbols& symbols, const char* chosen,
+                    std::optional<std::string>& kernel) {
   if (chosen == nullptr || kernel == chosen) return nullptr;
   const auto* named = std::ranges::find(kKernels, std::string_view(chosen), &Kernel::name);
   if (named == kKernels.end() || rehearse(symbols, named->number) != chosen) return nullptr;
@@ -126,10 +128,11 @@ std::string start_blis(const Symbols& symbols) {
   std::optional<std::string> kernel = rehearse(symbols, nullptr);
   // The child may have met a lock that another thread held as it began.
   if (!kernel) kernel = rehearse(symbols, nullptr);
+  const char* const respelled = respell(symbols, chosen, kernel);
   TAPER_CHECK(kernel, "BLIS aborts as it starts",
               chosen != nullptr ? str(" with ", kChoice, "=", chosen, "; unset that") : "");
   const bool is_free = chosen == nullptr && std::getenv("AOCL_ENABLE_INSTRUCTIONS") == nullptr;
-  start(symbols, is_free ? improve(symbols, *kernel) : respell(symbols, chosen, *kernel));
+  start(symbols, is_free ? improve(symbols, *kernel) : respelled);
   const auto current = symbols.function<int()>("bli_arch_query_id");
   const auto name_of = symbols.function<const char*(int)>("bli_arch_string");
   return current != nullptr && name_of != nullptr ? name_of(current()) : *kernel;
