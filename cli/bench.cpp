@@ -107,12 +107,7 @@ void bench_command(const Options& options) {
 
   const jit::Method method = model.get_method(options.method);
   const std::vector<IValue> inputs = given_or_random_inputs(model, options);
-  const auto timed_call = [&] {
-    const Stopwatch watch;
-    method.call_flat(inputs);
-    synchronize(model.device());
-    return watch.milliseconds();
-  };
+  const auto timed_call = [&] { return time_call(method, inputs, measured.device); };
   measured.first_run_ms = timed_call();
   for (const Stopwatch watch; watch.milliseconds() < options.seconds * kWarmUpShare * 1e3;) {
     timed_call();

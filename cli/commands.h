@@ -9,6 +9,7 @@ void run_command(const Options& options);
 void bench_command(const Options& options);
 void compare_blas_command(const Options& options);
 void inspect_command(const Options& options);
+void ops_command(const Options& options);
 void config_command(const Options& options);
 void doctor_command();
 

@@ -32,6 +32,7 @@ void execute(const Options& options) {
       options.compares_blas ? compare_blas_command(options) : bench_command(options);
       break;
     case Command::Inspect: inspect_command(options); break;
+    case Command::Ops: ops_command(options); break;
     case Command::Config: config_command(options); break;
     case Command::Doctor: doctor_command(); break;
   }

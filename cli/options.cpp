@@ -125,6 +125,13 @@ void add_inspect(CLI::App& app, Options& options) {
   add_json(add_model_command(app, Command::Inspect, "inspect", help, options), options);
 }
 
+void add_ops(CLI::App& app, Options& options) {
+  add_command(app, Command::Ops, "ops", "Print the op list for a small build", options)
+      .add_option("MODEL", options.models, "Any .pt2, TorchScript and lite files")
+      ->type_name("PATH")
+      ->required();
+}
+
 void add_reports(CLI::App& app, Options& options) {
   add_json(add_command(app, Command::Config, "config", "Show what is built in and what was loaded",
                        options),
@@ -144,6 +151,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   add_run(app, options);
   add_bench(app, options);
   add_inspect(app, options);
+  add_ops(app, options);
   add_reports(app, options);
   try {
     app.parse(argc, argv);
@@ -157,7 +165,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     throw UsageError(error.what());
   }
   if (app.get_subcommands().empty())
-    throw UsageError("expected a command: run, bench, inspect, config or doctor");
+    throw UsageError("expected a command: run, bench, inspect, ops, config or doctor");
   if (options.command == Command::Bench && options.model.empty() && !options.compares_blas) {
     throw UsageError("MODEL is required");
   }

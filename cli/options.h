@@ -11,7 +11,7 @@
 
 namespace taper::cli {
 
-enum class Command : int8_t { Run, Bench, Inspect, Config, Doctor };
+enum class Command : int8_t { Run, Bench, Inspect, Ops, Config, Doctor };
 
 struct ImageOptions {
   std::string path;
@@ -43,6 +43,9 @@ struct Options {
   bool compares_blas = false;
   bool profile = false;
   std::string trace;
+
+  // ops
+  std::vector<std::string> models;
 };
 
 class UsageError : public std::runtime_error {

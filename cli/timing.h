@@ -6,6 +6,9 @@
 #include <cmath>
 #include <vector>
 
+#include "taper/backends.h"
+#include "taper/module.h"
+
 namespace taper::cli {
 
 class Stopwatch {
@@ -18,6 +21,15 @@ class Stopwatch {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
 };
+
+// The milliseconds of the call that users make, from ordinary inputs to ordinary results.
+inline double time_call(const jit::Method& method, const std::vector<IValue>& inputs,
+                        Device device) {
+  const Stopwatch watch;
+  method.call_flat(inputs);
+  synchronize(device);
+  return watch.milliseconds();
+}
 
 // The least of `values` that `fraction` of them do not exceed. There must be at least one.
 inline double quantile(std::vector<double> values, double fraction) {

@@ -28,6 +28,11 @@ add_link_options(LINKER:--gc-sections)
 list(TRANSFORM TAPER_BACKENDS PREPEND TAPER_ OUTPUT_VARIABLE backend_macros)
 add_compile_definitions(${backend_macros})
 
+if(selected_ops)
+  add_compile_definitions(TAPER_HAS_OP_LIST)
+  include_directories(${PROJECT_BINARY_DIR}/op_list)
+endif()
+
 if(TAPER_SANITIZE)
   add_compile_options(${TAPER_SANITIZER_FLAGS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(TAPER_SANITIZED)

@@ -6,14 +6,17 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # What a program that links libtaper.a must link too.
-set(static_dependencies z ${CMAKE_DL_LIBS})
+set(static_dependencies ${CMAKE_DL_LIBS})
+if(NOT TAPER_FETCH_DEPS)
+  list(PREPEND static_dependencies z)
+endif()
 target_link_libraries(taper_static INTERFACE
                       "$<INSTALL_INTERFACE:${static_dependencies};Threads::Threads>")
 
 # Before 1.0, each minor version may change the ABI.
 set_target_properties(taper PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-install(TARGETS taper_cli)
+install(TARGETS taper_cli speed_benchmark_torch)
 install(TARGETS taper taper_static EXPORT taper INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

@@ -32,20 +32,13 @@ taper_option(TAPER_HIP BOOL OFF "Build the HIP back end, which needs hipcc")
 taper_option(TAPER_HIP_ARCHITECTURES STRING "gfx1030;gfx90a" "The AMD GPUs to compile for")
 taper_option(TAPER_PYTHON BOOL OFF "Build the Python module, which needs nanobind")
 taper_option(TAPER_SANITIZE STRING "" "Sanitizers, as -fsanitize takes them, such as address,undefined")
-taper_option(TAPER_FETCH_DEPS BOOL OFF "Download the dependencies, which this version cannot do")
-taper_option(SELECTED_OP_LIST FILEPATH "" "A YAML file of the ops to keep, which this version cannot read")
+taper_option(TAPER_FETCH_DEPS BOOL OFF "Download the dependencies, for a target that has no packages")
+taper_option(TAPER_STATIC_RUNTIME BOOL OFF "Link the C++ runtime into libtaper.so")
+taper_option(SELECTED_OP_LIST FILEPATH "" "A YAML file of the ops to keep, as `taper ops` prints")
 
-if(TAPER_FETCH_DEPS)
-  taper_problem(TAPER_FETCH_DEPS "this version of taper cannot download its dependencies."
-                "use -DTAPER_FETCH_DEPS=OFF, and install them (scripts/setup) or name their prefix in CMAKE_PREFIX_PATH.")
-endif()
-
-if(NOT SELECTED_OP_LIST STREQUAL "")
-  set(cause "this version of taper cannot build from an op list.")
-  if(NOT EXISTS "${SELECTED_OP_LIST}")
-    set(cause "${SELECTED_OP_LIST} does not exist, and ${cause}")
-  endif()
-  taper_problem(SELECTED_OP_LIST "${cause}" "use -DSELECTED_OP_LIST= to build all ops.")
+if(TAPER_PYTHON AND NOT SELECTED_OP_LIST STREQUAL "")
+  taper_problem(TAPER_PYTHON "the Python module needs autograd, which an op list leaves out."
+                "use -DTAPER_PYTHON=OFF, or -DSELECTED_OP_LIST= to build all ops.")
 endif()
 
 set(builds_tests OFF)

@@ -22,7 +22,8 @@ const bool kCompiler = [] {
   const std::span<char> span(text);
   double number = std::bit_cast<int>(turn<float>());
   const char* end = std::to_chars(span.data(), span.data() + span.size(), number).ptr;
-  if (std::from_chars(text, end, number).ptr != end) throw number;
+  int whole = 0;
+  if (std::from_chars(text, end, whole).ptr != end) throw number;
   return true;
 }();
 #endif

@@ -14,7 +14,7 @@ declare -A package_groups=(
            libkissfft-dev libfmt-dev libstb-dev"
   [python]="python3 python3-venv ca-certificates"
   [test]="libgtest-dev libgmock-dev libboost-context-dev python3-dev espeak-ng"
-  [lint]="clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck"
+  [lint]="clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-22 shellcheck"
   [matrix]="clang-19 pkgconf"
   [fresh]="debootstrap"
   [blas]="libopenblas0 libopenblas0-openmp libopenblas64-0 libblis4 libflame1 libblas3 liblapack3
@@ -93,6 +93,37 @@ use_python() {
   say "Checking the Python packages for: $*"
   UV_HTTP_TIMEOUT=${UV_HTTP_TIMEOUT:-300} uv pip install --python "$venv/bin/python" --system-certs \
     --constraint requirements/constraints.txt --excludes requirements/excluded.txt "${arguments[@]}"
+}
+
+# private_apt ARCHITECTURE ARGUMENT...: apt-get with lists of its own, which has source packages too.
+# It needs no root, and leaves the system's architectures as they are.
+private_apt() {
+  local root=$cache/apt-$1 address
+  local options=(-qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State=$root"
+    -o "Dir::State::status=$root/status" -o "Dir::Cache=$root" -o "Dir::Etc::SourceParts=$root/none"
+    -o "Dir::Etc::SourceList=$root/sources.list" -o APT::Sandbox::User="$(id -un)")
+  if [[ ! -f $root/updated ]]; then
+    mkdir -p "$root"/{lists/partial,none} && touch "$root/status"
+    # shellcheck disable=SC2016
+    address=$(apt-get indextargets --format '$(REPO_URI) $(RELEASE)' "Label: Debian" | sort | head -1)
+    printf '%s %s main\n' deb "$address" deb-src "$address" >"$root/sources.list"
+    apt-get "${options[@]}" update && touch "$root/updated"
+  fi
+  apt-get "${options[@]}" "${@:2}"
+}
+
+# Unpacks the arm64 libraries where cmake/arm64.cmake looks for them.
+prepare_arm64() {
+  local folder=$cache/arm64 package
+  install_packages build arm64
+  if [[ -f $folder/unpacked ]] || ! has apt-get; then return; fi
+  say "Unpacking arm64 packages in $folder"
+  mkdir -p "$folder"
+  (cd "$folder" && private_apt arm64 download zlib1g-dev libfmt-dev libfmt9 libgtest-dev libgmock-dev)
+  for package in "$folder"/*.deb; do dpkg -x "$package" "$folder" && rm "$package"; done
+  # With only the archive there, libtaper.so needs no zlib on the device.
+  rm "$folder/usr/lib/aarch64-linux-gnu/libz.so"
+  touch "$folder/unpacked"
 }
 
 # Builds build/cli/taper, which needs nothing that the tests need.

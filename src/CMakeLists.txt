@@ -16,15 +16,28 @@ list(FILTER nn_sources EXCLUDE REGEX "archives[.]cpp$")
 list(REMOVE_ITEM sources ${simd_sources} ${gpu_sources} ${static_sources} ${nn_sources})
 unset(gpu_sources)
 
-# Modules only call ops, and share many templates. As one file, optimized for size, they build in half
-# the time. clang-tidy, for which precompiled headers are off, needs the files apart.
-taper_object_library(taper_nn ${nn_sources})
-target_compile_options(taper_nn PRIVATE $<$<CONFIG:Release>:-Os>)
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  set_target_properties(taper_nn PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set(objects ${zlib_objects})
+if(selected_ops)
+  # Only kernels run for long, so all else is optimized for size.
+  list(FILTER sources EXCLUDE REGEX "/src/frontend/(data|nn|optim)/[^/]*$")
+  set(kernel_sources ${sources})
+  list(FILTER kernel_sources INCLUDE REGEX "/src/(backends/cpu/[^/]*|core/parallel.cpp)$")
+  list(REMOVE_ITEM sources ${kernel_sources})
+  taper_object_library(taper_kernels ${kernel_sources})
+else()
+  # Modules only call ops, and share many templates. As one file, optimized for size, they build in half
+  # the time. clang-tidy, for which precompiled headers are off, needs the files apart.
+  taper_object_library(taper_nn ${nn_sources})
+  target_compile_options(taper_nn PRIVATE $<$<CONFIG:Release>:-Os>)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    set_target_properties(taper_nn PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endif()
 
 taper_object_library(taper_portable ${sources})
+if(selected_ops)
+  target_compile_options(taper_portable PRIVATE $<$<CONFIG:Release>:-Os>)
+endif()
 target_precompile_headers(taper_portable PRIVATE core/precompiled.h)
 # Every op goes through these, so they are compiled as one, and their small functions inlined.
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
@@ -66,6 +79,17 @@ endif()
 add_library(taper SHARED ${objects})
 # Its calls of its own public functions then skip the dynamic linker's table.
 target_link_options(taper PRIVATE LINKER:-Bsymbolic-functions)
+if(selected_ops)
+  target_link_options(taper PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()
+if(TAPER_STATIC_RUNTIME)
+  target_link_options(taper PRIVATE -static-libstdc++ $<$<CXX_COMPILER_ID:GNU>:-static-libgcc>
+                      LINKER:--exclude-libs,ALL)
+endif()
+# Android loads a library only if it is aligned for the device's pages.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" OR ANDROID)
+  target_link_options(taper PRIVATE LINKER:-z,max-page-size=16384)
+endif()
 add_library(taper_static STATIC ${objects} ${static_sources})
 target_include_directories(taper_static PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(taper_static PROPERTIES OUTPUT_NAME taper)

@@ -46,7 +46,8 @@ struct ModelInfo : MethodInfo {
   std::vector<std::string> methods;
   std::map<std::string, int64_t> op_counts;  // by name, such as "aten::add.Tensor"
   std::vector<std::string> unsupported_ops;
-  int64_t weight_bytes = 0;  // tied weights count once
+  std::vector<std::string> left_out_ops;  // those of them that only this build's op list lacks
+  int64_t weight_bytes = 0;               // tied weights count once
 };
 
 // Describes a model without reading its weights, even one that `load` refuses for its ops.

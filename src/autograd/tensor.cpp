@@ -28,7 +28,7 @@ Step::Output& output_for(const TensorBase& self, const char* call) {
 
 const Tensor& TensorBase::set_requires_grad(bool on) const {
   TensorImpl& tensor = impl();
-  if (on == requires_grad()) return as_tensor(*this);
+  if (!kHasAutograd || on == requires_grad()) return as_tensor(*this);
   TAPER_CHECK(is_leaf(), "only a leaf can stop requiring grad, and ", *this,
               " was computed; use detach()");
   TAPER_CHECK(!on || autograd::is_differentiable(as_tensor(*this)),

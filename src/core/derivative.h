@@ -22,7 +22,7 @@ class Primitive;
 struct Geometry;
 
 // A build from an op list only infers, and so links no derivative.
-#if defined(TAPER_SELECTED_OPS)
+#if defined(TAPER_HAS_OP_LIST)
 inline constexpr bool kHasAutograd = false;
 #else
 inline constexpr bool kHasAutograd = true;

@@ -36,7 +36,11 @@ std::optional<std::string> rehearse(const std::function<void()>& function) {
   std::array<int, 2> ends{};
   TAPER_CHECK(pipe2(ends.data(), O_CLOEXEC) == 0, "cannot open a pipe");
   // fork would run OpenBLAS's handler, which stops its threads under any call that is running.
+#if defined(__ANDROID__)
+  const pid_t child = fork();  // there is no _Fork before Android 15
+#else
   const pid_t child = _Fork();
+#endif
   if (child == 0) {
     // Neither the host's crash handlers nor a core dump should follow.
     for (const int cause : {SIGABRT, SIGILL, SIGSEGV, SIGALRM}) std::signal(cause, _exit);

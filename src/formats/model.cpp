@@ -1,9 +1,12 @@
 #include "formats/model.h"
 
+#include <algorithm>
+
 #include "core/listing.h"
 #include "formats/foreign.h"
 #include "formats/pt2/reader.h"
 #include "formats/script/reader.h"
+#include "ops/op.h"
 
 namespace taper::formats {
 
@@ -16,6 +19,8 @@ Model read_model(const InputFile& file, Depth depth, jit::ExtraFilesMap& extra_f
     reject_foreign_archive(archive, wanted);
   }
   Model model = is_exported ? pt2::read(archive, depth) : script::read(archive, depth);
+  std::ranges::copy_if(model.info.unsupported_ops, std::back_inserter(model.info.left_out_ops),
+                       is_left_out);
   // By now the reader has freed more memory than this takes.
   if (depth == Depth::kEverything) {
     model.kept.keep_entries(archive);
@@ -31,6 +36,10 @@ void refuse_missing_ops(const std::vector<std::string>& names) {
   if (names.empty()) return;
   std::string list;
   for (const std::string& name : names) append_listed(list, name);
+  TAPER_CHECK(!std::ranges::all_of(names, is_left_out), "it uses ", names.size(),
+              names.size() == 1 ? " op" : " ops", " that this build's op list left out: ", list,
+              "; run `taper ops` on all your models, give its output as -DSELECTED_OP_LIST=FILE, "
+              "and rebuild taper");
   TAPER_CHECK(list.find("quantize") == std::string::npos,
               "it is quantized, which taper does not support (it uses ", list,
               "); save the model before it is quantized");

@@ -219,6 +219,6 @@ Tensor softshrink(const Tensor& self, const Scalar& lambd) {
 Tensor log_sigmoid(const Tensor& self) { return formulas::log_sigmoid(self).evaluate(); }
 Tensor glu(const Tensor& self, int64_t dim) { return formulas::glu(self, dim).evaluate(); }
 
-OpList activations_ops() { return kRows; }
+OpList activations_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -290,6 +290,6 @@ Tensor max(const Tensor& self, const Tensor& other) { return maximum(self, other
 
 Tensor min(const Tensor& self, const Tensor& other) { return minimum(self, other); }
 
-OpList arithmetic_ops() { return kRows; }
+OpList arithmetic_ops() { return selected<kRows>(); }
 
 }  // namespace taper

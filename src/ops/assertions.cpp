@@ -61,6 +61,6 @@ void assert_all(const Tensor& condition, std::string_view message) {
 
 bool is_nonzero(const Tensor& self) { return self.ne(0).item<bool>(); }
 
-OpList assertions_ops() { return kRows; }
+OpList assertions_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -197,6 +197,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList attention_ops() { return kRows; }
+OpList attention_ops() { return selected<kRows>(); }
 
 }  // namespace taper

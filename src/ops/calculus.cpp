@@ -157,6 +157,6 @@ std::vector<Tensor> gradient(const Tensor& self, TensorList spacing, std::option
   return gradient_along(self, spacing, dim, edge_order);
 }
 
-OpList calculus_ops() { return kRows; }
+OpList calculus_ops() { return selected<kRows>(); }
 
 }  // namespace taper

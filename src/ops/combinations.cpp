@@ -93,6 +93,6 @@ Tensor triu_indices(int64_t row, int64_t col, int64_t offset, TensorOptions opti
                                  {});
 }
 
-OpList combinations_ops() { return kRows; }
+OpList combinations_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -184,6 +184,6 @@ Tensor isnan(const Tensor& self) { return ne(self, self); }
 Tensor isinf(const Tensor& self) { return formulas::isinf(self).evaluate(); }
 Tensor isfinite(const Tensor& self) { return formulas::isfinite(self).evaluate(); }
 
-OpList comparisons_ops() { return kRows; }
+OpList comparisons_ops() { return selected<kRows>(); }
 
 }  // namespace taper

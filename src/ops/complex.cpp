@@ -130,6 +130,6 @@ Tensor sgn(const Tensor& self) {
   return self.is_complex() ? where(self == 0, self, self / self.abs()) : self.sign();
 }
 
-OpList complex_ops() { return kRows; }
+OpList complex_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -302,6 +302,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList convolution_ops() { return kRows; }
+OpList convolution_ops() { return selected<kRows>(); }
 
 }  // namespace taper

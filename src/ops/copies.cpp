@@ -187,6 +187,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList copies_ops() { return kRows; }
+OpList copies_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -196,6 +196,6 @@ Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& in
                              zero_infinity);
 }
 
-OpList ctc_ops() { return kRows; }
+OpList ctc_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -163,6 +163,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList deformable_ops() { return kRows; }
+OpList deformable_ops() { return selected<kRows>(); }
 
 }  // namespace taper

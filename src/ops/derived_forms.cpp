@@ -103,6 +103,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList derived_forms_ops() { return kRows; }
+OpList derived_forms_ops() { return selected<kRows>(); }
 
 }  // namespace taper

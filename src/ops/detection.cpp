@@ -149,6 +149,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList detection_ops() { return kRows; }
+OpList detection_ops() { return selected<kRows>(); }
 
 }  // namespace taper

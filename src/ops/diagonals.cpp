@@ -80,6 +80,6 @@ Tensor& fill_diagonal_(Tensor& self, const Scalar& fill_value, bool wrap) {
   return self;
 }
 
-OpList diagonals_ops() { return kRows; }
+OpList diagonals_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -125,6 +125,6 @@ Tensor dist(const Tensor& self, const Tensor& other, const Scalar& p) {
   return norm(self - other, p);
 }
 
-OpList distances_ops() { return kRows; }
+OpList distances_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -77,6 +77,6 @@ std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p,
   return {rescale(input, kept, p), kept};
 }
 
-OpList dropout_ops() { return kRows; }
+OpList dropout_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -232,6 +232,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList einsum_ops() { return kRows; }
+OpList einsum_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -66,6 +66,6 @@ Tensor& embedding_renorm_(Tensor& self, const Tensor& indices, double max_norm, 
   return self;
 }
 
-OpList embedding_ops() { return kRows; }
+OpList embedding_ops() { return selected<kRows>(); }
 
 }  // namespace taper

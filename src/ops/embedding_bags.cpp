@@ -144,6 +144,6 @@ Results embedding_bag(const Tensor& weight, const Tensor& indices, const Tensor&
                             per_sample_weights, include_last_offset, skipped);
 }
 
-OpList embedding_bags_ops() { return kRows; }
+OpList embedding_bags_ops() { return selected<kRows>(); }
 
 }  // namespace taper

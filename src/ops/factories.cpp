@@ -305,6 +305,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList factories_ops() { return kRows; }
+OpList factories_ops() { return selected<kRows>(); }
 
 }  // namespace taper

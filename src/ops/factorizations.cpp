@@ -372,6 +372,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList factorizations_ops() { return kRows; }
+OpList factorizations_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -87,6 +87,6 @@ Tensor fake_quantize_per_channel_affine(const Tensor& self, const Tensor& scale,
   return std::get<0>(by_channel(self, scale, zero_point, axis, quant_min, quant_max));
 }
 
-OpList fake_quantization_ops() { return kRows; }
+OpList fake_quantization_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -331,6 +331,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList fourier_ops() { return kRows; }
+OpList fourier_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -80,6 +80,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList fractional_pooling_ops() { return kRows; }
+OpList fractional_pooling_ops() { return selected<kRows>(); }
 
 }  // namespace taper

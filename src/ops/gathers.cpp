@@ -192,6 +192,6 @@ std::vector<Tensor> nonzero_numpy(const Tensor& self) {
 
 std::vector<Tensor> where(const Tensor& condition) { return nonzero_numpy(condition); }
 
-OpList gathers_ops() { return kRows; }
+OpList gathers_ops() { return selected<kRows>(); }
 
 }  // namespace taper

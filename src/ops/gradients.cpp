@@ -106,6 +106,6 @@ Tensor unnormalized_gradient(const Tensor& gradient, const Tensor& normalized, c
                centered ? dims.mean(gradient) : gradient.new_zeros({}), scale);
 }
 
-OpList gradients_ops() { return kRows; }
+OpList gradients_ops() { return selected<kRows>(); }
 
 }  // namespace taper

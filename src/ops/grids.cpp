@@ -227,6 +227,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList grids_ops() { return kRows; }
+OpList grids_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -72,6 +72,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList grouped_products_ops() { return kRows; }
+OpList grouped_products_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -186,6 +186,6 @@ Tensor block_diag(TensorList tensors) {
   return cat(blocks);
 }
 
-OpList joins_ops() { return kRows; }
+OpList joins_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -296,6 +296,6 @@ Tensor _weight_norm(const Tensor& v, const Tensor& g, int64_t dim) {
   return std::get<0>(weight_and_norm(v, g, dim));
 }
 
-OpList linear_algebra_ops() { return kRows; }
+OpList linear_algebra_ops() { return selected<kRows>(); }
 
 }  // namespace taper

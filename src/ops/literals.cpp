@@ -125,6 +125,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList literals_ops() { return kRows; }
+OpList literals_ops() { return selected<kRows>(); }
 
 }  // namespace taper

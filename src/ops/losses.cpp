@@ -340,6 +340,6 @@ Tensor multilabel_margin_loss(const Tensor& self, const Tensor& target, int64_t 
   return std::get<0>(multilabel_margin_losses(self, target, reduction));
 }
 
-OpList losses_ops() { return kRows; }
+OpList losses_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -139,6 +139,6 @@ void check_statuses(const Tensor& statuses, MatrixFault fault) {
   launch(StatusCheck{fault}, statuses, statuses.new_empty({}, kBool));
 }
 
-OpList matrices_ops() { return kRows; }
+OpList matrices_ops() { return selected<kRows>(); }
 
 }  // namespace taper

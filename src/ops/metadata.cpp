@@ -109,6 +109,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList metadata_ops() { return kRows; }
+OpList metadata_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -115,6 +115,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList mobile_ops() { return kRows; }
+OpList mobile_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -405,6 +405,6 @@ WithStatistics native_batch_norm(const Tensor& input, Optional weight, Optional 
   return {result, mean.detach().flatten().to(dtype), scale.detach().flatten().to(dtype)};
 }
 
-OpList norms_ops() { return kRows; }
+OpList norms_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -43,7 +43,7 @@ struct Op {
   std::string_view signature;
   std::span<const ArgumentType> types;
   // Takes one value for each of `parameters_of`. Several results come as a tuple, and no result as
-  // None. Null when the build's op list leaves the op out.
+  // None.
   IValue (*call)(const IValue* arguments) = nullptr;
   // Takes the place of `call` in a user's op, and is null until the op has an implementation.
   const std::function<IValue(const IValue*)>* closure = nullptr;
@@ -61,6 +61,9 @@ std::vector<Parameter> parameters_of(const Op& op);
 
 // Null if this build has no such op.
 const Op* find_op(std::string_view name);
+
+// Whether taper has the op, but this build's op list left it out. The name may have an overload.
+bool is_left_out(std::string_view name);
 
 // The overloads of a name such as "aten::add", in the order of the table.
 std::vector<const Op*> find_overloads(std::string_view name);

@@ -144,6 +144,6 @@ Pair nanmedian(const Tensor& self, int64_t dim, bool keepdim) {
 
 Tensor nanmedian(const Tensor& self) { return nanmedian_of_all(self); }
 
-OpList order_statistics_ops() { return kRows; }
+OpList order_statistics_ops() { return selected<kRows>(); }
 
 }  // namespace taper

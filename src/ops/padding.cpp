@@ -301,6 +301,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList padding_ops() { return kRows; }
+OpList padding_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -427,6 +427,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList pooling_ops() { return kRows; }
+OpList pooling_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -167,6 +167,6 @@ Tensor special_entr(const Tensor& self) {
   return widely(self, entropy_term, [](const Tensor& x) { return -1 - x.log(); });
 }
 
-OpList probability_ops() { return kRows; }
+OpList probability_ops() { return selected<kRows>(); }
 
 }  // namespace taper

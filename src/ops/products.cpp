@@ -317,6 +317,6 @@ Tensor kron(const Tensor& self, const Tensor& other) {
   return product;
 }
 
-OpList products_ops() { return kRows; }
+OpList products_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -491,6 +491,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList random_ops() { return kRows; }
+OpList random_ops() { return selected<kRows>(); }
 
 }  // namespace taper

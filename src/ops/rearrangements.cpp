@@ -224,6 +224,6 @@ Tensor flipud(const Tensor& self) { return flip_along<0>(self); }
 
 Tensor fliplr(const Tensor& self) { return flip_along<1>(self); }
 
-OpList rearrangements_ops() { return kRows; }
+OpList rearrangements_ops() { return selected<kRows>(); }
 
 }  // namespace taper

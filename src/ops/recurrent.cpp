@@ -326,6 +326,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList recurrent_ops() { return kRows; }
+OpList recurrent_ops() { return selected<kRows>(); }
 
 }  // namespace taper

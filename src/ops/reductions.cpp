@@ -401,6 +401,6 @@ Tensor sum_to_size(const Tensor& self, IntArrayRef size) {
   return dims.empty() ? self : self.sum(dims, /*keepdim=*/true).view(size);
 }
 
-OpList reductions_ops() { return kRows; }
+OpList reductions_ops() { return selected<kRows>(); }
 
 }  // namespace taper

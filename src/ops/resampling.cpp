@@ -339,6 +339,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList resampling_ops() { return kRows; }
+OpList resampling_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -408,6 +408,6 @@ Tensor put(const Tensor& self, const Tensor& index, const Tensor& source, bool a
       .view(self.sizes());
 }
 
-OpList scatters_ops() { return kRows; }
+OpList scatters_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -274,6 +274,6 @@ std::tuple<Tensor, Tensor> _unique(const Tensor& self, bool sorted, bool return_
   return std::tuple(values, places);
 }
 
-OpList searching_ops() { return kRows; }
+OpList searching_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -93,6 +93,6 @@ Tensor pad_sequence(TensorList sequences, bool batch_first, double padding_value
   return padded;
 }
 
-OpList sequences_ops() { return kRows; }
+OpList sequences_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -245,6 +245,6 @@ std::vector<Tensor> dsplit(const Tensor& self, IntArrayRef indices) {
   return split_along<2>(self, indices);
 }
 
-OpList slices_ops() { return kRows; }
+OpList slices_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -114,6 +114,6 @@ Tensor _safe_softmax(const Tensor& self, int64_t dim, OptionalDtype dtype) {
   return softmax_of(SoftmaxKind::kSafe, self, dim, dtype);
 }
 
-OpList softmax_ops() { return kRows; }
+OpList softmax_ops() { return selected<kRows>(); }
 
 }  // namespace taper

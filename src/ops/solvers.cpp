@@ -369,6 +369,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList solvers_ops() { return kRows; }
+OpList solvers_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -93,6 +93,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList sorting_ops() { return kRows; }
+OpList sorting_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -414,6 +414,6 @@ ScalarType result_type(const Scalar& self, const Tensor& other) {
   return result_type({self, other});
 }
 
-OpList special_ops() { return kRows; }
+OpList special_ops() { return selected<kRows>(); }
 
 }  // namespace taper

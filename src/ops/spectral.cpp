@@ -364,6 +364,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList spectral_ops() { return kRows; }
+OpList spectral_ops() { return selected<kRows>(); }
 
 }  // namespace taper

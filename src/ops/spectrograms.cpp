@@ -266,6 +266,6 @@ Tensor kaiser_window(int64_t length, bool periodic, TensorOptions options) {
   return kaiser_window(length, periodic, kDefaultKaiserBeta, options);
 }
 
-OpList spectrograms_ops() { return kRows; }
+OpList spectrograms_ops() { return selected<kRows>(); }
 
 }  // namespace taper

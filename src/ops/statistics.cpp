@@ -227,6 +227,6 @@ Tensor nanmean(const Tensor& self, OptionalIntArrayRef dim, bool keepdim, Option
   return nansum(self, dim, keepdim, dtype) / self.isnan().logical_not().sum(dim, keepdim);
 }
 
-OpList statistics_ops() { return kRows; }
+OpList statistics_ops() { return selected<kRows>(); }
 
 }  // namespace taper

@@ -245,6 +245,6 @@ Tensor segment_reduce(const Tensor& data, std::string_view reduce,
   return combine(reduce, reduce == "prod" ? 1 : 0);
 }
 
-OpList summaries_ops() { return kRows; }
+OpList summaries_ops() { return selected<kRows>(); }
 
 }  // namespace taper

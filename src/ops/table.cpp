@@ -39,12 +39,19 @@ const Op* find_op(std::string_view name) {
   return nullptr;
 }
 
+bool is_left_out([[maybe_unused]] std::string_view name) {
+#if defined(TAPER_HAS_OP_LIST)
+  return name.find("::") < name.find('.') && is_listed(TAPER_OMITTED_OPS, name) &&
+         registered_overloads(without_overload(name)).empty();
+#else
+  return false;
+#endif
+}
+
 std::vector<const Op*> all_ops() {
   std::vector<const Op*> ops;
   for (const auto family : kFamilies) {
-    for (const Op& op : family()) {
-      if (op.call != nullptr) ops.push_back(&op);
-    }
+    for (const Op& op : family()) ops.push_back(&op);
   }
   return ops;
 }

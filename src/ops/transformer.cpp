@@ -120,6 +120,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-OpList transformer_ops() { return kRows; }
+OpList transformer_ops() { return selected<kRows>(); }
 
 }  // namespace taper

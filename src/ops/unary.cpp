@@ -97,6 +97,6 @@ constexpr std::array kRows{
 TAPER_UNARY_OPS(TAPER_DEFINE_UNARY)
 TAPER_DEFINE(round, round_decimals, (int64_t decimals), (decimals))
 
-OpList unary_ops() { return kRows; }
+OpList unary_ops() { return selected<kRows>(); }
 
 }  // namespace taper

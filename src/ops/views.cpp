@@ -372,6 +372,6 @@ Tensor positive(const Tensor& self) {
   return self;
 }
 
-OpList views_ops() { return kRows; }
+OpList views_ops() { return selected<kRows>(); }
 
 }  // namespace taper

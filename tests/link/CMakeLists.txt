@@ -7,8 +7,10 @@ target_include_directories(few_ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(few_ops PRIVATE taper_static)
 target_compile_options(few_ops PRIVATE -O0)
 target_precompile_headers(few_ops PRIVATE ${PROJECT_SOURCE_DIR}/src/core/precompiled.h)
-set(ops "aten::batch_norm aten::conv2d aten::flatten aten::linear aten::max_pool2d aten::relu")
-target_compile_definitions(few_ops PRIVATE "TAPER_SELECTED_OPS=\" ${ops} \"")
+taper_select_ops(${CMAKE_CURRENT_BINARY_DIR}
+                 aten::batch_norm aten::conv2d aten::flatten aten::linear aten::max_pool2d aten::relu)
+target_include_directories(few_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(few_ops PRIVATE TAPER_HAS_OP_LIST)
 
 add_test(NAME link_build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target few_ops)
 set_tests_properties(link_build PROPERTIES FIXTURES_SETUP few_ops)

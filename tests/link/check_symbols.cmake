@@ -9,7 +9,7 @@ foreach(kernel convolve_dense pool)
   endif()
 endforeach()
 
-foreach(kernel attend normalize_scores concatenate look_up_rows normalize_rows
+foreach(kernel attend normalize_scores look_up_rows normalize_rows
                resample scan scatter softmax sort tiles::gelu tiles::tanh)
   set(symbol "taper::cpu::([a-z0-9]+::)?${kernel}[(]")
   if(NOT full MATCHES "${symbol}")

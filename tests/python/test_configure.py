@@ -280,7 +280,7 @@ def test_pytorch_spellings_are_refused_and_then_forgotten(configure):
 
 
 def test_values_that_cannot_be_honoured(configure, tmp_path):
-    options = "TAPER_BLAS=OpenBLS TAPER_LAPACK=flam TAPER_CUDA=OF TAPER_FETCH_DEPS=ON"
+    options = "TAPER_BLAS=OpenBLS TAPER_LAPACK=flam TAPER_CUDA=OF"
     assert_problems(
         configure(
             *(f"-D{option}" for option in options.split()),
@@ -289,7 +289,6 @@ def test_values_that_cannot_be_honoured(configure, tmp_path):
         ("TAPER_BLAS: expected builtin, auto, OpenBLAS", '"OpenBLS"', "-DTAPER_BLAS=OpenBLAS?"),
         ("TAPER_LAPACK: expected auto, none", "-DTAPER_LAPACK=FLAME?"),
         ('TAPER_CUDA: expected ON or OFF, got "OF"', "-DTAPER_CUDA=OFF"),
-        ("TAPER_FETCH_DEPS: ", "cannot download", "scripts/setup"),
         (f"SELECTED_OP_LIST: {tmp_path}/ops.yaml does not exist", "-DSELECTED_OP_LIST="),
     )
 

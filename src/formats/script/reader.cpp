@@ -100,7 +100,7 @@ void refuse_quantized(const Sources& sources) {
   for (const auto& [name, source] : sources.functions())
     add_quantized_ops(source.definition->body, names);
   std::erase_if(names, [](const std::string& name) {
-    return name == "aten::is_quantized" || program::Callee::exists(name);
+    return name == "aten::is_quantized" || program::Callee::exists(name) || is_left_out(name);
   });
   refuse_missing_ops({names.begin(), names.end()});
 }
@@ -115,7 +115,7 @@ void describe(Model& model, const Compilation& compilation) {
   }
   info.op_counts = compilation.op_counts;
   for (const auto& [name, count] : info.op_counts) {
-    if (!program::Callee::exists(name)) info.unsupported_ops.push_back(name);
+    if (!program::Callee::exists(name) || is_left_out(name)) info.unsupported_ops.push_back(name);
   }
 }
 
