@@ -14,7 +14,7 @@ declare -A package_groups=(
            libkissfft-dev libfmt-dev libstb-dev"
   [python]="python3 python3-venv ca-certificates"
   [test]="libgtest-dev libgmock-dev libboost-context-dev python3-dev espeak-ng"
-  [lint]="clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 shellcheck"
+  [lint]="clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-22 shellcheck"
   [matrix]="clang-19 pkgconf"
   [fresh]="debootstrap"
   [blas]="libopenblas0 libopenblas0-openmp libopenblas64-0 libblis4 libflame1 libblas3 liblapack3

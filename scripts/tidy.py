@@ -25,7 +25,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "compile_commands.json")
         database.write_text(json.dumps(list(first_for_each_file.values())))
-        tidy = ["run-clang-tidy-19", "-quiet", "-p", folder, *options.patterns]
+        tidy = ["run-clang-tidy-22", "-quiet", "-p", folder, *options.patterns]
         sys.exit(subprocess.run(tidy, check=False).returncode)
 
 
