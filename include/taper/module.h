@@ -229,6 +229,9 @@ TAPER_API Module load(std::istream& in, std::optional<Device> device = std::null
                       bool load_debug_files = true);
 TAPER_API Module load(std::istream& in, std::optional<Device> device, ExtraFilesMap& extra_files,
                       bool load_debug_files = true);
+// From a file's bytes, which the caller may free once it returns.
+TAPER_API Module load_from_memory(const void* data, size_t bytes,
+                                  std::optional<Device> device = std::nullopt);
 
 // One kind of module serves every format.
 namespace mobile {

@@ -84,6 +84,14 @@ Module load(std::istream& in, std::optional<Device> device, bool /*load_debug_fi
   return load(in, device, none);
 }
 
+Module load_from_memory(const void* data, size_t bytes, std::optional<Device> device) {
+  return formats::about_file("cannot load", "the bytes", [&] {
+    ExtraFilesMap none;
+    return read_module({static_cast<const char*>(data), bytes}, formats::Depth::kEverything, device,
+                       none);
+  });
+}
+
 void write_module(const Module& module, const ExtraFilesMap& extra_files,
                   const formats::Sink& sink) {
   const LoadedModel& model = module.model();
