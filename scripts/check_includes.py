@@ -11,7 +11,7 @@ LAYERS = ["core", "backends", "ops", "autograd", "program", "formats", "plan", "
 PUBLIC_API_USERS = ["cli", "bindings", "examples"]
 SOURCE_SUFFIXES = {".h", ".inc", ".cpp", ".c", ".cu"}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
-STANDARD_HEADER = re.compile(r"[a-z_]+")
+STANDARD_HEADER = re.compile(r"[a-z_]+|std(def|int)\.h")
 
 
 def find_header(root: Path, source: Path, name: str) -> Path | None:

@@ -43,6 +43,9 @@ if(TAPER_HAS_LIMITED_RANGE)
   set_source_files_properties(backends/cpu/fourier.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fcx-limited-range)
 endif()
 
+taper_object_library(taper_c_api ${PROJECT_SOURCE_DIR}/bindings/c/c_api.cpp)
+target_compile_options(taper_c_api PRIVATE $<$<CONFIG:Release>:-Os>)
+
 # Each instruction set of backends/cpu/isa.h is a static Highway target of its own.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(TAPER_ISAS neon)
