@@ -95,3 +95,6 @@ taper_require_header(stb_image stb_image.h STB_INCLUDE_DIR libstb-dev SUFFIXES s
 if(TAPER_PYTHON)
   include(${CMAKE_CURRENT_LIST_DIR}/PythonDependencies.cmake)
 endif()
+if(TAPER_JAVA)
+  include(${CMAKE_CURRENT_LIST_DIR}/JavaDependencies.cmake)
+endif()

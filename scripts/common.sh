@@ -21,6 +21,7 @@ declare -A package_groups=(
           libopenblas-dev liblapack-dev libgfortran-12-dev"
   [vulkan]="libvulkan-dev libvulkan-volk-dev glslc mesa-vulkan-drivers vulkan-validationlayers"
   [hip]="hipcc libamdhip64-dev rocm-device-libs"
+  [java]="default-jdk-headless"
   [arm64]="g++-aarch64-linux-gnu qemu-user"
 )
 
