@@ -33,6 +33,7 @@ endforeach()
 target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(frontend_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(bindings)
 add_subdirectory(devices)
 add_subdirectory(libtorch)
 if(builds_shim)

@@ -178,6 +178,16 @@ def test_all_problems_come_in_one_error(configure, tmp_path):
     )
 
 
+def test_java_without_a_jdk(configure, tmp_path):
+    assert_problems(
+        configure("-DTAPER_JAVA=ON", *hiding("PROGRAM", tmp_path), JAVA_HOME=""),
+        ("TAPER_JAVA: javac is not on PATH", "default-jdk-headless", "JAVA_HOME"),
+    )
+    assert_problems(
+        configure(JAVA_HOME=tmp_path), (f"TAPER_JAVA: expected a JDK in {tmp_path}", "jni.h")
+    )
+
+
 def test_locations_that_are_wrong(configure, tmp_path):
     zlib = library(tmp_path / "libz.so", "no_inflate")
     assert_problems(
