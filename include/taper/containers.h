@@ -258,12 +258,12 @@ class Dict {
   // Throws if the key is absent.
   Value at(const Key& key) const { return detail::dict_at(value_, key).template to<Value>(); }
   // These give the entry, and whether it is new. The first leaves a value that is present as it is.
-  std::pair<iterator, bool> insert(const Key& key, Value value) const {
-    return contains(key) ? std::pair(find(key), false) : insert_or_assign(key, std::move(value));
+  std::pair<iterator, bool> insert(const Key& key, const Value& value) const {
+    return contains(key) ? std::pair(find(key), false) : insert_or_assign(key, value);
   }
-  std::pair<iterator, bool> insert_or_assign(const Key& key, Value value) const {
+  std::pair<iterator, bool> insert_or_assign(const Key& key, const Value& value) const {
     const size_t before = size();
-    detail::set_in_dict(value_, key, std::move(value));
+    detail::set_in_dict(value_, key, value);
     return {find(key), size() > before};
   }
   // Gives the number of entries that went.

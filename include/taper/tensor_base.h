@@ -92,7 +92,7 @@ class TAPER_API TensorBase {
   bool requires_grad() const {
     return defined() && (impl_->requires_grad || (impl_->base && impl_->base->requires_grad));
   }
-  const Tensor& set_requires_grad(bool requires_grad) const;
+  const Tensor& set_requires_grad(bool on) const;
   const Tensor& requires_grad_(bool on = true) const { return set_requires_grad(on); }
   bool is_leaf() const;
   // The step that made this tensor, or null for a leaf.

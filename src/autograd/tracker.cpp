@@ -41,21 +41,26 @@ bool has_alias_of(TensorList tensors, const Tensor& tensor) {
          });
 }
 
+std::vector<Step::Input> sources_of(TensorList inputs, TensorList outputs, bool updates) {
+  std::vector<Step::Input> sources = inputs_from(inputs);
+  for (const Tensor& output : outputs) {
+    if (output.defined()) check_overwritable(output);
+    const auto is_output = [&](const Tensor& input) { return input.is_same(output); };
+    // A view's base accounts for what the view held.
+    const bool is_lost =
+        output.requires_grad() && !output.impl().base && std::ranges::none_of(inputs, is_output);
+    if (updates || is_lost) sources.push_back({edge_of(output), Shape(output)});
+  }
+  return sources;
+}
+
 class GraphTracker final : public Tracker {
  public:
   void track(PrimitivePtr primitive, TensorList inputs, TensorList outputs,
              const std::function<void()>& write) override {
     if (std::ranges::none_of(outputs, is_differentiable)) return untracked(write);
-    std::vector<Step::Input> sources = inputs_from(inputs);
     const bool updates = primitive->traits().updates_outputs;
-    for (const Tensor& output : outputs) {
-      if (output.defined()) check_overwritable(output);
-      const auto is_output = [&](const Tensor& input) { return input.is_same(output); };
-      // A view's base accounts for what the view held.
-      const bool is_lost =
-          output.requires_grad() && !output.impl().base && std::ranges::none_of(inputs, is_output);
-      if (updates || is_lost) sources.push_back({edge_of(output), Shape(output)});
-    }
+    std::vector<Step::Input> sources = sources_of(inputs, outputs, updates);
     const size_t derived = updates ? sources.size() : inputs.size();
     Places wanted;
     for (size_t i = 0; i < derived; ++i) {

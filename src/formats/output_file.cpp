@@ -108,8 +108,8 @@ void OutputFile::name_draft() {
 }
 
 void OutputFile::copy_draft_to_target() {
+  if (std::fseek(handle_.get(), 0, SEEK_SET) != 0) fail_with_errno();
   const FileHandle draft = std::exchange(handle_, open_handle(target_, kOverwrite, "wb"));
-  std::rewind(draft.get());
   std::array<char, BUFSIZ> block{};
   while (const size_t count = std::fread(block.data(), 1, block.size(), draft.get()))
     write(block.data(), count);

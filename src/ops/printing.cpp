@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 #include <ostream>
+#include <span>
 
 #include "core/check.h"
 #include "core/containers.h"

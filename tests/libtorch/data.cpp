@@ -286,7 +286,7 @@ void chunks() {
 
 }  // namespace
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
   every_sampler();
   pictures();
   loaders();

@@ -95,7 +95,7 @@ void print_errors() {
 
 }  // namespace
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
   print_numbers();
   print_shapes();
   print_properties();

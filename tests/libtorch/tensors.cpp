@@ -120,7 +120,7 @@ void writing_by_index() {
 
 void properties() {
   Tensor x = ramp({2, 1, 3});
-  const Tensor same = x;
+  const Tensor same = x;  // NOLINT(performance-unnecessary-copy-initialization)
   SHOW_TEXT(x.ndimension(), x.itemsize(), x.is_signed(), x.is_sparse(), x.is_same_size(same));
   SHOW_TEXT(x.dtype() == torch::kFloat, x.dtype() != same.dtype(), x.dtype().Match<float>());
   SHOW_TEXT(x[1].storage().nbytes(), torch::result_type(x.to(torch::kInt), 1.5), torch::numel(x));
@@ -279,7 +279,7 @@ void generators() {
 
 }  // namespace
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
   factories();
   reading_by_index();
   writing_by_index();

@@ -50,8 +50,7 @@ Tensor Weights::read_listed(const Payload& payload) {
   TAPER_CHECK(archive_.entry(payload.entry).size > 0 || element_count(meta.geometry.sizes) == 0,
               "it was saved with no values, as meta and fake tensors are; export the model with "
               "its real weights");
-  Tensor tensor =
-      tensor_on(storages_.read(payload.entry, meta.dtype), meta.dtype, std::move(meta.geometry));
+  Tensor tensor = tensor_on(storages_.read(payload.entry, meta.dtype), meta.dtype, meta.geometry);
   if (description["tensor_meta"]["requires_grad"].boolean()) tensor.set_requires_grad(true);
   return tensor;
 }
