@@ -77,7 +77,7 @@ History& history_of(TensorImpl& tensor) {
 }
 
 Edge edge_of(const Tensor& tensor) {
-  if (!tensor.requires_grad()) return {};
+  if (!kHasAutograd || !tensor.requires_grad()) return {};
   TensorImpl& impl = tensor.impl();
   const bool base_has_changed = impl.base && impl.base->requires_grad &&
                                 history_of(impl).base_sequence != sequence_of(*impl.base);

@@ -6,7 +6,7 @@ add_executable(c_api_test c_api_test.c)
 set_target_properties(c_api_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
 target_compile_options(c_api_test PRIVATE -O0 -pedantic-errors)
 target_compile_definitions(c_api_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")
-target_link_libraries(c_api_test PRIVATE taper Threads::Threads)
+target_link_libraries(c_api_test PRIVATE $<IF:$<BOOL:${links_statically}>,taper_static,taper> Threads::Threads)
 add_test(NAME c_api COMMAND c_api_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 
 # The JVM cannot load a library that has sanitizers, or that is for another processor.
