@@ -67,7 +67,8 @@ std::vector<IValue> make_inputs(const Flags& flags, Device device) {
     if (values.size() == 1) return values[0];
     if (values.size() == flags.dims.size()) return values[inputs.size()];
     throw Error(std::string(flag) + ": expected one value, or one for each of " +
-                std::to_string(flags.dims.size()) + " inputs, got " + std::to_string(values.size()));
+                std::to_string(flags.dims.size()) + " inputs, got " +
+                std::to_string(values.size()));
   };
   for (const std::string& dims : flags.dims) {
     inputs.emplace_back(ones(parse_sizes(dims), kTypes.at(its("--input_type", flags.types)))
