@@ -79,8 +79,9 @@ class AxisTaps {
       place = where(is_forward, phase, period - phase) + mirror;
       if (rate != nullptr) *rate = where(is_forward, *rate, -*rate);
     }
-    if (rate != nullptr) *rate = where((place > 0) & (place < size_ - 1), *rate, 0);
-    return place.clamp(0, size_ - 1);
+    const Tensor moves = (place > 0) & (place < size_ - 1);
+    if (rate != nullptr) *rate = where(moves, *rate, 0);
+    return where(moves, place, as_constant(place.clamp(0, size_ - 1)));
   }
 
   GridSampling sampling_;

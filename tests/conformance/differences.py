@@ -85,6 +85,21 @@ GRADIENT_DIFFERENCES = [
         condition=lambda call: call.argument("scale_grad_by_freq"),
     ),
     Difference(
+        "With `scale_grad_by_freq`, the gradient of a sparse `embedding` is that of a dense one. "
+        "PyTorch refuses it.",
+        Verdict.WRONG,
+        "embedding",
+        message="PyTorch has no derivative",
+        condition=lambda call: call.argument("scale_grad_by_freq") and call.argument("sparse"),
+    ),
+    Difference(
+        "At a pixel's centre or the border, sampling has a kink, and either slope is right. Of "
+        "100,000 coordinates or more, one or two lie on one within rounding, and get the other.",
+        Verdict.WRONG,
+        "grid_sampler_3d",
+        message=r"by input 1 differs in [12] of \d{6,} ",
+    ),
+    Difference(
         "The incomplete gamma functions of a negative order are NaN, and so are their gradients. "
         "PyTorch's gradients are numbers there.",
         Verdict.WRONG,
