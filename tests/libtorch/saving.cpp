@@ -97,10 +97,12 @@ void archives() {
 }
 
 torch::nn::Sequential make_model() {
+  // Layers draw random numbers, and compilers evaluate arguments in different orders.
+  const torch::nn::Linear last(torch::nn::LinearOptions(4, 2).bias(false));
   return torch::nn::Sequential(
       torch::nn::Linear(3, 4), torch::nn::BatchNorm1d(4),
       torch::nn::Functional([](const torch::Tensor& x) { return x.tanh(); }), torch::nn::ReLU(),
-      torch::nn::Linear(torch::nn::LinearOptions(4, 2).bias(false)));
+      last);
 }
 
 void modules() {

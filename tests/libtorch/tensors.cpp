@@ -128,7 +128,8 @@ void properties() {
   SHOW_TEXT(same.sizes(), same.strides(), same.is_non_overlapping_and_dense());
   SHOW(x.resize_({4}));
   Tensor other = torch::empty({0});
-  SHOW_TEXT(other.set_(x).is_set_to(x), other.set_().sizes());
+  SHOW_TEXT(other.set_(x).is_set_to(x));
+  SHOW_TEXT(other.set_().sizes());
   SHOW(x[3].item<int>() + x[2].item().toFloat() + x[1].item<at::Half>());
   const Tensor z = torch::complex(x, -x) * c10::complex<double>(0, 2);
   SHOW_TEXT(z[1].item<c10::complex<float>>(), z.data_ptr<c10::complex<float>>()[2]);
@@ -254,7 +255,8 @@ void seeded_numbers() {
   SHOW(torch::randint_like(torch::empty({4, 5}).t(), 9));
   SHOW(torch::feature_dropout(torch::ones({2, 3, 2}), 0.5, true));
   SHOW(torch::rrelu(-torch::ones({4}), 0.1, 0.4, true));
-  SHOW(torch::empty({5}).log_normal_() + torch::empty({5}).cauchy_().geometric_(0.3));
+  SHOW(torch::empty({5}).cauchy_().geometric_(0.3));
+  SHOW(torch::empty({5}).log_normal_());
 }
 
 void generators() {
@@ -267,7 +269,8 @@ void generators() {
   SHOW(torch::randn({3}, own));
   own.set_state(state);
   SHOW(torch::randn({3}, own, torch::kDouble));
-  SHOW(torch::randperm(5, own) + torch::randint(0, 9, {5}, own));
+  SHOW(torch::randint(0, 9, {5}, own));
+  SHOW(torch::randperm(5, own));
   SHOW(torch::empty({3}).uniform_(0, 1, at::make_generator<at::CPUGeneratorImpl>(6)));
   SHOW(torch::multinomial(torch::ones({9}), 3, false, own));
   own.set_current_seed(8);
