@@ -6,12 +6,11 @@ import subprocess
 import numpy as np
 import pytest
 import torch
-from comparing import IGNORE_DEPRECATION
 from exported import PT2, TOLERANCE, TORCHSCRIPT, Exported, default_cache
 from harness import ROOT, expect_success, export
 from test_models import EIGHT
 
-pytestmark = [pytest.mark.mobile, IGNORE_DEPRECATION]
+pytestmark = [pytest.mark.mobile, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 
 MOST_BYTES = 1_650_000
 LITE = "model.ptl"
@@ -92,7 +91,7 @@ def test_arm64_names_all_that_its_list_lacks(mobilenet, tmp_path):
     def branching(x):
         return (x - 1).sin() if x.dim() > 1 else x
 
-    torch.jit.script(branching).save(tmp_path / "model.pt")
+    torch.jit.script(branching).save(str(tmp_path / "model.pt"))
     for path in [export(model, tmp_path / "model.pt2", torch.ones(2)), tmp_path / "model.pt"]:
         command = ["qemu-aarch64", ARM64 / "cli/taper"]
         run = subprocess.run([*command, "run", path], capture_output=True, text=True, check=False)

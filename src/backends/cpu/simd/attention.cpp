@@ -47,9 +47,9 @@ HWY_INLINE float mask_row(const Row& row, Vector scale, int64_t keys) {
   Vector largest = splat(std::numeric_limits<float>::lowest());
   int64_t key = 0;
   for (; key + kLanes <= keys; key += kLanes) {
-    largest = hn::Max(largest, mask_scores(row, scale, key, kLanes));
+    largest = max_or_second(largest, mask_scores(row, scale, key, kLanes));
   }
-  if (key < keys) largest = hn::Max(largest, mask_scores(row, scale, key, keys - key));
+  if (key < keys) largest = max_or_second(largest, mask_scores(row, scale, key, keys - key));
   return max_of_lanes(largest);
 }
 

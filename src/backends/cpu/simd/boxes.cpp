@@ -9,7 +9,8 @@ namespace {
 
 // How far two intervals overlap, or 0.
 HWY_INLINE Vector shared_length(float start, float end, Vector starts, Vector ends) {
-  return hn::Max(hn::Min(splat(end), ends) - hn::Max(splat(start), starts), splat(0));
+  return max_or_second(min_or_second(splat(end), ends) - max_or_second(splat(start), starts),
+                       splat(0));
 }
 
 }  // namespace

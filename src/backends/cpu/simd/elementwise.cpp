@@ -15,9 +15,13 @@ HWY_INLINE Vector subtract(Vector a, Vector b) { return a - b; }
 HWY_INLINE Vector multiply(Vector a, Vector b) { return a * b; }
 HWY_INLINE Vector divide(Vector a, Vector b) { return a / b; }
 
-// Max and Min pass a NaN in `b` through by themselves.
-HWY_INLINE Vector maximum(Vector a, Vector b) { return hn::IfThenElse(a == a, hn::Max(a, b), a); }
-HWY_INLINE Vector minimum(Vector a, Vector b) { return hn::IfThenElse(a == a, hn::Min(a, b), a); }
+// A NaN in `b` passes through by itself.
+HWY_INLINE Vector maximum(Vector a, Vector b) {
+  return hn::IfThenElse(a == a, max_or_second(a, b), a);
+}
+HWY_INLINE Vector minimum(Vector a, Vector b) {
+  return hn::IfThenElse(a == a, min_or_second(a, b), a);
+}
 
 // Starting from the nearer end makes both ends exact.
 HWY_INLINE Vector lerp(Vector start, Vector end, Vector weight) {
@@ -36,7 +40,7 @@ HWY_INLINE Vector logical_and(Vector a, Vector b) {
   return not_equal(a, zero()) * not_equal(b, zero());
 }
 HWY_INLINE Vector logical_or(Vector a, Vector b) {
-  return hn::Max(not_equal(a, zero()), not_equal(b, zero()));
+  return max_or_second(not_equal(a, zero()), not_equal(b, zero()));
 }
 HWY_INLINE Vector logical_xor(Vector a, Vector b) {
   return not_equal(equal(a, zero()), equal(b, zero()));

@@ -97,7 +97,7 @@ class Axis {
     if (sampling_.outside == GridSampling::kZeros) return place;
     if (sampling_.outside == GridSampling::kReflection) place = reflect(place);
     return hn::IfThenElse(hn::IsNaN(place), all(of_image_ ? 0 : size_ - 1),
-                          hn::Min(all(size_ - 1), hn::Max(all(0), place)));
+                          min_or_second(all(size_ - 1), max_or_second(all(0), place)));
   }
 
   HWY_INLINE Values reflect(Values place) const {
@@ -106,7 +106,7 @@ class Axis {
     if (period == 0) return all(0);
     const Values distance = hn::Abs(place - mirror);
     const Values phase = hn::NegMulAdd(hn::Floor(distance / all(period)), all(period), distance);
-    return hn::Min(phase, all(period) - phase) + mirror;
+    return min_or_second(phase, all(period) - phase) + mirror;
   }
 
   GridSampling sampling_;

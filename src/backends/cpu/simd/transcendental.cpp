@@ -101,7 +101,7 @@ HWY_INLINE Vector sin(Vector x) { return periodic(x, hn::Sin(Floats(), x), ::sin
 HWY_INLINE Vector cos(Vector x) { return periodic(x, hn::Cos(Floats(), x), ::cosf); }
 
 HWY_INLINE Vector erf(Vector x) {
-  const Vector z = hn::Min(splat(5), hn::Abs(x)) * splat(std::numbers::sqrt2_v<float>);
+  const Vector z = min_or_second(splat(5), hn::Abs(x)) * splat(std::numbers::sqrt2_v<float>);
   Vector excess = normal_tail_excess(z);
   excess = square_excess(square_excess(square_excess(square_excess(excess))));
   return hn::CopySignToAbs(excess / (excess + splat(1)), x);
@@ -141,7 +141,7 @@ HWY_INLINE Vector elu(Vector x, const TileParameters& parameters) {
 
 // tanh(log(1 + e)) = n / (n + 2), where n = (1 + e)^2 - 1.
 HWY_INLINE Vector mish(Vector x) {
-  const Vector n = square_excess(exp(hn::Min(splat(20), x)));
+  const Vector n = square_excess(exp(min_or_second(splat(20), x)));
   return x * (n / (n + splat(2)));
 }
 
@@ -151,7 +151,7 @@ HWY_INLINE Vector softplus(Vector x, const TileParameters& parameters) {
 }
 
 HWY_INLINE Vector log_sigmoid(Vector x) {
-  return hn::Min(zero(), x) - hn::Log1p(Floats(), exp_nonpositive(hn::Neg(hn::Abs(x))));
+  return min_or_second(zero(), x) - hn::Log1p(Floats(), exp_nonpositive(hn::Neg(hn::Abs(x))));
 }
 
 }  // namespace lanes

@@ -62,9 +62,30 @@ HWY_INLINE void store_first(VectorOf<T> value, T* to, int64_t count) {
 #endif
 }
 
-// Passes NaN through, as PyTorch does: on x86, Min and Max give their second operand for a NaN.
+// If either is NaN, these give `b`, as x86's instructions do. On arm64, Highway's give the number.
+#if HWY_ARCH_X86
+template <class V>
+HWY_INLINE V min_or_second(V a, V b) {
+  return hn::Min(a, b);
+}
+template <class V>
+HWY_INLINE V max_or_second(V a, V b) {
+  return hn::Max(a, b);
+}
+#else
+template <class V>
+HWY_INLINE V min_or_second(V a, V b) {
+  return hn::IfThenElse(a < b, a, b);
+}
+template <class V>
+HWY_INLINE V max_or_second(V a, V b) {
+  return hn::IfThenElse(a > b, a, b);
+}
+#endif
+
+// Passes NaN through, as PyTorch does.
 HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) {
-  return hn::Min(high, hn::Max(low, value));
+  return min_or_second(high, max_or_second(low, value));
 }
 
 HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(Floats(), value)); }
