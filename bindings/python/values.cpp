@@ -80,7 +80,7 @@ class Converter {
     const Dict<IValue, IValue> dict;
     for (const nb::handle item : nb::list(value.attr("items")())) {
       std::vector<IValue> pair = elements(item);
-      dict.insert_or_assign(pair.at(0), std::move(pair.at(1)));
+      dict.insert_or_assign(pair.at(0), pair.at(1));
     }
     return dict;
   }

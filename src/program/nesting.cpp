@@ -15,7 +15,7 @@ IValue take_leaves(const Nesting& nesting, IValue*& next) {
   if (nesting.kind == Nesting::Kind::kList) return elements;
   if (nesting.kind == Nesting::Kind::kTuple) return ivalue::Tuple::create(std::move(elements));
   const Dict<IValue, IValue> dict;
-  for (size_t i = 0; i < elements.size(); ++i) dict.insert(nesting.keys[i], std::move(elements[i]));
+  for (size_t i = 0; i < elements.size(); ++i) dict.insert(nesting.keys[i], elements[i]);
   return dict;
 }
 
