@@ -1,9 +1,9 @@
 """Measures what new shapes cost MiniLM, and what TorchScript costs beside .pt2. Prints Markdown."""
 
 import argparse
-import multiprocessing
 import re
 import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -11,12 +11,11 @@ from functools import partial
 from pathlib import Path
 
 import models
-import numpy as np
 import torch
 
 import taper
 
-GROWING = [(1, 64), (1, 128), (1, 256), (1, 384), (1, 512), (8, 128), (16, 128), (8, 512)]
+BUILD = Path(taper.__file__).parents[2]
 
 
 def milliseconds(call: Callable[[], object]) -> float:
@@ -29,23 +28,10 @@ def resident_mebibytes() -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def time_growing_shapes(path: Path) -> list[tuple[float, float]]:
-    """A first and a later call at each of GROWING, whose memory the process has never touched."""
-    model = taper.load(path)
-    times = []
-    for shape in [(2, 16), *GROWING]:
-        ids = np.ones(shape, np.int64)
-        call = partial(model, ids, ids)
-        times.append((milliseconds(call), milliseconds(call)))
-    return times[1:]
-
-
 def measure_growth(path: Path) -> None:
-    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        rounds = pool.map(time_growing_shapes, [path] * 15, chunksize=1)
-    print("| Batch x tokens | A later call, ms | The first costs more, ms |\n| --- | ---: | ---: |")
-    for (batch, tokens), (first, later) in zip(GROWING, np.min(rounds, axis=0), strict=True):
-        print(f"| {batch} x {tokens} | {later:.1f} | {first - later:.1f} |")
+    command = ["cmake", "--build", str(BUILD), "--target", "first_calls"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([BUILD / "bench/first_calls", path], check=True)
 
 
 def measure_shapes(folder: Path) -> None:

@@ -31,6 +31,13 @@ add_compile_definitions(${backend_macros})
 if(selected_ops)
   add_compile_definitions(TAPER_HAS_OP_LIST)
   include_directories(${PROJECT_BINARY_DIR}/op_list)
+  if(BLAS_value STREQUAL builtin)
+    add_compile_definitions(TAPER_OPENS_NO_BLAS)
+  endif()
+  # It saves a seventh of the size.
+  if(NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  endif()
 endif()
 
 if(TAPER_SANITIZE)

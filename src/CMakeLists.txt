@@ -13,7 +13,8 @@ file(GLOB gpu_sources backends/compute/*.cpp backends/gpu/*.cpp backends/vulkan/
 file(GLOB static_sources backends/blas/static/*.cpp)
 file(GLOB nn_sources frontend/nn/*.cpp)
 list(FILTER nn_sources EXCLUDE REGEX "archives[.]cpp$")
-list(REMOVE_ITEM sources ${simd_sources} ${gpu_sources} ${static_sources} ${nn_sources})
+list(REMOVE_ITEM sources ${simd_sources} ${gpu_sources} ${static_sources} ${nn_sources}
+     ${CMAKE_CURRENT_SOURCE_DIR}/core/no_demangler.cpp)
 unset(gpu_sources)
 
 set(objects ${zlib_objects})
@@ -43,7 +44,7 @@ target_precompile_headers(taper_portable PRIVATE core/precompiled.h)
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   set_target_properties(taper_portable PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   set_source_files_properties(core/derivative.cpp core/device.cpp core/primitive.cpp core/shape.cpp
-                              core/storage.cpp core/tensor.cpp PROPERTIES UNITY_GROUP tensors)
+                              core/small_blocks.cpp core/storage.cpp core/tensor.cpp PROPERTIES UNITY_GROUP tensors)
 endif()
 set_source_files_properties(core/version.cpp PROPERTIES
                             SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS TAPER_VERSION="${PROJECT_VERSION}")
@@ -88,6 +89,11 @@ endif()
 if(TAPER_STATIC_RUNTIME)
   target_link_options(taper PRIVATE -static-libstdc++ $<$<CXX_COMPILER_ID:GNU>:-static-libgcc>
                       LINKER:--exclude-libs,ALL)
+endif()
+if(selected_ops AND (TAPER_STATIC_RUNTIME OR ANDROID_STL STREQUAL c++_static))
+  target_sources(taper PRIVATE core/no_demangler.cpp)
+  # Only the runtime calls it, and that is linked after optimization.
+  set_source_files_properties(core/no_demangler.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 endif()
 # Android loads a library only if it is aligned for the device's pages.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" OR ANDROID)

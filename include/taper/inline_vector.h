@@ -26,7 +26,7 @@ class InlineVector {
   InlineVector(std::initializer_list<T> values) : InlineVector(ArrayRef<T>(values)) {}
   InlineVector(const InlineVector& other) { append(other); }
   InlineVector(InlineVector&& other) noexcept { *this = std::move(other); }
-  ~InlineVector() { delete[] spilled_; }
+  ~InlineVector() { free_spilled(); }
 
   InlineVector& operator=(const InlineVector& other) {
     if (this == &other) return *this;
@@ -35,16 +35,16 @@ class InlineVector {
     return *this;
   }
   InlineVector& operator=(InlineVector&& other) noexcept {
-    if (other.spilled_ == nullptr) return *this = other;
-    std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
-    std::swap(spilled_, other.spilled_);
-    if (this != &other) other.size_ = 0;
+    if (other.capacity_ == Room || this == &other) return *this = other;
+    free_spilled();
+    data_ = std::exchange(other.data_, other.inline_);
+    size_ = std::exchange(other.size_, 0);
+    capacity_ = std::exchange(other.capacity_, Room);
     return *this;
   }
 
-  T* data() { return spilled_ == nullptr ? inline_ : spilled_; }
-  const T* data() const { return spilled_ == nullptr ? inline_ : spilled_; }
+  T* data() { return data_; }
+  const T* data() const { return data_; }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   T* begin() { return data(); }
@@ -57,7 +57,7 @@ class InlineVector {
   const T& back() const { return end()[-1]; }
 
   void reserve(size_t count) {
-    if (count > capacity_) spill(data(), std::max(count, 2 * capacity_));
+    if (count > capacity_) spill(count);
   }
   void resize(size_t count, T value = T()) {
     reserve(count);
@@ -99,19 +99,25 @@ class InlineVector {
   friend bool operator==(const InlineVector& a, ArrayRef<T> b) { return b.equals(a); }
 
  private:
-  [[gnu::noinline]] void spill(const T* values, size_t capacity) {
+  [[gnu::noinline]] void spill(size_t count) {
+    const size_t capacity = std::max(count, 2 * capacity_);
     T* const larger = new T[capacity];
-    std::copy_n(values, size_, larger);
-    delete[] std::exchange(spilled_, larger);
+    std::copy_n(data_, size_, larger);
+    free_spilled();
+    data_ = larger;
     capacity_ = capacity;
   }
+  void free_spilled() {
+    if (capacity_ != Room) free(data_);
+  }
+  [[gnu::noinline]] static void free(T* spilled) noexcept { delete[] spilled; }
 
   union {
     T inline_[Room];
   };
   size_t size_ = 0;
   size_t capacity_ = Room;
-  T* spilled_ = nullptr;
+  T* data_ = inline_;
 };
 
 // Sizes or strides.

@@ -35,12 +35,7 @@ Tensor conformed(Tensor gradient, const Shape& shape) {
   if (gradient.sizes() != shape.sizes) {
     TAPER_CHECK(broadcast_sizes(shape.sizes, gradient.sizes()) == gradient.sizes(),
                 "expected a gradient of shape ", shape.sizes, ", got ", gradient);
-    const int64_t added = gradient.dim() - std::ssize(shape.sizes);
-    Dims dims;
-    for (int64_t dim = 0; dim < gradient.dim(); ++dim) {
-      if (dim < added || shape.sizes[dim - added] != gradient.size(dim)) dims.push_back(dim);
-    }
-    gradient = gradient.sum(dims, /*keepdim=*/true).view(shape.sizes);
+    gradient = sum_to_size(gradient, shape.sizes);
   }
   const bool fits = gradient.scalar_type() == shape.options.dtype() &&
                     gradient.device() == shape.options.device();

@@ -65,7 +65,7 @@ class CustomStep final : public Step {
       // Forward may return what has a place in the graph already.
       if (result.defined() && !place_in(dirty_, result)) result = own_alias(result, arguments);
       if (is_constant) {
-        outputs.push_back({Shape(result)});
+        outputs.emplace_back(result);
       } else {
         add_output(shared_from_this(), result);
       }

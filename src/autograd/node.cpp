@@ -62,7 +62,7 @@ Tensor KeptTensor::restore(const Step& user, Edge origin) const {
   return tracked;
 }
 
-Step::Step(std::vector<Input> its_inputs)
+Step::Step(Inputs its_inputs)
     : sequence(last_sequence.fetch_add(1, std::memory_order_relaxed) + 1),
       inputs(std::move(its_inputs)) {}
 
@@ -72,7 +72,7 @@ void Step::release() {
 }
 
 History& history_of(TensorImpl& tensor) {
-  if (!tensor.history) tensor.history = std::make_shared<History>();
+  if (!tensor.history) tensor.history = make_small<History>();
   return *tensor.history;
 }
 
@@ -87,10 +87,10 @@ Edge edge_of(const Tensor& tensor) {
   return impl.history->edge;
 }
 
-std::vector<Step::Input> inputs_from(TensorList tensors) {
-  std::vector<Step::Input> inputs;
+Step::Inputs inputs_from(TensorList tensors) {
+  Step::Inputs inputs;
   inputs.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) inputs.push_back({edge_of(tensor), Shape(tensor)});
+  for (const Tensor& tensor : tensors) inputs.emplace_back(edge_of(tensor), tensor);
   return inputs;
 }
 
@@ -118,7 +118,7 @@ void check_overwritable(const Tensor& tensor) {
 }
 
 void add_output(const std::shared_ptr<Step>& step, const Tensor& tensor) {
-  step->outputs.push_back({Shape(tensor)});
+  step->outputs.emplace_back(tensor);
   if (!is_differentiable(tensor)) return;
   TensorImpl& impl = tensor.impl();
   Edge edge(step, step->outputs.size() - 1);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/derivative.h"
+#include "core/small_blocks.h"
 #include "core/tensor_impl.h"
 #include "taper/autograd.h"
 
@@ -50,12 +51,17 @@ using Hook = std::function<Tensor(const Tensor&)>;
 class Step : public Node, public std::enable_shared_from_this<Step> {
  public:
   struct Input {
+    Input(Edge origin, const Tensor& tensor) : edge(std::move(origin)), shape(tensor) {}
+
     Edge edge;  // null if it needs no gradient
     Shape shape;
     KeptTensor kept;
   };
+  using Inputs = SmallVector<Input>;
 
   struct Output {
+    explicit Output(const Tensor& tensor) : shape(tensor) {}
+
     Shape shape;
     KeptTensor kept;
     std::vector<Hook> hooks;  // a removed one is null
@@ -64,7 +70,7 @@ class Step : public Node, public std::enable_shared_from_this<Step> {
   };
 
   // Its inputs' edges are taken first, since that may make further steps.
-  explicit Step(std::vector<Input> its_inputs);
+  explicit Step(Inputs its_inputs);
 
   // Gives a gradient to each input that the pass wants.
   virtual void derive(Backward& pass) = 0;
@@ -76,8 +82,8 @@ class Step : public Node, public std::enable_shared_from_this<Step> {
 
   // Larger than that of every step that it depends on.
   const uint64_t sequence;
-  std::vector<Input> inputs;
-  std::vector<Output> outputs;
+  Inputs inputs;
+  SmallVector<Output> outputs;
 };
 
 // What autograd knows of a tensor.
@@ -95,7 +101,7 @@ History& history_of(TensorImpl& tensor);
 Edge edge_of(const Tensor& tensor);
 
 // The inputs of a step on these tensors, of which some may be undefined.
-std::vector<Step::Input> inputs_from(TensorList tensors);
+Step::Inputs inputs_from(TensorList tensors);
 
 // Makes `edge` the origin of the tensor's values, and changes nothing else.
 void set_origin(TensorImpl& tensor, Edge edge);

@@ -28,7 +28,9 @@ Step::Output& output_for(const TensorBase& self, const char* call) {
 
 const Tensor& TensorBase::set_requires_grad(bool on) const {
   TensorImpl& tensor = impl();
-  if (!kHasAutograd || on == requires_grad()) return as_tensor(*this);
+  if (on == requires_grad()) return as_tensor(*this);
+  TAPER_CHECK(kHasAutograd,
+              "this build from an op list only infers, so no tensor can require grad");
   TAPER_CHECK(is_leaf(), "only a leaf can stop requiring grad, and ", *this,
               " was computed; use detach()");
   TAPER_CHECK(!on || autograd::is_differentiable(as_tensor(*this)),
@@ -39,7 +41,7 @@ const Tensor& TensorBase::set_requires_grad(bool on) const {
   if (autograd::History& history = history_of(tensor); !history.edge) {
     autograd::install_tracker();
     history.edge = {std::make_shared<LeafStep>(), 0};
-    history.edge.step->outputs.push_back({.shape = Shape(as_tensor(*this)), .owner = impl_});
+    history.edge.step->outputs.emplace_back(as_tensor(*this)).owner = impl_;
   }
   return as_tensor(*this);
 }

@@ -13,7 +13,7 @@ namespace {
 // After the primitive's own inputs come the earlier values of its outputs, where they matter.
 class PrimitiveStep final : public Step {
  public:
-  PrimitiveStep(PrimitivePtr primitive, std::vector<Input> all_inputs, size_t derived_count)
+  PrimitiveStep(PrimitivePtr primitive, Inputs all_inputs, size_t derived_count)
       : Step(std::move(all_inputs)), primitive_(std::move(primitive)), derived_(derived_count) {}
 
   // "log_softmax" becomes "LogSoftmaxBackward0".
@@ -41,15 +41,15 @@ bool has_alias_of(TensorList tensors, const Tensor& tensor) {
          });
 }
 
-std::vector<Step::Input> sources_of(TensorList inputs, TensorList outputs, bool updates) {
-  std::vector<Step::Input> sources = inputs_from(inputs);
+Step::Inputs sources_of(TensorList inputs, TensorList outputs, bool updates) {
+  Step::Inputs sources = inputs_from(inputs);
   for (const Tensor& output : outputs) {
     if (output.defined()) check_overwritable(output);
     const auto is_output = [&](const Tensor& input) { return input.is_same(output); };
     // A view's base accounts for what the view held.
     const bool is_lost =
         output.requires_grad() && !output.impl().base && std::ranges::none_of(inputs, is_output);
-    if (updates || is_lost) sources.push_back({edge_of(output), Shape(output)});
+    if (updates || is_lost) sources.emplace_back(edge_of(output), output);
   }
   return sources;
 }
@@ -60,7 +60,7 @@ class GraphTracker final : public Tracker {
              const std::function<void()>& write) override {
     if (std::ranges::none_of(outputs, is_differentiable)) return untracked(write);
     const bool updates = primitive->traits().updates_outputs;
-    std::vector<Step::Input> sources = sources_of(inputs, outputs, updates);
+    Step::Inputs sources = sources_of(inputs, outputs, updates);
     const size_t derived = updates ? sources.size() : inputs.size();
     Places wanted;
     for (size_t i = 0; i < derived; ++i) {
@@ -75,8 +75,7 @@ class GraphTracker final : public Tracker {
       }
       write();
     });
-    const auto step =
-        std::make_shared<PrimitiveStep>(std::move(primitive), std::move(sources), derived);
+    const auto step = make_small<PrimitiveStep>(std::move(primitive), std::move(sources), derived);
     step->outputs.reserve(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       add_output(step, outputs[i]);

@@ -152,7 +152,7 @@ class ViewStep final : public Step {
 // Its inputs are what the base held before, and what was written.
 class WriteStep final : public Step {
  public:
-  WriteStep(std::vector<Input> before_and_written, Placement placement)
+  WriteStep(Inputs before_and_written, Placement placement)
       : Step(std::move(before_and_written)), place_(std::move(placement)) {}
 
   std::string name() const override { return "CopySlices"; }
@@ -196,17 +196,17 @@ class WriteStep final : public Step {
 
 Edge view_edge(const Tensor& parent, const Tensor& view, const Geometry& whole,
                const Geometry& part) {
-  auto step = std::make_shared<ViewStep>(parent, Placement(parent, view, whole, part));
-  step->outputs.push_back({Shape(view)});
+  auto step = make_small<ViewStep>(parent, Placement(parent, view, whole, part));
+  step->outputs.emplace_back(view);
   return {std::move(step), 0};
 }
 
 Edge write_edge(const Tensor& base, const Tensor& view, Edge written) {
-  std::vector<Step::Input> inputs = inputs_from(base);
-  inputs.push_back({std::move(written), Shape(view)});
-  auto step = std::make_shared<WriteStep>(
+  Step::Inputs inputs = inputs_from(base);
+  inputs.emplace_back(std::move(written), view);
+  auto step = make_small<WriteStep>(
       std::move(inputs), Placement(base, view, base.impl().geometry, view.impl().geometry));
-  step->outputs.push_back({Shape(base)});
+  step->outputs.emplace_back(base);
   return {std::move(step), 0};
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/primitive.h"
+#include "core/storage.h"
 
 namespace taper {
 namespace {
@@ -22,9 +23,10 @@ bool InferenceMode::is_enabled() { return only_infers; }
 
 Shape::Shape(const Tensor& tensor) {
   if (!tensor.defined()) return;
-  sizes = tensor.sizes();
-  options = tensor.options();
-  const IntArrayRef strides = tensor.strides();
+  const TensorImpl& impl = tensor.impl();
+  sizes.append(impl.geometry.sizes);
+  options = TensorOptions(impl.dtype).device(impl.storage->device());
+  const IntArrayRef strides = impl.geometry.strides;
   for (int64_t dim = 1; dim < std::ssize(sizes); ++dim) {
     if (sizes[innermost] == 1 || (sizes[dim] > 1 && strides[dim] <= strides[innermost])) {
       innermost = dim;

@@ -18,11 +18,7 @@ struct Operand {
 
   bool present() const { return data != nullptr; }
   int64_t dim() const { return static_cast<int64_t>(sizes.size()); }
-  int64_t numel() const {
-    int64_t count = 1;
-    for (const int64_t size : sizes) count *= size;
-    return count;
-  }
+  int64_t numel() const { return product_of(sizes); }
   // A negative dimension counts from the end.
   int64_t size(int64_t index) const { return sizes[index < 0 ? index + dim() : index]; }
   int64_t stride(int64_t index) const { return strides[index < 0 ? index + dim() : index]; }

@@ -207,4 +207,17 @@ void detail::run_tasks(int64_t count, void (*call)(const void*, int64_t), const 
   for (int64_t task = 0; task < count; ++task) call(function, task);
 }
 
+void detail::run_ranges(int64_t count, int64_t grain, void (*call)(const void*, int64_t, int64_t),
+                        const void* function) {
+  if (count <= 0) return;
+  const int64_t threads = count / 2 < grain ? 1 : get_num_threads();
+  if (threads == 1) return call(function, 0, count);
+  const int64_t worthwhile = count / std::max<int64_t>(grain, 1);
+  const int64_t per_thread = std::clamp<int64_t>(worthwhile / threads / 4, 1, 4);
+  const int64_t tasks = std::clamp<int64_t>(worthwhile, 1, threads * per_thread);
+  parallel_tasks(tasks, [&](int64_t task) {
+    call(function, count * task / tasks, count * (task + 1) / tasks);
+  });
+}
+
 }  // namespace taper

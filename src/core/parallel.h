@@ -10,7 +10,9 @@ namespace taper {
 
 namespace detail {
 void run_tasks(int64_t count, void (*call)(const void*, int64_t), const void* function);
-}
+void run_ranges(int64_t count, int64_t grain, void (*call)(const void*, int64_t, int64_t),
+                const void* function);
+}  // namespace detail
 
 // How many threads the caller's work may use: one if it is a task of a loop that has several.
 int available_threads();
@@ -31,13 +33,10 @@ void parallel_tasks(int64_t count, const Function& function) {
 // count, so a result must not depend on them.
 template <class Function>
 void parallel_ranges(int64_t count, int64_t grain, const Function& function) {
-  if (count <= 0) return;
-  const int64_t threads = count / 2 < grain ? 1 : get_num_threads();
-  const int64_t worthwhile = count / std::max<int64_t>(grain, 1);
-  const int64_t per_thread = std::clamp<int64_t>(worthwhile / threads / 4, 1, 4);
-  const int64_t tasks = threads == 1 ? 1 : std::clamp<int64_t>(worthwhile, 1, threads * per_thread);
-  parallel_tasks(tasks,
-                 [&](int64_t task) { function(count * task / tasks, count * (task + 1) / tasks); });
+  const auto call = [](const void* erased, int64_t begin, int64_t end) {
+    (*static_cast<const Function*>(erased))(begin, end);
+  };
+  detail::run_ranges(count, grain, call, &function);
 }
 
 }  // namespace taper

@@ -13,6 +13,10 @@ constinit thread_local Observer* current_observer = nullptr;
 
 bool is_complex(const Tensor& tensor) { return tensor.defined() && tensor.is_complex(); }
 
+bool is_real_on_cpu(const TensorImpl& tensor) {
+  return !isComplexType(tensor.dtype) && tensor.storage->device().is_cpu();
+}
+
 std::vector<Tensor> parts_of(TensorList tensors, int64_t part) {
   std::vector<Tensor> parts = tensors.vec();
   for (Tensor& tensor : parts) {
@@ -22,27 +26,29 @@ std::vector<Tensor> parts_of(TensorList tensors, int64_t part) {
 }
 
 [[gnu::always_inline]] inline Operand operand_at(const std::byte* bytes, const TensorImpl& tensor) {
-  return {const_cast<std::byte*>(bytes) + tensor.geometry.offset * elementSize(tensor.dtype),
-          tensor.dtype, tensor.geometry.sizes, tensor.geometry.strides};
+  if (tensor.geometry.offset != 0) bytes += tensor.geometry.offset * elementSize(tensor.dtype);
+  return {const_cast<std::byte*>(bytes), tensor.dtype, tensor.geometry.sizes,
+          tensor.geometry.strides};
 }
 
 // Not for a thread that records.
 template <class Run>
-void run_on_tensors(TensorList inputs, TensorList outputs, const Run& run) {
+[[gnu::always_inline]] inline void run_on_tensors(TensorList inputs, TensorList outputs,
+                                                  const Run& run) {
   const auto is_empty = [](const Tensor& output) {
     return !output.defined() || output.numel() == 0;
   };
   if (std::ranges::all_of(outputs, is_empty)) return;
   InlineVector<Operand, 8> operands;
+  operands.resize_for_overwrite(inputs.size() + outputs.size());
+  Operand* next = operands.data();
   for (const Tensor& input : inputs) {
     const TensorImpl* const impl = input.getIntrusivePtr().get();
-    Operand& operand = operands.emplace_back();
-    if (impl != nullptr) operand = operand_at(impl->storage->read(), *impl);
+    *next++ = impl != nullptr ? operand_at(impl->storage->read(), *impl) : Operand{};
   }
   for (const Tensor& output : outputs) {
     const TensorImpl* const impl = output.getIntrusivePtr().get();
-    Operand& operand = operands.emplace_back();
-    if (impl != nullptr) operand = operand_at(impl->storage->write(impl->route), *impl);
+    *next++ = impl != nullptr ? operand_at(impl->storage->write(impl->route), *impl) : Operand{};
   }
   run({operands.data(), inputs.size()}, {operands.data() + inputs.size(), outputs.size()});
 }
@@ -94,13 +100,16 @@ Operand write_operand(const TensorBase& tensor) {
 
 bool reaches_kernel_alone(TensorList inputs, TensorList outputs) {
   bool may_be_tracked = false;
-  for (const TensorList tensors : {inputs, outputs}) {
-    for (const Tensor& tensor : tensors) {
-      if (!tensor.defined()) continue;
-      const TensorImpl& impl = tensor.impl();
-      if (isComplexType(impl.dtype) || !impl.storage->device().is_cpu()) return false;
-      may_be_tracked |= impl.requires_grad || impl.base || !impl.unseen_base.expired();
-    }
+  for (const Tensor& input : inputs) {
+    if (!input.defined()) continue;
+    if (!is_real_on_cpu(input.impl())) return false;
+    if (input.requires_grad()) may_be_tracked = true;
+  }
+  for (const Tensor& output : outputs) {
+    if (!output.defined()) continue;
+    const TensorImpl& impl = output.impl();
+    if (!is_real_on_cpu(impl)) return false;
+    if (impl.requires_grad || impl.base || !impl.unseen_base.expired()) may_be_tracked = true;
   }
   return Observer::current() == nullptr &&
          (!may_be_tracked || Tracker::of(inputs, outputs) == nullptr);
@@ -112,14 +121,17 @@ void detail::launch(const BorrowedPrimitive& primitive, TensorList inputs, Tenso
       primitive.run(primitive.attributes, in, out);
     });
   }
-  const PrimitivePtr copy = primitive.copy(primitive.attributes);
+  launch_in_full(primitive.copy(primitive.attributes), inputs, outputs);
+}
+
+void launch_in_full(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs) {
   if (std::ranges::none_of(inputs, is_complex) && std::ranges::none_of(outputs, is_complex)) {
-    return launch_on_reals(copy, inputs, outputs);
+    return launch_on_reals(primitive, inputs, outputs);
   }
-  TAPER_CHECK(copy->traits().is_linear && inputs[0].is_complex() && outputs[0].is_complex(),
-              "taper has no ", copy->traits().name, " for complex tensors; use view_as_real");
+  TAPER_CHECK(primitive->traits().is_linear && inputs[0].is_complex() && outputs[0].is_complex(),
+              "taper has no ", primitive->traits().name, " for complex tensors; use view_as_real");
   for (const int64_t part : {0, 1}) {
-    launch_on_reals(copy, parts_of(inputs, part), parts_of(outputs, part));
+    launch_on_reals(primitive, parts_of(inputs, part), parts_of(outputs, part));
   }
 }
 
@@ -145,7 +157,8 @@ void count_fallback(Device device) {
 
 void run_now(const Primitive& primitive, TensorList inputs, TensorList outputs) {
   const Device device = common_device(inputs, outputs);
-  const ObserverScope unobserved(nullptr);
+  std::optional<ObserverScope> unobserved;
+  if (Observer::current() != nullptr) unobserved.emplace(nullptr);
   run_on_tensors(inputs, outputs, [&](Operands in, Operands out) {
     device.is_cpu() ? primitive.run(in, out) : Accelerator::of(device).run(primitive, in, out);
   });

@@ -26,6 +26,7 @@
 #include "core/accelerator.h"
 #include "core/derivative.h"
 #include "core/operand.h"
+#include "core/small_blocks.h"
 #include "taper/tensor.h"
 
 namespace taper {
@@ -139,7 +140,7 @@ class PrimitiveOf final : public Primitive {
 
 template <class P>
 PrimitivePtr make_primitive(P primitive) {
-  return std::make_shared<PrimitiveOf<P>>(std::move(primitive));
+  return make_small<PrimitiveOf<P>>(std::move(primitive));
 }
 
 // Hears of every primitive that its thread launches.
@@ -207,6 +208,9 @@ void launch(const BorrowedPrimitive& primitive, TensorList inputs, TensorList ou
 
 // Whether `launch` would do nothing but call the CPU's kernel.
 bool reaches_kernel_alone(TensorList inputs, TensorList outputs);
+
+// What `launch` does otherwise: observers and autograd hear of the call, and any device runs it.
+void launch_in_full(const PrimitivePtr& primitive, TensorList inputs, TensorList outputs);
 
 // An input may be undefined, which the kernel sees as an absent operand.
 template <class P>

@@ -17,9 +17,9 @@ Dims ascending(size_t count) {
   return order;
 }
 
-bool has_no_elements(IntArrayRef sizes) { return std::ranges::find(sizes, 0) != sizes.end(); }
-
 }  // namespace
+
+bool has_no_elements(IntArrayRef sizes) { return std::ranges::find(sizes, 0) != sizes.end(); }
 
 int64_t wrap_dim(int64_t dim, int64_t rank) {
   const int64_t limit = std::max<int64_t>(rank, 1);

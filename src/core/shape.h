@@ -17,6 +17,13 @@ int64_t wrap_dim(int64_t dim, int64_t rank);
 // Throws for a negative size, and for a shape whose bytes could overflow.
 int64_t element_count(IntArrayRef sizes);
 
+// The same for sizes that are those of a tensor, and so need no check.
+inline int64_t product_of(IntArrayRef sizes) {
+  int64_t count = 1;
+  for (const int64_t size : sizes) count *= size;
+  return count;
+}
+
 // How many elements lie from a view's first to its last, inclusive. Throws on overflow.
 int64_t extent(IntArrayRef sizes, IntArrayRef strides);
 
@@ -38,14 +45,14 @@ Dims dense_strides_like(IntArrayRef sizes, IntArrayRef like);
 // Whether both strides place every element alike; those of a dimension of size 1 do not matter.
 bool same_layout(IntArrayRef sizes, IntArrayRef a, IntArrayRef b);
 
+bool has_no_elements(IntArrayRef sizes);
+
 inline bool is_contiguous(IntArrayRef sizes, IntArrayRef strides) {
   int64_t expected = 1;
-  bool matches = true;
-  for (size_t i = sizes.size(); i-- > 0;) {
-    matches = matches && (sizes[i] == 1 || strides[i] == expected);
-    expected *= sizes[i];
+  for (size_t i = sizes.size(); i-- > 0; expected *= sizes[i]) {
+    if (strides[i] != expected && sizes[i] != 1) return has_no_elements(sizes);
   }
-  return matches || expected == 0;
+  return true;
 }
 
 // Contiguous after some permutation: no gaps and no overlap.

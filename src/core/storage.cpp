@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/accelerator.h"
+#include "core/small_blocks.h"
 
 namespace taper {
 namespace {
@@ -29,12 +30,14 @@ struct WithRoom {
 
   T* allocate(size_t count) {
     size_t space = bytes + kAlignment;
-    T* const start = static_cast<T*>(::operator new(count * sizeof(T) + space));
+    T* const start = static_cast<T*>(take_block(count * sizeof(T) + space));
     *room = start + count;
     std::align(kAlignment, bytes, *room, space);
     return start;
   }
-  void deallocate(T* start, size_t /*count*/) { ::operator delete(start); }
+  void deallocate(T* start, size_t count) {
+    give_block(start, count * sizeof(T) + bytes + kAlignment);
+  }
   bool operator==(const WithRoom& /*other*/) const { return true; }
 
   size_t bytes;

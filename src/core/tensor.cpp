@@ -9,11 +9,16 @@
 namespace taper {
 namespace {
 
-Tensor with_new_storage(std::shared_ptr<TensorImpl>&& tensor, int64_t elements,
-                        TensorOptions options) {
+std::shared_ptr<TensorImpl> blank_tensor() {
+  return std::allocate_shared_for_overwrite<TensorImpl>(SmallBlocks<TensorImpl>());
+}
+
+[[gnu::always_inline]] inline Tensor with_new_storage(std::shared_ptr<TensorImpl>&& tensor,
+                                                      int64_t elements, TensorOptions options) {
   tensor->dtype = options.dtype();
   const size_t bytes = elements * elementSize(tensor->dtype);
-  const Device device = resolve(options.has_device() ? options.device() : default_device());
+  Device device = options.has_device() ? options.device() : default_device();
+  device = device.is_cpu() ? kCPU : resolve(device);
   tensor->storage = is_recording() ? std::make_shared<Storage>(bytes, nullptr, device)
                                    : new_storage(bytes, device);
   return Tensor(std::move(tensor));
@@ -28,7 +33,7 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, const Geometry& geometry)
   TAPER_CHECK(geometry.offset >= 0 && (reach == 0 || geometry.offset <= capacity - reach),
               "a view with shape ", geometry.sizes, ", strides ", geometry.strides, " and offset ",
               geometry.offset, " does not fit in a storage of ", capacity, " elements");
-  auto tensor = std::make_shared_for_overwrite<TensorImpl>();
+  auto tensor = blank_tensor();
   tensor->storage = std::move(storage);
   tensor->geometry = geometry;
   // An empty view points at nothing, so its offset may not lead outside the storage either.
@@ -39,7 +44,7 @@ Tensor tensor_on(StoragePtr storage, ScalarType dtype, const Geometry& geometry)
 
 Tensor untracked_alias(const Tensor& tensor) {
   const TensorImpl& impl = tensor.impl();
-  auto alias = std::make_shared_for_overwrite<TensorImpl>();
+  auto alias = blank_tensor();
   alias->storage = impl.storage;
   alias->geometry = impl.geometry;
   alias->dtype = impl.dtype;
@@ -101,14 +106,14 @@ Tensor complex_part(const Tensor& tensor, int64_t part) {
 }
 
 Tensor new_tensor(IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
-  auto tensor = std::make_shared_for_overwrite<TensorImpl>();
+  auto tensor = blank_tensor();
   tensor->geometry.sizes.append(sizes);
   tensor->geometry.strides.append(strides);
   return with_new_storage(std::move(tensor), extent(sizes, strides), options);
 }
 
 Tensor new_tensor(IntArrayRef sizes, const TensorOptions& options) {
-  auto tensor = std::make_shared_for_overwrite<TensorImpl>();
+  auto tensor = blank_tensor();
   tensor->geometry.sizes.append(sizes);
   const int64_t count = lay_out(sizes, tensor->geometry.strides);
   return with_new_storage(std::move(tensor), count, options);

@@ -49,12 +49,12 @@ IValue rebuild_tensor(Arguments a) {
   TAPER_CHECK(a.size() < 7 || !a[6].isGenericDict() || a[6].toGenericDict().empty(),
               "it has a lazily conjugated or negated tensor; call resolve_conj() before saving");
   Tensor tensor = tensor_on(storage.impl().storage, storage.scalar_type(), geometry);
-  if (a.size() > 4 && a[4].toBool()) tensor.set_requires_grad(true);
+  if (kHasAutograd && a.size() > 4 && a[4].toBool()) tensor.set_requires_grad(true);
   return tensor;
 }
 
 IValue rebuild_parameter(Arguments a) {
-  a.at(0).toTensor().set_requires_grad(a.at(1).toBool());
+  a.at(0).toTensor().set_requires_grad(a.at(1).toBool() && kHasAutograd);
   return a[0];
 }
 

@@ -140,16 +140,16 @@ class PlannedCall final : public Step {
   }
 
  private:
-  static std::vector<Input> kept_inputs(const Snapshot& arguments, const Snapshot& state) {
-    std::vector<Input> kept;
+  static Inputs kept_inputs(const Snapshot& arguments, const Snapshot& state) {
+    Inputs kept;
     kept.reserve(arguments.tensors.size() + state.tensors.size());
     for (const Snapshot* snapshot : {&arguments, &state}) {
       for (const Tensor& tensor : snapshot->tensors) {
         // The caller may refill or free a buffer of its own, unnoticed.
         const bool may_change =
             snapshot == &arguments && tensor.defined() && tensor.impl().storage->is_exposed();
-        kept.push_back({autograd::edge_of(tensor), Shape(tensor),
-                        autograd::KeptTensor(may_change ? tensor.detach().clone() : tensor)});
+        kept.emplace_back(autograd::edge_of(tensor), tensor).kept =
+            autograd::KeptTensor(may_change ? tensor.detach().clone() : tensor);
       }
     }
     return kept;

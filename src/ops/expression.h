@@ -77,8 +77,10 @@ class Expression {
   cpu::Chain chain_;
 };
 
-// The inputs broadcast to the output, and may be replaced by views of its sizes.
-void launch_broadcasting(cpu::Chain&& chain, std::span<Tensor> inputs, const Tensor& output);
+// The inputs broadcast to the output, and may be replaced by views of its sizes. If `are_runs`, all
+// are contiguous, and each input has the compute type and the last of the output's sizes.
+void launch_broadcasting(cpu::Chain&& chain, std::span<Tensor> inputs, const Tensor& output,
+                         bool are_runs = false);
 
 // Runs a chain on tensors that broadcast, into `result` if that is defined.
 Tensor evaluate(cpu::Chain chain, std::vector<Tensor> inputs, ScalarType dtype,

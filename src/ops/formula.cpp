@@ -44,12 +44,20 @@ bool overlaps_partly(const Tensor& input, const Tensor& output) {
          !same_layout(output.sizes(), broadcast_strides(input, output.sizes()), output.strides());
 }
 
+// Whether the shorter is the end of the longer.
+bool end_alike(IntArrayRef a, IntArrayRef b) {
+  for (size_t i = a.size(), j = b.size(); i > 0 && j > 0;) {
+    if (a[--i] != b[--j]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Formula::Formula(ScalarType dtype, Terms terms) : dtype_(dtype), result_dtype_(dtype) {
   chain_.compute = compute_type(dtype);
   for (const Term& term : terms) {
-    if (term.is_number() || source_of(term).index < input_count_) continue;
+    if (term.is_number() || place_of(*term.tensor) < input_count_) continue;
     inputs_.at(input_count_++) = *term.tensor;
   }
 }
@@ -61,42 +69,39 @@ Formula::Formula(Typing typing, Terms terms) : Formula(working_type(typing, term
 Formula::Formula(const cpu::ElementKernel& kernel, Typing typing, Terms terms,
                  Parameters parameters)
     : Formula(typing, terms) {
-  Source* argument = add_step(kernel, parameters).arguments.data();
-  for (const Term& term : terms) *argument++ = source_of(term);
+  check_kernel(kernel);
+  chain_.add_step(kernel, terms, [&](const Term& term) { return source_of(term); }, parameters);
 }
 
 Formula::Formula(Formula&& other) noexcept = default;
 Formula::~Formula() = default;
 
-Source Formula::source_of(const Term& term) {
-  if (term.is_number()) {
-    chain_.constants.push_back(term.number);
-    return {Source::kConstant, chain_.constants.size() - 1};
-  }
+inline size_t Formula::place_of(const Tensor& tensor) const {
   size_t index = 0;
-  while (index < input_count_ && !inputs_[index].is_same(*term.tensor)) ++index;
-  return {Source::kInput, index};
+  while (index < input_count_ && !inputs_[index].is_same(tensor)) ++index;
+  return index;
 }
 
-cpu::Chain::Step& Formula::add_step(const cpu::ElementKernel& kernel, Parameters parameters) {
+inline Source Formula::source_of(const Term& term) {
+  if (term.is_number()) return chain_.add_constant(term.number);
+  return {Source::kInput, place_of(*term.tensor)};
+}
+
+inline void Formula::check_kernel(const cpu::ElementKernel& kernel) const {
   if (!isIntegralType(dtype_, /*include_bool=*/true)) {
     TAPER_CHECK(kernel.float64 != nullptr, "expected integers or bools, got ", dtype_);
   } else {
     TAPER_CHECK(kernel.int64 != nullptr, "expected a floating-point tensor, got ", dtype_);
   }
-  cpu::Chain::Step& step = chain_.steps.emplace_back();
-  step.kernel = &kernel;
-  step.parameters = parameters;
-  return step;
 }
 
 Formula::Argument Formula::apply(const cpu::ElementKernel& kernel,
                                  std::initializer_list<Argument> arguments, Parameters parameters) {
-  Source* source = add_step(kernel, parameters).arguments.data();
-  for (const Argument& argument : arguments) {
-    *source++ = argument.step ? *argument.step : source_of(argument.term);
-  }
-  return Source{Source::kStep, chain_.steps.size() - 1};
+  check_kernel(kernel);
+  const auto resolve = [&](const Argument& argument) {
+    return argument.step ? *argument.step : source_of(argument.term);
+  };
+  return chain_.add_step(kernel, arguments, resolve, parameters);
 }
 
 void Formula::apply_clamp(const Tensor& self, const std::optional<Scalar>& low,
@@ -128,7 +133,7 @@ void Formula::round_terms() {
   if (!keeps_scalar_precision_) {
     for (Scalar& constant : chain_.constants) constant = rounded_to(dtype_, constant);
   }
-  for (Tensor& input : std::span(inputs_).first(input_count_)) {
+  for (Tensor& input : own_inputs()) {
     const bool kept = keeps_scalar_precision_ && input.dim() == 0;
     if (!kept && narrows(input.scalar_type(), dtype_)) input = input.to(dtype_);
   }
@@ -136,31 +141,44 @@ void Formula::round_terms() {
 
 void Formula::launch_into(const Tensor& output) {
   round_terms();
-  for (Tensor& input : std::span(inputs_).first(input_count_)) {
+  for (Tensor& input : own_inputs()) {
     if (!output.is_cpu() && goes_with_any_device(input)) input = input.to(output.device());
     if (overlaps_partly(input, output)) input = input.clone();
   }
-  launch_broadcasting(std::move(chain_), std::span(inputs_).first(input_count_), output);
+  launch_broadcasting(std::move(chain_), own_inputs(), output);
 }
 
-bool Formula::are_plain() const {
-  if (input_count_ == 0) return false;
-  const auto is_plain = [&](const Tensor& tensor) {
-    const TensorImpl& impl = tensor.impl();
-    return impl.dtype == dtype_ &&
-           (&tensor == inputs_.data() || tensor.sizes() == inputs_[0].sizes()) &&
-           is_contiguous(impl.geometry.sizes, impl.geometry.strides) &&
-           impl.storage->device().is_cpu();
-  };
-  return (dtype_ == kFloat || dtype_ == kDouble) && std::ranges::all_of(inputs(), is_plain);
+const Tensor* Formula::plain_lead() const {
+  if (dtype_ != kFloat && dtype_ != kDouble) return nullptr;
+  const Tensor* lead = nullptr;
+  bool repeats = false;
+  for (const Tensor& input : inputs()) {
+    const TensorImpl& impl = input.impl();
+    if (impl.dtype != dtype_ || !impl.storage->device().is_cpu() ||
+        !is_contiguous(impl.geometry.sizes, impl.geometry.strides)) {
+      return nullptr;
+    }
+    if (lead != nullptr) {
+      const IntArrayRef sizes = impl.geometry.sizes;
+      if (!end_alike(sizes, lead->sizes())) return nullptr;
+      repeats = repeats || sizes.size() != lead->sizes().size();
+    }
+    if (lead == nullptr || input.dim() > lead->dim()) lead = &input;
+  }
+  // Among unlike inputs, a dimension of size 1 may get another stride.
+  const auto is_long = [](int64_t size) { return size > 1; };
+  return !repeats || std::ranges::all_of(lead->sizes(), is_long) ? lead : nullptr;
 }
 
 Tensor Formula::evaluate() && {
-  if (are_plain()) {
-    Tensor result = new_tensor(inputs_[0].sizes(), TensorOptions(result_dtype_).device(kCPU));
-    launch(Elementwise{std::move(chain_)}, inputs(), result);
-    return result;
-  }
+  const Tensor* const lead = plain_lead();
+  if (lead == nullptr) return evaluate_in_general();
+  Tensor result = new_tensor(lead->sizes(), TensorOptions(result_dtype_).device(kCPU));
+  launch_broadcasting(std::move(chain_), own_inputs(), result, /*are_runs=*/true);
+  return result;
+}
+
+Tensor Formula::evaluate_in_general() {
   const Dims sizes = result_sizes();
   const Dims strides = contiguous_ ? contiguous_strides(sizes) : result_strides(sizes, inputs());
   if (isComplexType(dtype_)) {
@@ -177,9 +195,9 @@ Tensor Formula::evaluate() && {
 
 void Formula::assign_to(const Tensor& self) && {
   const auto shares_memory = [&](const Tensor& input) { return input.is_alias_of(self); };
-  if (inputs_[0].is_same(self) && are_plain() &&
+  if (inputs_[0].is_same(self) && plain_lead() == inputs_.data() &&
       std::ranges::none_of(inputs().slice(1), shares_memory)) {
-    return launch(Elementwise{std::move(chain_)}, inputs(), self);
+    return launch_broadcasting(std::move(chain_), own_inputs(), self, /*are_runs=*/true);
   }
   TAPER_CHECK(canCast(result_dtype_, self.scalar_type()), "expected a result that ", self,
               " can take in place, got ", result_dtype_);

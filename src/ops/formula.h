@@ -9,6 +9,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 
 #include "backends/cpu/element_kernels.h"
 #include "ops/promotion.h"
@@ -69,12 +70,15 @@ class Formula {
 
  private:
   TensorList inputs() const { return {inputs_.data(), input_count_}; }
+  std::span<Tensor> own_inputs() { return {inputs_.data(), input_count_}; }
   cpu::Chain::Source source_of(const Term& term);
-  cpu::Chain::Step& add_step(const cpu::ElementKernel& kernel, Parameters parameters);
+  size_t place_of(const Tensor& tensor) const;
+  void check_kernel(const cpu::ElementKernel& kernel) const;
   Dims result_sizes() const;
-  // Whether no input needs converting, moving or broadcasting. It spares small ops most of their
-  // time.
-  bool are_plain() const;
+  // The input whose shape the result has, if all are contiguous, need no converting or moving, and
+  // at most repeat along its first dimensions. That spares small ops most of their time.
+  const Tensor* plain_lead() const;
+  Tensor evaluate_in_general();
   void round_terms();
   void launch_into(const Tensor& output);
 

@@ -56,7 +56,8 @@ struct LibraryProduct : ProductDerivative {
 // The user's BLAS, if it serves this product. A plan keeps its fused kernels.
 const blas::Library* library_for(const Tensor& output) {
   if (is_recording() || !output.is_cpu() || !output.is_floating_point()) return nullptr;
-  return blas::chosen_blas();
+  const blas::Library* const library = blas::chosen_blas();
+  return blas::kOpensBlas ? library : nullptr;
 }
 
 IntArrayRef leading(const Tensor& tensor, int64_t dropped) {
@@ -113,17 +114,20 @@ Tensor multiply_batches(const Tensor& left, const Tensor& right) {
   check_product_dtypes(left, right);
   TAPER_CHECK(left.size(-1) == right.size(-2), "cannot multiply ", left.sizes(), " by ",
               right.sizes());
-  const Dims batch = broadcast_sizes(leading(left, 2), leading(right, 2));
-  const Dims sizes = joined(batch, {left.size(-2), right.size(-1)});
+  if (leading(left, 2) != leading(right, 2)) {
+    const Dims batch = broadcast_sizes(leading(left, 2), leading(right, 2));
+    return multiply_batches(left.expand(joined(batch, {left.size(-2), left.size(-1)})),
+                            right.expand(joined(batch, {right.size(-2), right.size(-1)})));
+  }
+  Dims sizes = left.sizes();
+  sizes.back() = right.sizes().back();
   if (left.size(-1) == 0) return with_zero_gradient({left, right}, zeros(sizes, left.options()));
   if (left.is_complex()) return multiply_complex(left, right, multiply_batches);
   Tensor output = new_tensor(sizes, left.options());
-  const Tensor lefts = left.expand(joined(batch, {left.size(-2), left.size(-1)}));
-  const Tensor rights = right.expand(joined(batch, {right.size(-2), right.size(-1)}));
   if (const blas::Library* library = library_for(output)) {
-    launch(LibraryProduct{{}, library}, {lefts, rights, {}}, {output});
+    launch(LibraryProduct{{}, library}, {left, right, {}}, output);
   } else {
-    launch(BatchedProduct{}, {lefts, rights}, {output});
+    launch(BatchedProduct{}, {left, right}, output);
   }
   return output;
 }
@@ -163,7 +167,9 @@ Tensor matmul(const Tensor& self, const Tensor& other) {
   TAPER_CHECK(self.dim() > 0 && other.dim() > 0,
               "expected operands with at least 1 dimension, got ", self, " and ", other);
   if (other.dim() == 1) return multiply_rows(self, other.unsqueeze(0), {}).squeeze(-1);
-  if (other.dim() == 2) return multiply_rows(self, other.t(), {});
+  // A plan packs the weight of a product of rows. Eagerly, transposing it would only cost time.
+  const bool is_eager_pair = self.dim() == 2 && self.is_cpu() && !is_recording();
+  if (other.dim() == 2 && !is_eager_pair) return multiply_rows(self, other.t(), {});
   if (self.dim() == 1) return multiply_batches(self.unsqueeze(0), other).squeeze(-2);
   return multiply_batches(self, other);
 }

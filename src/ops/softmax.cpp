@@ -72,17 +72,17 @@ struct Softmax {
   }
 };
 
-Tensor softmax_of(SoftmaxKind kind, const Tensor& self, int64_t dim, OptionalDtype dtype) {
-  const Tensor input = at_least_1d(self.to(dtype.value_or(self.scalar_type())));
+Tensor softmax_of(SoftmaxKind kind, const Tensor& input, int64_t dim, OptionalDtype dtype) {
+  if (dtype && *dtype != input.scalar_type()) return softmax_of(kind, input.to(*dtype), dim, {});
+  if (input.dim() == 0) return softmax_of(kind, input.unsqueeze(0), dim, {}).squeeze(0);
   expect_floating(input);
   const Softmax primitive{kind, wrap_dim(dim, input.dim())};
   if (input.scalar_type() == kDouble && input.numel() > 0) {
-    return as_one_step(primitive, input, [&] { return primitive.decomposed(input); })
-        .view(self.sizes());
+    return as_one_step(primitive, input, [&] { return primitive.decomposed(input); });
   }
-  const Tensor output = new_tensor(input.sizes(), input.options());
+  Tensor output = new_tensor(input.sizes(), input.options());
   launch(primitive, input, output);
-  return self.dim() == 0 ? output.squeeze(0) : output;
+  return output;
 }
 
 template <SoftmaxKind Kind>

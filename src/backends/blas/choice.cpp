@@ -27,7 +27,11 @@ bool is_word(const std::string& request, const char* word) {
   return strcasecmp(request.c_str(), word) == 0;
 }
 
+constexpr const char* kOnlyBuiltin =
+    "this build from an op list has only the built-in kernels; configure it with -DTAPER_BLAS";
+
 const Library& load_request(const std::string& request, Role role) {
+  TAPER_CHECK(kOpensBlas || role != Role::kBlas, kOnlyBuiltin);
   const Known* known = find_known(request);
   // As in PyTorch, FLAME as a BLAS means the BLIS that it stands on.
   if (known != nullptr && role == Role::kBlas && !known->has_blas) known = find_known("BLIS");
@@ -101,7 +105,7 @@ std::string first_request(Role role) {
   const char* setting = std::getenv(option_of(role));
   if (setting != nullptr && *setting != '\0') return setting;
   const std::string request(configured(role).request);
-  return request == "builtin" && load_linked(role) != nullptr ? "linked" : request;
+  return kOpensBlas && request == "builtin" && load_linked(role) != nullptr ? "linked" : request;
 }
 
 // Loading a LAPACK asks for the BLAS.
@@ -151,6 +155,12 @@ AlgebraLibrary describe(const Choice& choice) {
 }  // namespace
 
 const Library* chosen_blas() {
+  if constexpr (!kOpensBlas) {
+    static const std::string request = first_request(Role::kBlas);
+    TAPER_CHECK(is_word(request, "builtin") || is_word(request, "auto"),
+                "TAPER_BLAS=", printable(request), ": ", kOnlyBuiltin);
+    return nullptr;
+  }
   const Choice& choice = current(Role::kBlas);
   TAPER_CHECK(!choice.has_failed, choice.problem);
   return choice.library;

@@ -112,6 +112,14 @@ class Library {
   std::array<std::array<void*, 2>, size_t(Routine::kCount)> routines_{};
 };
 
+// A build from an op list has the code that loads and calls a BLAS only if it was configured with
+// one.
+#if defined(TAPER_OPENS_NO_BLAS)
+inline constexpr bool kOpensBlas = false;
+#else
+inline constexpr bool kOpensBlas = true;
+#endif
+
 // The BLAS for eager products, or null for taper's own kernels. It is loaded at the first call.
 // Throws if the one that was asked for cannot be.
 const Library* chosen_blas();

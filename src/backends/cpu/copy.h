@@ -34,7 +34,12 @@ class Staged {
   // An absent operand stays absent.
   Staged(const Operand& original, Use use, ScalarType dtype, IntArrayRef strides);
   // Contiguous.
-  Staged(const Operand& original, Use use, ScalarType dtype);
+  Staged(const Operand& original, Use use, ScalarType dtype) : staged_(original) {
+    staged_.dtype = dtype;
+    if (original.present() && (original.dtype != dtype || !has_row_major_strides(original))) {
+      stage(original, use, contiguous_strides(original.sizes));
+    }
+  }
   Staged(const Staged&) = delete;
   Staged& operator=(const Staged&) = delete;
   ~Staged() = default;
@@ -43,10 +48,21 @@ class Staged {
   const Operand* operator->() const { return &staged_; }
 
   // After writing: brings the elements to the original.
-  void commit() const;
+  void commit() const {
+    if (memory_) copy(staged_, original_);
+  }
 
  private:
-  void stage(Use use);
+  // Even along a dimension of size 1.
+  static bool has_row_major_strides(const Operand& operand) {
+    int64_t expected = 1;
+    for (size_t i = operand.sizes.size(); i-- > 0; expected *= operand.sizes[i]) {
+      if (operand.strides[i] != expected) return false;
+    }
+    return true;
+  }
+
+  void stage(const Operand& original, Use use, IntArrayRef strides);
 
   Operand original_;
   Dims strides_;

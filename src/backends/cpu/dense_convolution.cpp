@@ -217,13 +217,16 @@ class MatrixAsImage {
   std::array<int64_t, 4> strides_{};
 };
 
+bool suits_plain(const Operand& input, const Operand& weight, const Operand& output) {
+  const ScalarType dtype = output.dtype;
+  return (dtype == kFloat || dtype == kDouble) && input.dtype == dtype && weight.dtype == dtype;
+}
+
 void convolve(const ConvolutionCall& call, int64_t threads) {
   if (call.output.dim() == 2) {
     const bool is_plain = call.packed == nullptr && !call.scale.present() &&
                           !call.residual.present() && call.activation.kernel == nullptr;
-    const ScalarType dtype = call.output.dtype;
-    if (is_plain && (dtype == kFloat || dtype == kDouble) && call.input.dtype == dtype &&
-        call.weight.dtype == dtype) {
+    if (is_plain && suits_plain(call.input, call.weight, call.output)) {
       return multiply_plain(call.input, call.weight, call.bias, call.output, threads);
     }
     ConvolutionCall images = call;
@@ -246,12 +249,16 @@ void convolve_dense(const ConvolutionCall& call) { convolve(call, get_num_thread
 void multiply_batches(const Operand& left, const Operand& right, const Operand& output) {
   const std::array weight_sizes{right.size(-1), right.size(-2)};
   const std::array weight_strides{right.stride(-1), right.stride(-2)};
+  const auto multiply = [&](const Operand& a, const Operand& b, const Operand& to,
+                            int64_t threads) {
+    const Operand weight{b.data, b.dtype, weight_sizes, weight_strides};
+    if (suits_plain(a, weight, to)) return multiply_plain(a, weight, {}, to, threads);
+    convolve({.input = a, .weight = weight, .output = to}, threads);
+  };
+  if (output.dim() == 2) return multiply(left, right, output, get_num_threads());
   const auto multiply_range = [&](int64_t begin, int64_t end, int64_t threads) {
     for (int64_t index = begin; index < end; ++index) {
-      convolve({.input = matrix_at(left, index),
-                .weight = {matrix_at(right, index).data, right.dtype, weight_sizes, weight_strides},
-                .output = matrix_at(output, index)},
-               threads);
+      multiply(matrix_at(left, index), matrix_at(right, index), matrix_at(output, index), threads);
     }
   };
   // Whole products go to each thread, and all threads share those that are left over.

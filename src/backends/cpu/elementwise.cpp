@@ -3,6 +3,7 @@
 #include "backends/cpu/elementwise.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 #include "backends/cpu/convert.h"
@@ -256,21 +257,11 @@ class TileRunner {
   int64_t columns_ = 0;
 };
 
-constexpr size_t kShortRunBytes = 512;
-constexpr size_t kShortRunValues = 16;
-
-// Whether the chain is so little work on such plain operands that tiling it would cost more.
-bool is_short_run(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
-  const auto is_plain = [&](const Operand& operand) {
-    return operand.dim() <= 2 || operand.is_contiguous();
-  };
-  return count * elementSize(chain.compute) <= kShortRunBytes && !chain.steps.empty() &&
-         value_count(chain, inputs) <= kShortRunValues && output.is_contiguous() &&
-         std::ranges::all_of(inputs, is_plain);
-}
+using ShortRegisters = std::byte[kShortRunValues][kShortRunBytes];
 
 // Where the input lies as contiguous elements of the compute type, which is in `room` if need be.
-const void* as_run(const Operand& input, int64_t count, ScalarType compute, void* room) {
+// It is contiguous, or has at most two dimensions.
+void* as_run(const Operand& input, int64_t count, ScalarType compute, void* room) {
   const bool is_contiguous = input.is_contiguous();
   if (is_contiguous && input.dtype == compute) return input.data;
   Block block{input.data, input.dtype, 1, count};
@@ -284,41 +275,65 @@ const void* as_run(const Operand& input, int64_t count, ScalarType compute, void
   return room;
 }
 
-void run_short(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
-  alignas(kAlignment) std::byte registers[kShortRunValues][kShortRunBytes];
-  const size_t first_step = chain.constants.size();
-  std::array<const void*, kShortRunValues> places;
+bool try_as_runs(const Chain& chain, Operands inputs, const Operand& output, int64_t count) {
+  if (!is_short(chain, inputs.size(), count) || !output.is_contiguous()) return false;
+  alignas(kAlignment) ShortRegisters rooms;
+  std::array<Run, kShortRunValues> runs;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    places[i] = as_run(inputs[i], count, chain.compute, registers[kShortRunValues - 1 - i]);
+    if (inputs[i].dim() > 2 && !inputs[i].is_contiguous()) return false;
+    runs[i] = {as_run(inputs[i], count, chain.compute, rooms[i]), count};
   }
-  for (size_t i = 0; i < first_step; ++i)
-    splat(chain.constants[i], chain.compute, count, registers[i]);
-  const bool is_direct = output.dtype == chain.compute;
-  Tile tile{.rows = 1, .columns = count};
-  for (size_t i = 0; i < chain.steps.size(); ++i) {
-    const Chain::Step& step = chain.steps[i];
-    for (size_t j = 0; j < step.kernel->arity; ++j) {
-      const auto [kind, index] = step.arguments[j];
-      tile.inputs[j].data =
-          kind == Chain::Source::kInput
-              ? places[index]
-              : registers[kind == Chain::Source::kStep ? first_step + index : index];
-    }
-    tile.output =
-        is_direct && i + 1 == chain.steps.size() ? output.data : registers[first_step + i];
-    tile.parameters = step.parameters;
-    function_for(*step.kernel, chain.compute)(tile);
+  run_short(chain, {runs.data(), inputs.size()}, {output.data, count}, output.dtype);
+  return true;
+}
+
+const void* repeated(Run run, int64_t count, ScalarType compute, std::byte* room) {
+  if (run.count == 1) {
+    load_block({run.data, compute, 1, count, 0, 0}, compute, room, 0);
+    return room;
   }
-  if (!is_direct)
-    store_block({tile.output, chain.compute, 1, count}, {output.data, output.dtype, 0, 1});
+  const size_t bytes = run.count * elementSize(compute);
+  std::byte* next = room;
+  for (; count > 0; count -= run.count, next += bytes) std::memcpy(next, run.data, bytes);
+  return room;
 }
 
 }  // namespace
 
+void run_short(const Chain& chain, ArrayRef<Run> inputs, Run output, ScalarType output_dtype) {
+  alignas(kAlignment) ShortRegisters registers;
+  // By the kind and the index of a source.
+  std::array<std::array<const void*, kShortRunValues>, 3> places;
+  size_t used = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    places[Chain::Source::kInput][i] =
+        inputs[i].count == output.count
+            ? inputs[i].data
+            : repeated(inputs[i], output.count, chain.compute, registers[used++]);
+  }
+  for (size_t i = 0; i < chain.constants.size(); ++i) {
+    splat(chain.constants[i], chain.compute, output.count, registers[used]);
+    places[Chain::Source::kConstant][i] = registers[used++];
+  }
+  const bool is_direct = output_dtype == chain.compute;
+  Tile tile{.rows = 1, .columns = output.count};
+  for (size_t i = 0; i < chain.steps.size(); ++i) {
+    const Chain::Step& step = chain.steps[i];
+    for (size_t j = 0; j < step.kernel->arity; ++j) {
+      tile.inputs[j].data = places[step.arguments[j].kind][step.arguments[j].index];
+    }
+    tile.output = is_direct && i + 1 == chain.steps.size() ? output.data : registers[used++];
+    tile.parameters = step.parameters;
+    places[Chain::Source::kStep][i] = tile.output;
+    function_for(*step.kernel, chain.compute)(tile);
+  }
+  if (is_direct) return;
+  store_block({tile.output, chain.compute, 1, output.count}, {output.data, output_dtype, 0, 1});
+}
+
 void run_chain(const Chain& chain, Operands inputs, const Operand& output) {
   const int64_t count = output.numel();
-  if (count == 0) return;
-  if (is_short_run(chain, inputs, output, count)) return run_short(chain, inputs, output, count);
+  if (count == 0 || try_as_runs(chain, inputs, output, count)) return;
   const auto value_bytes = int64_t(value_count(chain, inputs) * elementSize(chain.compute));
   const Tiling tiling(inputs, output, std::max(kTileBytes / value_bytes, kLeastTileElements));
   const auto run = [&](int64_t begin, int64_t end) {

@@ -66,6 +66,23 @@ struct Chain {
     std::array<double, 2> parameters{};
   };
 
+  Source add_constant(const Scalar& number) {
+    constants.push_back(number);
+    return {Source::kConstant, constants.size() - 1};
+  }
+
+  // `source_of` gives the Source of each argument.
+  template <class Arguments, class SourceOf>
+  Source add_step(const ElementKernel& kernel, const Arguments& arguments,
+                  const SourceOf& source_of, std::array<double, 2> parameters) {
+    Step& step = steps.emplace_back();
+    step.kernel = &kernel;
+    step.parameters = parameters;
+    Source* next = step.arguments.data();
+    for (const auto& argument : arguments) *next++ = source_of(argument);
+    return {Source::kStep, steps.size() - 1};
+  }
+
   ScalarType compute = kFloat;  // kFloat, kDouble or kLong
   InlineVector<Scalar, 2> constants;
   InlineVector<Step, 2> steps;
@@ -74,5 +91,23 @@ struct Chain {
 // The inputs have the output's sizes, with stride 0 where they broadcast. An input either is the
 // output exactly or does not overlap it.
 void run_chain(const Chain& chain, Operands inputs, const Operand& output);
+
+// Contiguous elements. An input's repeat until there are as many as the output has.
+struct Run {
+  void* data;
+  int64_t count;
+};
+
+inline constexpr size_t kShortRunBytes = 512;
+inline constexpr size_t kShortRunValues = 16;
+
+// Whether the chain is so little work that cutting it into tiles would cost more.
+inline bool is_short(const Chain& chain, size_t inputs, int64_t count) {
+  return count * elementSize(chain.compute) <= kShortRunBytes && !chain.steps.empty() &&
+         inputs + chain.constants.size() + chain.steps.size() <= kShortRunValues;
+}
+
+// For a chain that is short, on inputs of its compute type. The output is not empty.
+void run_short(const Chain& chain, ArrayRef<Run> inputs, Run output, ScalarType output_dtype);
 
 }  // namespace taper::cpu

@@ -116,6 +116,7 @@ bool is_compact(const PlainProduct<T>& product) {
 template <class T>
 void sum_in_place(const PlainProduct<T>& product) {
   const int64_t step = is_compact(product) ? kStageBytes / sizeof(T) / 4 : kStreams;
+  if (product.rows <= kBlockRows && product.depth <= step) return TAPER_SIMD(sum_rows<T>)(product);
   for (int64_t row = 0; row < product.rows; row += kBlockRows) {
     PlainProduct<T> block =
         product.part(row, std::min(kBlockRows, product.rows - row), 0, product.columns);
@@ -185,7 +186,7 @@ void multiply_as(const Operand& given, const Operand& weight, const Operand& bia
                         weight.size(0) > 2 * kStrip<T>;
   const Staged rows(thrashes ? given : Operand{}, Staged::kRead, output.dtype);
   const Operand& left = thrashes ? *rows : given;
-  const Staged addend(bias, Staged::kRead, output.dtype, {1});
+  const Staged addend(bias, Staged::kRead, output.dtype);
   const Staged result(output, Staged::kWrite, output.dtype);
   multiply<T>({.rows = left.size(0),
                .columns = weight.size(0),

@@ -7,9 +7,8 @@ SlabLayout::SlabLayout(const Operand& operand, IntArrayRef dims) {
   if (!dims.empty() && operand.dim() > 0 && operand.is_contiguous() &&
       std::ranges::adjacent_find(dims, skips) == dims.end()) {
     const IntArrayRef sizes = operand.sizes;
-    slabs_ = {element_count(sizes.slice(0, dims[0])),
-              element_count(sizes.slice(dims[0], dims.size())),
-              element_count(sizes.slice(dims.back() + 1))};
+    slabs_ = {product_of(sizes.slice(0, dims[0])), product_of(sizes.slice(dims[0], dims.size())),
+              product_of(sizes.slice(dims.back() + 1))};
     return;
   }
   const auto is_chosen = [&](int64_t dim) { return std::ranges::find(dims, dim) != dims.end(); };

@@ -68,9 +68,12 @@ struct PanelPlace {
 template <class Function>
 void for_each_panel(const Slabs& slabs, int64_t grain, const Function& function) {
   const int64_t across = ceil_div(slabs.inner, kPanelColumns);
-  const int64_t elements = std::max<int64_t>(slabs.length * ceil_div(slabs.inner, across), 1);
-  parallel_ranges(slabs.outer * across, ceil_div(grain, elements), [&](int64_t begin, int64_t end) {
-    PanelPlace place{begin / across, begin % across * kPanelColumns};
+  const int64_t count = slabs.outer * across;
+  const int64_t elements = slabs.outer * slabs.length * slabs.inner;
+  const int64_t least = elements <= grain ? count : ceil_div(grain, ceil_div(elements, count));
+  parallel_ranges(count, least, [&](int64_t begin, int64_t end) {
+    PanelPlace place;
+    if (begin > 0) place = {begin / across, begin % across * kPanelColumns};
     for (int64_t item = begin; item < end; ++item) {
       place.columns = std::min(kPanelColumns, slabs.inner - place.column);
       function(place);

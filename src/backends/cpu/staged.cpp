@@ -3,30 +3,21 @@
 namespace taper::cpu {
 
 Staged::Staged(const Operand& original, Use use, ScalarType dtype, IntArrayRef strides)
-    : original_(original),
-      strides_(strides),
-      staged_{original.data, dtype, original.sizes, strides_} {
-  stage(use);
+    : staged_(original) {
+  staged_.dtype = dtype;
+  if (original.present()) stage(original, use, strides);
 }
 
-Staged::Staged(const Operand& original, Use use, ScalarType dtype)
-    : original_(original), staged_{original.data, dtype, original.sizes, {}} {
-  lay_out(original.sizes, strides_);
+void Staged::stage(const Operand& original, Use use, IntArrayRef strides) {
+  strides_.append(strides);
   staged_.strides = strides_;
-  stage(use);
-}
-
-void Staged::stage(Use use) {
-  if (!original_.present()) return;
-  if (original_.dtype == staged_.dtype && same_layout(original_.sizes, original_.strides, strides_))
+  if (original.dtype == staged_.dtype && same_layout(original.sizes, original.strides, strides)) {
     return;
-  memory_ = allocate(extent(original_.sizes, strides_) * elementSize(staged_.dtype));
+  }
+  original_ = original;
+  memory_ = allocate(extent(original.sizes, strides) * elementSize(staged_.dtype));
   staged_.data = memory_.get();
-  if (use == kRead) copy(original_, staged_);
-}
-
-void Staged::commit() const {
-  if (memory_) copy(staged_, original_);
+  if (use == kRead) copy(original, staged_);
 }
 
 }  // namespace taper::cpu

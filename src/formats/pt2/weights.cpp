@@ -51,7 +51,7 @@ Tensor Weights::read_listed(const Payload& payload) {
               "it was saved with no values, as meta and fake tensors are; export the model with "
               "its real weights");
   Tensor tensor = tensor_on(storages_.read(payload.entry, meta.dtype), meta.dtype, meta.geometry);
-  if (description["tensor_meta"]["requires_grad"].boolean()) tensor.set_requires_grad(true);
+  tensor.set_requires_grad(description["tensor_meta"]["requires_grad"].boolean() && kHasAutograd);
   return tensor;
 }
 

@@ -98,7 +98,7 @@ Outcome gradient(A a) {
 Outcome set_requires_grad(A a) {
   Trial::before_effect();
   if (!InferenceMode::is_enabled())
-    a[0].toTensor().set_requires_grad(a.size() < 2 || a[1].toBool());
+    a[0].toTensor().set_requires_grad(kHasAutograd && (a.size() < 2 || a[1].toBool()));
   return a[0];
 }
 

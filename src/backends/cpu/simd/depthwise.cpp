@@ -79,6 +79,12 @@ HWY_INLINE void convolve_tile(const DepthwiseRow& row, int64_t x, int64_t channe
               row.pixel_stride);
 }
 
+// Without masks a vector is narrow, so few layers have channels left over.
+[[maybe_unused]] HWY_NOINLINE void convolve_last_channels(const DepthwiseRow& row, int64_t x,
+                                                          int64_t channel) {
+  convolve_tile<0, 1, false>(row, x, channel);
+}
+
 template <int Width, int Stride>
 HWY_NOINLINE void convolve_row(const DepthwiseRow& given) {
   // A local copy cannot alias the output, so its fields need no reloading after each store.
@@ -88,7 +94,12 @@ HWY_NOINLINE void convolve_row(const DepthwiseRow& given) {
     for (; channel + kLanes <= row.channels; channel += kLanes) {
       convolve_tile<Width, Stride, true>(row, x, channel);
     }
-    if (channel < row.channels) convolve_tile<Width, Stride, false>(row, x, channel);
+    if (channel == row.channels) continue;
+    if constexpr (kHasMasks) {
+      convolve_tile<Width, Stride, false>(row, x, channel);
+    } else {
+      convolve_last_channels(given, x, channel);
+    }
   }
 }
 

@@ -25,8 +25,13 @@ HWY_INLINE void prefetch_tile(const T* first, int64_t row_stride) {
   }
 }
 
-// Rows by Vectors sums. Of the last vector of each row, only `last_lanes` lanes are real.
-template <int Rows, int Vectors>
+// Finishes sums that have left the registers, one vector at a time.
+void finish_ragged(const Vector* sums, int64_t row_vectors, int64_t rows, int64_t last_lanes,
+                   const Epilogue& epilogue, float* to, int64_t row_stride);
+
+// Rows by Vectors sums. Of the last vector of each row, only `last_lanes` lanes are real. Without
+// masks, a part of a vector takes so much code that all tiles share one copy of it.
+template <int Rows, int Vectors, bool TakesParts = kHasMasks>
 struct SumTile {
   Vector sums[Rows][Vectors];
   int64_t last_lanes;
@@ -40,7 +45,8 @@ struct SumTile {
   }
 
   HWY_INLINE Vector read(const float* row, int v) const {
-    return v + 1 < Vectors ? load(row + v * kLanes) : load_first(row + v * kLanes, last_lanes);
+    const bool is_whole = v + 1 < Vectors || !TakesParts;
+    return is_whole ? load(row + v * kLanes) : load_first(row + v * kLanes, last_lanes);
   }
 
   HWY_INLINE void add(const float* from, int64_t row_stride, int64_t rows) {
@@ -54,6 +60,12 @@ struct SumTile {
 
   // Finishes and writes the first `rows` rows.
   HWY_INLINE void finish(const Epilogue& epilogue, int64_t rows, float* to, int64_t row_stride) {
+    if (!TakesParts && last_lanes < kLanes) {
+      Vector spilled[Rows * Vectors];
+      TAPER_UNROLLED
+      for (int i = 0; i < Rows * Vectors; ++i) spilled[i] = sums[i / Vectors][i % Vectors];
+      return finish_ragged(spilled, Vectors, rows, last_lanes, Epilogue(epilogue), to, row_stride);
+    }
     if (epilogue.scale != nullptr || epilogue.bias != nullptr) {
       TAPER_UNROLLED
       for (int v = 0; v < Vectors; ++v) {
@@ -78,7 +90,8 @@ struct SumTile {
       if (r >= rows) break;
       TAPER_UNROLLED
       for (int v = 0; v + 1 < Vectors; ++v) store(sums[r][v], to + v * kLanes);
-      store_first(sums[r][Vectors - 1], to + (Vectors - 1) * kLanes, last_lanes);
+      store_first(sums[r][Vectors - 1], to + (Vectors - 1) * kLanes,
+                  TakesParts ? last_lanes : kLanes);
     }
   }
 };

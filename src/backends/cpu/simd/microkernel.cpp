@@ -98,6 +98,18 @@ HWY_INLINE void multiply(const PanelProduct& product) {
 
 }  // namespace
 
+HWY_NOINLINE void finish_ragged(const Vector* sums, int64_t row_vectors, int64_t rows,
+                                int64_t last_lanes, const Epilogue& epilogue, float* to,
+                                int64_t row_stride) {
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t v = 0; v < row_vectors; ++v) {
+      SumTile<1, 1, /*TakesParts=*/true> one(v + 1 < row_vectors ? kLanes : last_lanes);
+      one.sums[0][0] = *sums++;
+      one.finish(epilogue.at(row, v * kLanes), 1, to + row * row_stride + v * kLanes, 0);
+    }
+  }
+}
+
 const RegisterTile kRegisterTile{kLanes, kMostVectors};
 
 void multiply_panel(const PanelProduct& product) { multiply<kMostVectors>(product); }

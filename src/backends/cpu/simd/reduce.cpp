@@ -132,6 +132,11 @@ HWY_INLINE hn::Mask<Floats> matches(Vector value, Vector target) {
   return hn::Or(value == target, hn::And(hn::IsNaN(value), hn::IsNaN(target)));
 }
 
+// A softmax's peak adds 1 to its total, so that is 0 only where kSafe replaced the peak.
+HWY_INLINE Vector reciprocal_or_zero(Vector total) {
+  return hn::IfThenZeroElse(total == zero(), splat(1) / total);
+}
+
 int64_t locate_in_run(const float* data, int64_t count, float target) {
   for (int64_t first = 0; first < count; first += kLanes) {
     const Vector values = load_first(data + first, std::min(kLanes, count - first));
@@ -139,6 +144,38 @@ int64_t locate_in_run(const float* data, int64_t count, float target) {
     if (lane >= 0) return first + lane;
   }
   return 0;
+}
+
+// A run that fits in the vectors, and needs the last. In memory, each pass would wait for the last.
+template <int Vectors>
+HWY_INLINE void softmax_in_registers(SoftmaxKind kind, const float* input, int64_t count,
+                                     float* output) {
+  const Strip<Vectors> strip{0};
+  const Tail tail{(Vectors - 1) * kLanes, count - (Vectors - 1) * kLanes};
+  const Vector last =
+      hn::IfThenElse(hn::FirstN(Floats(), tail.count), tail.read(input), splat(-INFINITY));
+  Vector values[Vectors];
+  Vector peaks = last;
+  TAPER_EACH_VECTOR(i, strip) {
+    values[i] = i + 1 < Vectors ? strip.read(input, i) : last;
+    peaks = hn::Max(peaks, values[i]);
+  }
+  // A NaN reaches every result through the total, whatever Max makes of it.
+  Vector peak = hn::MaxOfLanes(Floats(), peaks);
+  if (kind == SoftmaxKind::kSafe) peak = hn::IfThenZeroElse(peak == splat(-INFINITY), peak);
+  Vector powers[Vectors];
+  Vector total = zero();
+  TAPER_EACH_VECTOR(i, strip) {
+    powers[i] = exp_nonpositive(values[i] - peak);
+    total = total + powers[i];
+  }
+  total = hn::SumOfLanes(Floats(), total);
+  const bool is_log = kind == SoftmaxKind::kLog;
+  const Vector factor = is_log ? splat(std::log(hn::GetLane(total))) : reciprocal_or_zero(total);
+  TAPER_EACH_VECTOR(i, strip) {
+    const Vector result = is_log ? values[i] - peak - factor : powers[i] * factor;
+    i + 1 < Vectors ? strip.write(result, output, i) : tail.write(result, output);
+  }
 }
 
 }  // namespace
@@ -175,6 +212,10 @@ void locate_in_panel(const Panel<float>& panel, const float* targets, int64_t* p
 }
 
 void softmax_panel(SoftmaxKind kind, const Panel<float>& panel, float* output) {
+  if (panel.stride == 1 && panel.rows <= 2 * kLanes) {
+    return panel.rows <= kLanes ? softmax_in_registers<1>(kind, panel.data, panel.rows, output)
+                                : softmax_in_registers<2>(kind, panel.data, panel.rows, output);
+  }
   const Panel<float> powers{output, panel.rows, panel.columns, panel.stride};
   PerColumn peaks;
   PerColumn totals;
@@ -193,10 +234,8 @@ void softmax_panel(SoftmaxKind kind, const Panel<float>& panel, float* output) {
     });
     return;
   }
-  // The peak adds 1 to its total, so a total is 0 only where kSafe replaced the peak.
   for_each_strip(panel.columns, [&](auto strip) HWY_ATTR {
-    const Vector total = strip.read(totals.data());
-    strip.write(hn::IfThenZeroElse(total == zero(), splat(1) / total), totals.data());
+    strip.write(reciprocal_or_zero(strip.read(totals.data())), totals.data());
   });
   map_panel(powers, totals, totals, output,
             [](Vector power, Vector scale, Vector) HWY_ATTR { return power * scale; });

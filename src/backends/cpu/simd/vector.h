@@ -19,6 +19,8 @@ using Vector = hn::Vec<Floats>;
 inline constexpr int64_t kLanes = hn::MaxLanes(Floats());
 inline constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
 
+inline constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2;
+
 HWY_INLINE Vector zero() { return hn::Zero(Floats()); }
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(Floats(), from); }
@@ -37,9 +39,15 @@ HWY_INLINE VectorOf<T> load_first(const T* from, int64_t count) {
   return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
 #else
   if (count == kLanesOf<T>) return hn::LoadU(tag, from);
-  HWY_ALIGN T lanes[kLanesOf<T>] = {};
-  for (int64_t i = 0; i < kLanesOf<T> - 1; ++i) lanes[i] = i < count ? from[i] : 0;
-  return hn::LoadU(tag, lanes);
+  // Only a half and a lane can be there.
+  static_assert(kLanesOf<T> <= 4);
+  const hn::Half<decltype(tag)> half;
+  const auto lane = [&](int64_t i) HWY_ATTR {
+    return hn::IfThenElseZero(hn::FirstN(half, 1), hn::Set(half, from[i]));
+  };
+  if (count <= 0) return hn::Zero(tag);
+  if (kLanesOf<T> == 2 || count == 1) return hn::ZeroExtendVector(tag, lane(0));
+  return hn::Combine(tag, count == 3 ? lane(2) : hn::Zero(half), hn::LoadU(half, from));
 #endif
 }
 
@@ -54,10 +62,12 @@ HWY_INLINE void store_first(VectorOf<T> value, T* to, int64_t count) {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
   hn::BlendedStore(value, hn::FirstN(tag, count), tag, to);
 #else
-  HWY_ALIGN T lanes[kLanesOf<T>];
-  hn::StoreU(value, tag, lanes);
-  for (int64_t i = 0; i < kLanesOf<T> - 1; ++i) {
-    if (i < count) to[i] = lanes[i];
+  const hn::Half<decltype(tag)> half;
+  if (kLanesOf<T> == 4 && count >= 2) {
+    hn::StoreU(hn::LowerHalf(half, value), half, to);
+    if (count == 3) to[2] = hn::GetLane(hn::UpperHalf(half, value));
+  } else if (count == 1) {
+    *to = hn::GetLane(value);
   }
 #endif
 }
