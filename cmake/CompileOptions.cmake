@@ -30,6 +30,8 @@ add_compile_definitions(${backend_macros})
 
 if(selected_ops)
   add_compile_definitions(TAPER_HAS_OP_LIST)
+  # Each saves a few hundredths of the size. Exceptions still have their tables.
+  add_compile_options("$<$<CONFIG:Release>:-fomit-frame-pointer;-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
   include_directories(${PROJECT_BINARY_DIR}/op_list)
   if(BLAS_value STREQUAL builtin)
     add_compile_definitions(TAPER_OPENS_NO_BLAS)

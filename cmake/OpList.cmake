@@ -3,6 +3,18 @@
 
 set(TAPER_OP_NAMES_FILE ${PROJECT_SOURCE_DIR}/src/ops/names.txt)
 set(TAPER_SPELLINGS_FILE ${PROJECT_SOURCE_DIR}/src/ops/spellings.txt)
+set(TAPER_NEEDS_FILE ${PROJECT_SOURCE_DIR}/src/ops/needs.txt)
+set(TAPER_OPTIONAL_BUILTINS_FILE ${PROJECT_SOURCE_DIR}/src/program/builtins/optional.inc)
+
+# The ops, and the builtins that a list can leave out.
+function(taper_selectable_names variable)
+  file(STRINGS ${TAPER_OP_NAMES_FILE} names)
+  file(READ ${TAPER_OPTIONAL_BUILTINS_FILE} text)
+  string(REGEX MATCHALL "aten::[A-Za-z0-9_]+" builtins "${text}")
+  list(APPEND names ${builtins})
+  list(REMOVE_DUPLICATES names)
+  set(${variable} "${names}" PARENT_SCOPE)
+endfunction()
 
 # Sets `variable` to the names in a list, or in the mapping of PyTorch's tracer, without overloads.
 # Of a mapping only the root ops count: the others are what PyTorch's own kernels call.
@@ -21,7 +33,7 @@ function(taper_read_op_list variable file)
       set(section ${CMAKE_MATCH_1})
       set(line "${CMAKE_MATCH_2}")
       if(section STREQUAL "include_all_operators" AND line MATCHES "[Tt]rue")
-        file(STRINGS ${TAPER_OP_NAMES_FILE} names)
+        taper_selectable_names(names)
         break()
       endif()
     endif()
@@ -43,7 +55,7 @@ function(taper_read_op_list variable file)
   set(${variable} "${names}" PARENT_SCOPE)
 endfunction()
 
-# What TorchScript does itself, such as aten::append. Every build has these.
+# What TorchScript does itself, such as aten::append.
 function(taper_builtin_names variable)
   file(GLOB sources ${PROJECT_SOURCE_DIR}/src/program/builtins/*.cpp)
   set(names "")
@@ -102,14 +114,23 @@ function(taper_check_op_names)
                 "correct the names, and remove those that your program registers itself. `taper ops MODEL` prints a model's list.")
 endfunction()
 
-# taper_select_ops(FOLDER NAME...) writes the op_list.h of src/ops/row.h, and sets selected_ops. A
-# name brings its other spellings, and each of those its form in place or not in place.
+# taper_select_ops(FOLDER NAME...) writes the selected_ops.h of src/ops/op_list.h, and sets
+# selected_ops. A name brings what it needs, their other spellings, and their forms in place.
 function(taper_select_ops folder)
-  file(STRINGS ${TAPER_OP_NAMES_FILE} omitted)
+  taper_selectable_names(omitted)
   file(STRINGS ${TAPER_SPELLINGS_FILE} groups REGEX "^[^#]")
   # The readers call these themselves, as for a loop over a tensor.
-  set(names ${ARGN} aten::copy aten::narrow aten::select aten::stack taper::with_traced_layout)
+  set(names ${ARGN} aten::copy aten::narrow aten::select aten::stack aten::sym_storage_offset
+            taper::with_traced_layout)
   list(TRANSFORM names REPLACE "([^_])_$" "\\1")
+  file(STRINGS ${TAPER_NEEDS_FILE} lines REGEX "^[^#]")
+  foreach(line IN LISTS lines)
+    string(REPLACE " " ";aten::" needs "aten::${line}")
+    list(POP_FRONT needs name)
+    if(name IN_LIST names)
+      list(APPEND names ${needs})
+    endif()
+  endforeach()
   set(given ${names})
   foreach(group IN LISTS groups)
     string(REPLACE " " ";" group "${group}")
@@ -126,11 +147,11 @@ function(taper_select_ops folder)
   list(REMOVE_ITEM selected ${omitted} "")
   set(selected_ops ${selected} PARENT_SCOPE)
   list(JOIN selected " " selected)
-  list(JOIN omitted " " omitted)
-  file(CONFIGURE OUTPUT ${folder}/op_list.h CONTENT [[
+  list(JOIN omitted "\", \"" omitted)
+  file(CONFIGURE OUTPUT ${folder}/selected_ops.h CONTENT [[
 #pragma once
 #define TAPER_SELECTED_OPS " @selected@ "
-#define TAPER_OMITTED_OPS " @omitted@ "
+#define TAPER_OMITTED_OPS "@omitted@"
 ]] @ONLY)
 endfunction()
 
@@ -142,7 +163,8 @@ if(NOT SELECTED_OP_LIST STREQUAL "")
     return()
   endif()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-               "${SELECTED_OP_LIST}" ${TAPER_OP_NAMES_FILE} ${TAPER_SPELLINGS_FILE})
+               "${SELECTED_OP_LIST}" ${TAPER_OP_NAMES_FILE} ${TAPER_SPELLINGS_FILE} ${TAPER_NEEDS_FILE}
+               ${TAPER_OPTIONAL_BUILTINS_FILE})
   file(READ "${SELECTED_OP_LIST}" start LIMIT 2 HEX)
   if(start MATCHES "fffe|feff")
     taper_problem(SELECTED_OP_LIST "${SELECTED_OP_LIST} is in UTF-16, as PowerShell's > writes."

@@ -19,10 +19,11 @@ unset(gpu_sources)
 
 set(objects ${zlib_objects})
 if(selected_ops)
-  # Only kernels run for long, so all else is optimized for size.
+  # Only the loops over elements run for long, so all else is optimized for size.
   list(FILTER sources EXCLUDE REGEX "/src/frontend/(data|nn|optim)/[^/]*$")
   set(kernel_sources ${sources})
   list(FILTER kernel_sources INCLUDE REGEX "/src/(backends/cpu/[^/]*|core/parallel.cpp)$")
+  list(FILTER kernel_sources EXCLUDE REGEX "/(convolution_output|dense_convolution|depthwise|isa|normalize|slabs|staged).cpp$")
   list(REMOVE_ITEM sources ${kernel_sources})
   taper_object_library(taper_kernels ${kernel_sources})
 else()

@@ -26,8 +26,7 @@ Edge& Edge::operator=(Edge other) noexcept {
   return *this;
 }
 
-Edge::~Edge() {
-  if (step.use_count() != 1) return;
+void Edge::free_step() noexcept {
   if (waiting_steps != nullptr) {
     waiting_steps->push_back(std::move(step));
     return;

@@ -22,12 +22,17 @@ struct Edge {
   Edge(const Edge&) = default;
   Edge(Edge&&) = default;
   Edge& operator=(Edge other) noexcept;
-  ~Edge();
+  ~Edge() {
+    if (step.use_count() == 1) free_step();
+  }
 
   explicit operator bool() const { return step != nullptr; }
 
   std::shared_ptr<Step> step;
   size_t output = 0;
+
+ private:
+  void free_step() noexcept;
 };
 
 // The values of a tensor as they were. It has no edge, so that a step can keep its own output.

@@ -5,7 +5,7 @@
 
 #include "taper/tensor_base.h"
 
-namespace taper {
+namespace taper::phrasing {
 namespace {
 
 std::string text_of(double number) {
@@ -28,31 +28,39 @@ std::string text_of(const TensorBase& tensor) {
   return tensor.defined() ? str(tensor.scalar_type(), " ", tensor.sizes()) : "an undefined tensor";
 }
 
-}  // namespace
+template <class T>
+const T& object_in(Word word) {
+  return *static_cast<const T*>(word.object);
+}
 
-std::string Text::str() const {
-  switch (kind_) {
-    case kLiteral: return static_cast<const char*>(object_);
-    case kCharacters:
-      return std::string(std::string_view(static_cast<const char*>(run_.first), run_.count));
-    case kString: return *static_cast<const std::string*>(object_);
-    case kSigned: return std::to_string(integer_);
-    case kUnsigned: return std::to_string(uint64_t(integer_));
-    case kReal: return text_of(real_);
-    case kScalar: return text_of(*static_cast<const Scalar*>(object_));
-    case kDtype: return std::string(dtype_name(ScalarType(integer_)));
-    case kDevice: return static_cast<const Device*>(object_)->str();
-    case kSizes: return text_of(IntArrayRef(static_cast<const int64_t*>(run_.first), run_.count));
-    default: return text_of(*static_cast<const TensorBase*>(object_));
+std::string text_of(Kind kind, Word word) {
+  switch (kind) {
+    case kLiteral: return static_cast<const char*>(word.object);
+    case kView: return std::string(object_in<std::string_view>(word));
+    case kString: return object_in<std::string>(word);
+    case kSigned: return std::to_string(word.integer);
+    case kUnsigned: return std::to_string(uint64_t(word.integer));
+    case kReal: return text_of(word.real);
+    case kScalar: return text_of(object_in<Scalar>(word));
+    case kDtype: return std::string(dtype_name(ScalarType(word.integer)));
+    case kDevice: return object_in<Device>(word).str();
+    case kSizes: return text_of(object_in<IntArrayRef>(word));
+    case kDims: return text_of(IntArrayRef(object_in<Dims>(word)));
+    case kVector: return text_of(IntArrayRef(object_in<std::vector<int64_t>>(word)));
+    default: return text_of(object_in<TensorBase>(word));
   }
 }
 
-std::string join_text(std::initializer_list<Text> parts) {
+}  // namespace
+
+std::string join(const Kind* kinds, std::initializer_list<Word> words) {
   std::string joined;
-  for (const Text& part : parts) joined += part.str();
+  for (const Word word : words) joined += text_of(*kinds++, word);
   return joined;
 }
 
-void throw_text(std::initializer_list<Text> parts) { throw Error(join_text(parts)); }
+void raise(const Kind* kinds, std::initializer_list<Word> words) {
+  throw Error(join(kinds, words));
+}
 
-}  // namespace taper
+}  // namespace taper::phrasing

@@ -16,66 +16,73 @@ namespace taper {
 class Scalar;
 class TensorBase;
 
-// One part of a message. Shapes read "[2, 3]", and tensors "float32 [2, 3]". It only points to its
-// value, so that each of the thousands of checks is a few stores, with nothing to unwind.
-class Text {
- public:
-  Text(const char* text) : kind_(kLiteral), object_(text) {}
-  Text(std::string_view text) : kind_(kCharacters), run_{text.data(), text.size()} {}
-  Text(const std::string& text) : kind_(kString), object_(&text) {}
-  template <std::integral T>
-  Text(T number) : kind_(std::is_signed_v<T> ? kSigned : kUnsigned), integer_(int64_t(number)) {}
-  Text(double number) : kind_(kReal), real_(number) {}
-  Text(const Scalar& number) : kind_(kScalar), object_(&number) {}
-  Text(ScalarType type) : kind_(kDtype), integer_(int64_t(type)) {}
-  Text(const Device& device) : kind_(kDevice), object_(&device) {}
-  Text(IntArrayRef sizes) : kind_(kSizes), run_{sizes.data(), sizes.size()} {}
-  Text(const Dims& sizes) : Text(IntArrayRef(sizes)) {}
-  Text(const std::vector<int64_t>& sizes) : Text(IntArrayRef(sizes)) {}
-  Text(const TensorBase& tensor) : kind_(kTensor), object_(&tensor) {}
+// The parts of a message. Each is one word, and their kinds are a constant, so that each of the
+// thousands of checks is a few stores, with nothing to unwind.
+namespace phrasing {
 
-  std::string str() const;
-
- private:
-  enum Kind : uint8_t {
-    kLiteral,
-    kCharacters,
-    kString,
-    kSigned,
-    kUnsigned,
-    kReal,
-    kScalar,
-    kDtype,
-    kDevice,
-    kSizes,
-    kTensor,
-  };
-
-  struct Run {
-    const void* first;
-    size_t count;
-  };
-
-  Kind kind_;
-  union {
-    const void* object_;
-    Run run_;
-    int64_t integer_;
-    double real_;
-  };
+enum Kind : uint8_t {
+  kLiteral,
+  kView,
+  kString,
+  kSigned,
+  kUnsigned,
+  kReal,
+  kScalar,
+  kDtype,
+  kDevice,
+  kSizes,
+  kDims,
+  kVector,
+  kTensor,
 };
 
-std::string join_text(std::initializer_list<Text> parts);
-[[noreturn, gnu::cold]] void throw_text(std::initializer_list<Text> parts);
+union Word {
+  const void* object;
+  int64_t integer;
+  double real;
+};
+
+template <Kind Which>
+struct Part {
+  static constexpr Kind kKind = Which;
+  Word word;
+};
+
+// Shapes read "[2, 3]", and tensors "float32 [2, 3]".
+inline Part<kLiteral> part(const char* text) { return {{text}}; }
+inline Part<kView> part(const std::string_view& text) { return {{&text}}; }
+inline Part<kString> part(const std::string& text) { return {{&text}}; }
+template <std::integral T>
+Part<std::is_signed_v<T> ? kSigned : kUnsigned> part(T number) {
+  return {{.integer = static_cast<int64_t>(number)}};
+}
+inline Part<kReal> part(double number) { return {{.real = number}}; }
+inline Part<kScalar> part(const Scalar& number) { return {{&number}}; }
+inline Part<kDtype> part(ScalarType type) { return {{.integer = static_cast<int64_t>(type)}}; }
+inline Part<kDevice> part(const Device& device) { return {{&device}}; }
+inline Part<kSizes> part(const IntArrayRef& sizes) { return {{&sizes}}; }
+inline Part<kDims> part(const Dims& sizes) { return {{&sizes}}; }
+inline Part<kVector> part(const std::vector<int64_t>& sizes) { return {{&sizes}}; }
+inline Part<kTensor> part(const TensorBase& tensor) { return {{&tensor}}; }
+
+template <Kind... Kinds>
+inline constexpr Kind kList[]{Kinds...};
+
+std::string join(const Kind* kinds, std::initializer_list<Word> words);
+[[noreturn, gnu::cold]] void raise(const Kind* kinds, std::initializer_list<Word> words);
+
+}  // namespace phrasing
 
 template <class... Parts>
-std::string str(const Parts&... parts) {
-  return join_text({Text(parts)...});
+[[gnu::always_inline]] inline std::string str(const Parts&... parts) {
+  return phrasing::join(phrasing::kList<decltype(phrasing::part(parts))::kKind...>,
+                        {phrasing::part(parts).word...});
 }
 
 template <class... Parts>
 [[noreturn, gnu::always_inline]] inline void fail(const Parts&... parts) {
-  throw_text({Text(parts)...});
+  phrasing::raise(phrasing::kList<decltype(phrasing::part(parts))::kKind...>,
+                  {phrasing::part(parts).word...});
 }
 
 }  // namespace taper

@@ -89,7 +89,7 @@ namespace detail {
 template <class P>
 class PrimitiveOf final : public Primitive {
  public:
-  explicit PrimitiveOf(P primitive) : primitive_(std::move(primitive)) {}
+  explicit PrimitiveOf(P&& primitive) : primitive_(std::move(primitive)) {}
   const PrimitiveTraits& traits() const override { return P::kTraits; }
 
   void run([[maybe_unused]] Operands inputs, [[maybe_unused]] Operands outputs) const override {

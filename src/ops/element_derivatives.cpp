@@ -221,15 +221,53 @@ class ChainGradient {
   const cpu::Chain& chain_;
 };
 
-}  // namespace
-
-Kept Elementwise::kept(Places wanted) const {
+Kept read_by_gradients(const cpu::Chain& chain, Places wanted) {
   Kept result;
   for (size_t input = 0; input < wanted.end(); ++input) {
     if (!wanted.has(input)) continue;
     for (const size_t used : ChainGradient(chain, input).used) {
       if (used == ChainGradient::kOutput) result.outputs.add(0);
       if (used < ChainGradient::kOutput) result.inputs.add(used);
+    }
+  }
+  return result;
+}
+
+// What the gradient of one argument reads, where input i is argument i and there are no parameters.
+// Most chains are one such step, and deriving it each time would cost as much as a small op does.
+const Kept& read_by_partial(const Rule& rule, size_t argument) {
+  static const auto table = [] {
+    std::array<std::array<Kept, cpu::kMostArguments>, std::size(kRules)> rows;
+    const auto input = [](size_t index) { return Source{Source::kInput, index}; };
+    for (size_t row = 0; row < rows.size(); ++row) {
+      cpu::Chain chain;
+      chain.add_step(*kRules[row].kernel, std::array<size_t, 3>{0, 1, 2}, input, {});
+      for (size_t i = 0; i < cpu::kMostArguments; ++i) rows[row][i] = read_by_gradients(chain, {i});
+    }
+    return rows;
+  }();
+  return table[&rule - kRules][argument];
+}
+
+}  // namespace
+
+Kept Elementwise::kept(Places wanted) const {
+  if (chain.steps.size() != 1) return read_by_gradients(chain, wanted);
+  const cpu::Chain::Step& step = chain.steps[0];
+  const Rule* const rule = std::ranges::find(kRules, step.kernel, &Rule::kernel);
+  if (rule == std::end(kRules) || step.parameters != std::array<double, 2>{}) {
+    return read_by_gradients(chain, wanted);
+  }
+  Kept result;
+  const auto arguments = ArrayRef<Source>(step.arguments).slice(0, step.kernel->arity);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].kind != Source::kInput || !wanted.has(arguments[i].index)) continue;
+    const Kept& read = read_by_partial(*rule, i);
+    if (!read.outputs.empty()) result.outputs.add(0);
+    for (size_t other = 0; other < arguments.size(); ++other) {
+      if (read.inputs.has(other) && arguments[other].kind == Source::kInput) {
+        result.inputs.add(arguments[other].index);
+      }
     }
   }
   return result;

@@ -49,15 +49,14 @@ struct LibraryProduct : ProductDerivative {
   const blas::Library* library;
 
   void run(Operands inputs, Operands outputs) const {
-    blas::multiply(*library, inputs[0], inputs[1], inputs[2], outputs[0]);
+    if (blas::kOpensBlas) blas::multiply(*library, inputs[0], inputs[1], inputs[2], outputs[0]);
   }
 };
 
 // The user's BLAS, if it serves this product. A plan keeps its fused kernels.
 const blas::Library* library_for(const Tensor& output) {
   if (is_recording() || !output.is_cpu() || !output.is_floating_point()) return nullptr;
-  const blas::Library* const library = blas::chosen_blas();
-  return blas::kOpensBlas ? library : nullptr;
+  return blas::chosen_blas();
 }
 
 IntArrayRef leading(const Tensor& tensor, int64_t dropped) {

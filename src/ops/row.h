@@ -12,30 +12,10 @@
 #include <utility>
 
 #include "ops/op.h"
+#include "ops/op_list.h"
 #include "ops/unbox.h"
 
-#if defined(TAPER_HAS_OP_LIST)
-#include "op_list.h"
-#endif
-
 namespace taper {
-
-// An op list is a string such as " aten::add aten::relu ", with a space on both sides of each name.
-constexpr bool is_listed(std::string_view list, std::string_view name) {
-  const std::string_view base = name.substr(0, name.find('.'));
-  for (size_t at = list.find(base, 1); at != std::string_view::npos; at = list.find(base, at + 1)) {
-    if (list[at - 1] == ' ' && list.substr(at + base.size()).starts_with(' ')) return true;
-  }
-  return false;
-}
-
-constexpr bool is_selected([[maybe_unused]] std::string_view name) {
-#if defined(TAPER_HAS_OP_LIST)
-  return is_listed(TAPER_SELECTED_OPS, name);
-#else
-  return true;
-#endif
-}
 
 namespace detail {
 
@@ -113,16 +93,7 @@ using OpList = std::span<const Op>;
 // The rows that the op list keeps. Even the names of the others would take a fifth of a megabyte.
 template <const auto& Rows>
 OpList selected() {
-#if defined(TAPER_HAS_OP_LIST)
-  static constexpr auto kKept = [] {
-    std::array<Op, std::ranges::count_if(Rows, is_selected, &Op::name)> kept;
-    std::ranges::copy_if(Rows, kept.begin(), is_selected, &Op::name);
-    return kept;
-  }();
-  return kKept;
-#else
-  return Rows;
-#endif
+  return rows_where<Rows, is_selected>();
 }
 
 }  // namespace taper

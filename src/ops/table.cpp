@@ -20,6 +20,22 @@ constexpr std::array kFamilies{
 
 std::string_view without_overload(std::string_view name) { return name.substr(0, name.find('.')); }
 
+#if defined(TAPER_HAS_OP_LIST)
+// FNV-1a. The names themselves would take five times the room.
+constexpr uint32_t fingerprint(std::string_view name) {
+  uint32_t hash = 2166136261U;
+  for (const char letter : name) hash = (hash ^ uint8_t(letter)) * 16777619U;
+  return hash;
+}
+
+constexpr auto kOmitted = [] {
+  constexpr auto kNames = std::to_array<std::string_view>({TAPER_OMITTED_OPS});
+  std::array<uint32_t, kNames.size()> fingerprints{};
+  std::ranges::transform(kNames, fingerprints.begin(), fingerprint);
+  return fingerprints;
+}();
+#endif
+
 }  // namespace
 
 std::vector<const Op*> find_overloads(std::string_view name) {
@@ -41,8 +57,9 @@ const Op* find_op(std::string_view name) {
 
 bool is_left_out([[maybe_unused]] std::string_view name) {
 #if defined(TAPER_HAS_OP_LIST)
-  return name.find("::") < name.find('.') && is_listed(TAPER_OMITTED_OPS, name) &&
-         registered_overloads(without_overload(name)).empty();
+  const std::string_view base = without_overload(name);
+  return std::ranges::count(kOmitted, fingerprint(base)) > 0 && !is_selected(base) &&
+         registered_overloads(base).empty();
 #else
   return false;
 #endif

@@ -50,7 +50,7 @@ def select(configure, tmp_path):  # noqa: F811
     def selected_by(text):
         (tmp_path / "ops.yaml").write_bytes(text.encode())
         summary = configure.summary(f"-DSELECTED_OP_LIST={tmp_path}/ops.yaml")
-        header = (configure.path / "op_list/op_list.h").read_text()
+        header = (configure.path / "op_list/selected_ops.h").read_text()
         names = re.search(r'TAPER_SELECTED_OPS "(.*)"', header)[1].split()
         assert summary["Ops"].startswith(f"{len(names)}, from")
         return set(names)

@@ -201,9 +201,7 @@ class FunctionCompiler final : public python::ExpressionCompiler {
     if ((name == "aten::eq" || name == "aten::ne") &&
         std::ranges::any_of(arguments, written_device))
       return compare_devices(name, arguments);
-    if (program::find_builtin(name) == nullptr || !find_overloads(name).empty() ||
-        is_left_out(name))
-      ++compilation_.op_counts[printable(name)];
+    if (!program::is_in_every_build(name)) ++compilation_.op_counts[printable(name)];
     if ((branch_depth_ == 0 && !Callee::exists(name)) || is_left_out(name))
       compilation_.missing_ops.insert(printable(name));
     std::vector<Slot> slots;

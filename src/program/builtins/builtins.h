@@ -9,6 +9,7 @@
 
 #include "core/check.h"
 #include "core/containers.h"
+#include "ops/op_list.h"
 
 namespace taper::program {
 
@@ -26,11 +27,30 @@ struct BuiltinRow {
 
 inline constexpr size_t kAnyCount = SIZE_MAX;
 
+// Whether an op list has to name the builtin.
+constexpr bool is_optional_builtin(std::string_view name) {
+  constexpr std::string_view kNames =
+#include "program/builtins/optional.inc"
+      ;
+  return is_listed(kNames, name);
+}
+
+// The rows that this build has.
+template <const auto& Rows>
+std::span<const BuiltinRow> built() {
+  return rows_where<Rows, [](std::string_view name) {
+    return is_selected(name) || !is_optional_builtin(name);
+  }>();
+}
+
 // An Outcome that is None, and not nothing.
 inline Outcome none() { return IValue(); }
 
 // Several rows may have one name. The result tries each in turn, and is empty if there is none.
 std::function<Outcome(Arguments)> find_builtin(std::string_view name);
+
+// Whether the name is only a builtin's, and one that no op list leaves out.
+bool is_in_every_build(std::string_view name);
 
 std::span<const BuiltinRow> number_builtins();
 std::span<const BuiltinRow> list_builtins();

@@ -117,6 +117,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> character_builtins() { return kRows; }
+std::span<const BuiltinRow> character_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

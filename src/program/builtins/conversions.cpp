@@ -166,6 +166,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> conversion_builtins() { return kRows; }
+std::span<const BuiltinRow> conversion_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

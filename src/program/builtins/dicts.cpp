@@ -105,6 +105,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> dict_builtins() { return kRows; }
+std::span<const BuiltinRow> dict_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

@@ -5,6 +5,7 @@
 #include "core/primitive.h"
 #include "core/python_text.h"
 #include "core/storage.h"
+#include "ops/op.h"
 #include "program/builtins/builtins.h"
 #include "program/trial.h"
 #include "taper/ops/random.h"
@@ -107,7 +108,12 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> language_builtins() { return kRows; }
+std::span<const BuiltinRow> language_builtins() { return built<kRows>(); }
+
+bool is_in_every_build(std::string_view name) {
+  return find_builtin(name) != nullptr && !is_optional_builtin(name) &&
+         find_overloads(name).empty() && !is_left_out(name);
+}
 
 std::function<Outcome(Arguments)> find_builtin(std::string_view name) {
   static const auto index = [] {

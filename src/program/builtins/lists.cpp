@@ -210,7 +210,7 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> list_builtins() { return kRows; }
+std::span<const BuiltinRow> list_builtins() { return built<kRows>(); }
 
 size_t wrap_index(const IValue& index, size_t size) {
   const auto count = static_cast<int64_t>(size);

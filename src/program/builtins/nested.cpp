@@ -66,6 +66,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> nested_builtins() { return kRows; }
+std::span<const BuiltinRow> nested_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

@@ -244,6 +244,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> number_builtins() { return kRows; }
+std::span<const BuiltinRow> number_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

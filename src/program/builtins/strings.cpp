@@ -177,6 +177,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> string_builtins() { return kRows; }
+std::span<const BuiltinRow> string_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

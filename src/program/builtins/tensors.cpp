@@ -185,6 +185,6 @@ constexpr BuiltinRow kRows[]{
 
 }  // namespace
 
-std::span<const BuiltinRow> tensor_builtins() { return kRows; }
+std::span<const BuiltinRow> tensor_builtins() { return built<kRows>(); }
 
 }  // namespace taper::program

@@ -10,8 +10,11 @@ namespace taper::cpu::TAPER_ISA {
 namespace {
 
 // The sums, one row of the panel and one broadcast share the vector registers. Past eight rows, the
-// row pointers would not fit in x86's integer registers.
-constexpr int most_rows(int vectors) { return std::min(8, (kRegisters - vectors - 1) / vectors); }
+// row pointers would not fit in x86's integer registers. NEON's widest panel is 16 columns, so few
+// are narrow, and taller tiles for those would only add code.
+constexpr int most_rows(int vectors) {
+  return std::min(HWY_ARCH_X86 ? 8 : 6, (kRegisters - vectors - 1) / vectors);
+}
 
 struct Progress {
   int64_t row = 0;

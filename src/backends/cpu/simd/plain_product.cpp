@@ -18,6 +18,9 @@ HWY_INLINE void prefetch(const T* from, int64_t ahead) {
                      0, 2);
 }
 
+// Without masks, a part of a vector would cost a wide tile a branch in each step.
+constexpr bool takes_parts(int vectors) { return kHasMasks || vectors == 1; }
+
 // Of the last vector of each row, only `last_lanes` lanes are real. With a wider type, GCC
 // would make the mask anew in each step.
 template <class T, int Rows, int Vectors>
@@ -25,6 +28,7 @@ HWY_NOINLINE void sum_tile(const PlainProduct<T>& product, int64_t row, int64_t 
                            uint8_t last_lanes) {
   const hn::ScalableTag<T> tag;
   constexpr int64_t kStep = kLanesOf<T>;
+  if constexpr (!takes_parts(Vectors)) last_lanes = kStep;
   const auto read = [&](const T* from, int v) HWY_ATTR {
     return v + 1 < Vectors ? hn::LoadU(tag, from + v * kStep)
                            : load_first(from + v * kStep, last_lanes);
@@ -76,7 +80,16 @@ template <class T, int Vectors = kMostVectors>
 HWY_INLINE void sum_strip(const PlainProduct<T>& product, int64_t column, int64_t columns) {
   const int64_t lanes = columns - (Vectors - 1) * kLanesOf<T>;
   if constexpr (Vectors > 1) {
-    if (lanes <= 0) return sum_strip<T, Vectors - 1>(product, column, columns);
+    if (!takes_parts(Vectors) && lanes < kLanesOf<T>) {
+      constexpr int64_t kHalf = Vectors / 2 * kLanesOf<T>;
+      for (int64_t first = 0; first < columns; first += kHalf) {
+        sum_strip<T, Vectors / 2>(product, column + first, std::min(kHalf, columns - first));
+      }
+      return;
+    }
+    if constexpr (takes_parts(Vectors)) {
+      if (lanes <= 0) return sum_strip<T, Vectors - 1>(product, column, columns);
+    }
   }
   constexpr int kRows = Vectors == 1 ? 8 : 6;
   int64_t row = 0;
