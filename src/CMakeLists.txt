@@ -4,6 +4,9 @@ function(taper_object_library name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE taper_dependencies)
+  if(selected_ops)
+    target_compile_options(${name} PRIVATE -fno-rtti)
+  endif()
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
@@ -23,7 +26,8 @@ if(selected_ops)
   list(FILTER sources EXCLUDE REGEX "/src/frontend/(data|nn|optim)/[^/]*$")
   set(kernel_sources ${sources})
   list(FILTER kernel_sources INCLUDE REGEX "/src/(backends/cpu/[^/]*|core/parallel.cpp)$")
-  list(FILTER kernel_sources EXCLUDE REGEX "/(convolution_output|dense_convolution|depthwise|isa|normalize|slabs|staged).cpp$")
+  list(FILTER kernel_sources EXCLUDE REGEX
+       "/(convolution_output|dense_convolution|depthwise|elementwise|isa|normalize|plain_product|reduce|slabs|staged).cpp$")
   list(REMOVE_ITEM sources ${kernel_sources})
   taper_object_library(taper_kernels ${kernel_sources})
 else()
@@ -47,6 +51,7 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   set_source_files_properties(core/derivative.cpp core/device.cpp core/primitive.cpp core/shape.cpp
                               core/small_blocks.cpp core/storage.cpp core/tensor.cpp PROPERTIES UNITY_GROUP tensors)
 endif()
+set_source_files_properties(core/error.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -frtti)
 set_source_files_properties(core/version.cpp PROPERTIES
                             SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS TAPER_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backends/blas/configured.cpp PROPERTIES

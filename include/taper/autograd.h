@@ -114,6 +114,7 @@ class TAPER_API CustomCall {
 
 }  // namespace detail
 
+#if defined(__cpp_rtti)
 // `T` has a static `forward(AutogradContext*, ...)`, and a static `backward(AutogradContext*,
 // variable_list)` that gives a gradient for each argument of forward.
 template <class T>
@@ -137,5 +138,6 @@ struct Function {
     }
   }
 };
+#endif
 
 }  // namespace taper::autograd

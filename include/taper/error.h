@@ -18,28 +18,22 @@ class TAPER_API Error : public std::runtime_error {
   const char* what_without_backtrace() const noexcept { return what(); }
 
   // Throws another error of the same type, so that adding context does not change who catches it.
-  [[noreturn]] virtual void rethrow_with(const std::string& message) const { throw Error(message); }
+  [[noreturn]] virtual void rethrow_with(const std::string& message) const;
 };
 
-#define TAPER_ERROR(Name)                                                       \
-  class TAPER_API Name : public Error {                                         \
-   public:                                                                      \
-    using Error::Error;                                                         \
-    [[noreturn]] void rethrow_with(const std::string& message) const override { \
-      throw Name(message);                                                      \
-    }                                                                           \
+// LinAlgError is for a matrix that is singular or indefinite, or that has no decomposition, and
+// IndexError for an index or a dimension that is out of range. The rest are for programs' own
+// checks, such as TORCH_CHECK_VALUE.
+#define TAPER_ERRORS(X) \
+  X(LinAlgError) X(IndexError) X(ValueError) X(TypeError) X(NotImplementedError) X(OutOfMemoryError)
+
+#define TAPER_ERROR(Name)                                                      \
+  class TAPER_API Name : public Error {                                        \
+   public:                                                                     \
+    using Error::Error;                                                        \
+    [[noreturn]] void rethrow_with(const std::string& message) const override; \
   };
-
-// A matrix that is singular or indefinite, or that has no decomposition.
-TAPER_ERROR(LinAlgError)
-// An index or a dimension that is out of range.
-TAPER_ERROR(IndexError)
-// These are for programs' own checks, such as TORCH_CHECK_VALUE.
-TAPER_ERROR(ValueError)
-TAPER_ERROR(TypeError)
-TAPER_ERROR(NotImplementedError)
-TAPER_ERROR(OutOfMemoryError)
-
+TAPER_ERRORS(TAPER_ERROR)
 #undef TAPER_ERROR
 
 // Spells out as \xNN whatever a terminal would obey rather than show, and bytes that are no UTF-8.

@@ -140,7 +140,12 @@ class PrimitiveOf final : public Primitive {
 
 template <class P>
 PrimitivePtr make_primitive(P primitive) {
-  return make_small<PrimitiveOf<P>>(std::move(primitive));
+  if constexpr (kHasAutograd) {
+    return make_small<PrimitiveOf<P>>(std::move(primitive));
+  } else {
+    // Only plans then hold primitives, and all kinds can share the code that counts references.
+    return PrimitivePtr(static_cast<const Primitive*>(new PrimitiveOf<P>(std::move(primitive))));
+  }
 }
 
 // Hears of every primitive that its thread launches.

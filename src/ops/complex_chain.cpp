@@ -8,6 +8,7 @@
 #include "core/check.h"
 #include "core/tensor_impl.h"
 #include "ops/geometry.h"
+#include "ops/op_list.h"
 #include "ops/own_derivative.h"
 #include "taper/ops/complex.h"
 #include "taper/ops/special.h"
@@ -75,7 +76,7 @@ Parts root(const Parts& z) {
   return {upper.x, where(is_lower, -upper.y, upper.y)};
 }
 
-// From functions that the other forms use, since every build links these. It does not overflow.
+// From functions that the other forms use, since they are linked together. It does not overflow.
 Parts hyperbolic_tangent(const Parts& z) {
   const Tensor exponent = abs(z.x) * -2;
   const Tensor decay = exp(exponent);
@@ -141,7 +142,7 @@ struct Form {
   Parts (*slope)(Arguments, const Parts& result, size_t argument) = nullptr;
 };
 
-constexpr std::array<Form, 16> kForms{{
+constexpr std::array<Form, 10> kArithmetic{{
     {"add", [](Arguments z) { return Parts{z[0].x + z[1].x, z[0].y + z[1].y}; }},
     {"subtract", [](Arguments z) { return Parts{z[0].x - z[1].x, z[0].y - z[1].y}; }},
     {"negate", [](Arguments z) { return Parts{-z[0].x, -z[0].y}; }},
@@ -150,6 +151,12 @@ constexpr std::array<Form, 16> kForms{{
      SLOPE(i == 0 ? form_named("reciprocal", z[1]) : times(form_named("divide", y, z[1]), -1))},
     {"reciprocal", [](Arguments z) { return inverse(z[0]); }, SLOPE(times(product(y, y), -1))},
     {"abs", [](Arguments z) { return Parts{absolute(z[0])}; }},
+    {"equal", [](Arguments z) { return Parts{logical_not(differ(z[0], z[1]))}; }},
+    {"not_equal", [](Arguments z) { return Parts{differ(z[0], z[1])}; }},
+    {"where", [](Arguments z) { return choose(ne(z[0].x, 0), z[1], z[2]); }},
+}};
+
+constexpr std::array<Form, 6> kFunctions{{
     {"exp", [](Arguments z) { return exponential(z[0]); }, SLOPE(y)},
     {"log", [](Arguments z) { return logarithm(z[0]); }, SLOPE(form_named("reciprocal", z[0]))},
     {"sqrt", [](Arguments z) { return root(z[0]); }, SLOPE(form_named("reciprocal", times(y, 2)))},
@@ -158,12 +165,27 @@ constexpr std::array<Form, 16> kForms{{
     {"tanh", [](Arguments z) { return hyperbolic_tangent(z[0]); },
      SLOPE(Parts{1 - y.x * y.x + y.y * y.y, y.x* y.y * -2})},
     {"power", [](Arguments z) { return power(z[0], z[1]); }, power_slope},
-    {"equal", [](Arguments z) { return Parts{logical_not(differ(z[0], z[1]))}; }},
-    {"not_equal", [](Arguments z) { return Parts{differ(z[0], z[1])}; }},
-    {"where", [](Arguments z) { return choose(ne(z[0].x, 0), z[1], z[2]); }},
 }};
 
 #undef SLOPE
+
+// They bring a dozen real kernels with them, which a build from an op list may have no use for.
+constexpr bool kHasFunctions = std::ranges::any_of(
+    std::array{"aten::complex", "aten::view_as_complex", "aten::polar", "aten::exp", "aten::log",
+               "aten::sqrt", "aten::rsqrt", "aten::tanh", "aten::pow", "aten::square"},
+    is_selected);
+
+const Form* find_form(std::string_view kernel) {
+  for (const Form& form : kArithmetic) {
+    if (form.kernel == kernel) return &form;
+  }
+  if constexpr (kHasFunctions) {
+    for (const Form& form : kFunctions) {
+      if (form.kernel == kernel) return &form;
+    }
+  }
+  return nullptr;
+}
 
 // A form with a slope. The inputs are the parts of two arguments, and the outputs the result's.
 struct Holomorphic {
@@ -196,13 +218,14 @@ Parts apply_form(const Form& form, Arguments z) {
 }
 
 Parts form_named(std::string_view kernel, const Parts& first, const Parts& second) {
-  return apply_form(*std::ranges::find(kForms, kernel, &Form::kernel), {first, second});
+  return apply_form(*find_form(kernel), {first, second});
 }
 
 const Form& form_of(const cpu::ElementKernel& kernel, ScalarType dtype) {
-  const auto* form = std::ranges::find(kForms, kernel.name, &Form::kernel);
-  TAPER_CHECK(form != kForms.end(), "expected real numbers, got ", dtype,
-              "; apply the op to their parts");
+  const Form* const form = find_form(kernel.name);
+  TAPER_CHECK(form != nullptr, "expected real numbers, got ", dtype,
+              "; apply the op to their parts",
+              kHasFunctions ? "" : ", or add aten::complex to the op list");
   return *form;
 }
 

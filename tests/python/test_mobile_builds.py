@@ -12,7 +12,7 @@ from test_models import EIGHT
 
 pytestmark = [pytest.mark.mobile, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 
-MOST_BYTES = 1_650_000
+MOST_BYTES = 1_000_000
 LITE = "model.ptl"
 ARM64 = ROOT / "build-arm64"
 PROCESSORS = ["cortex-a53", "max"]
