@@ -22,6 +22,8 @@ void ops_command(const Options& options) {
           std::ranges::count(model.left_out_ops, name);
     }
   }
+  // cmake/OpList.cmake looks for this line.
+  fmt::print("# From taper ops, with every branch\n");
   for (const auto& [name, known] : is_known) {
     // An unknown one may be the program's own, or lie in a branch that never runs.
     known ? fmt::print("- {}\n", name) : fmt::print("# {}: taper has no such op\n", name);

@@ -39,6 +39,10 @@ if(selected_ops)
   # It saves a seventh of the size.
   if(NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+    # CMake 3.25 takes an NDK of unknown version for an old one, and asks for gold, which is gone.
+    if(ANDROID)
+      set(CMAKE_CXX_LINK_OPTIONS_IPO "")
+    endif()
   endif()
 endif()
 

@@ -61,7 +61,7 @@ function(taper_builtin_names variable)
   set(names "")
   foreach(source IN LISTS sources)
     file(READ ${source} text)
-    string(REGEX MATCHALL "aten::[A-Za-z0-9_]+" found "${text}")
+    string(REGEX MATCHALL "(aten|profiler)::[A-Za-z0-9_]+" found "${text}")
     list(APPEND names ${found})
   endforeach()
   set(${variable} "${names}" PARENT_SCOPE)
@@ -120,7 +120,7 @@ function(taper_select_ops folder)
   taper_selectable_names(omitted)
   file(STRINGS ${TAPER_SPELLINGS_FILE} groups REGEX "^[^#]")
   # The readers call these themselves, as for a loop over a tensor.
-  set(names ${ARGN} aten::copy aten::narrow aten::select aten::stack aten::sym_storage_offset
+  set(names ${ARGN} aten::copy aten::fill aten::narrow aten::select aten::stack aten::sym_storage_offset
             taper::with_traced_layout)
   list(TRANSFORM names REPLACE "([^_])_$" "\\1")
   file(STRINGS ${TAPER_NEEDS_FILE} lines REGEX "^[^#]")
@@ -146,12 +146,17 @@ function(taper_select_ops folder)
   list(REMOVE_ITEM omitted ${names} ${in_place})
   list(REMOVE_ITEM selected ${omitted} "")
   set(selected_ops ${selected} PARENT_SCOPE)
+  set(every_branch false)
+  if(op_list_heading)
+    set(every_branch true)
+  endif()
   list(JOIN selected " " selected)
   list(JOIN omitted "\", \"" omitted)
   file(CONFIGURE OUTPUT ${folder}/selected_ops.h CONTENT [[
 #pragma once
 #define TAPER_SELECTED_OPS " @selected@ "
 #define TAPER_OMITTED_OPS "@omitted@"
+#define TAPER_LISTS_EVERY_BRANCH @every_branch@
 ]] @ONLY)
 endfunction()
 
@@ -179,5 +184,6 @@ if(NOT SELECTED_OP_LIST STREQUAL "")
     taper_problem(SELECTED_OP_LIST "${SELECTED_OP_LIST} names no op." "${fix}")
   endif()
   taper_check_op_names(${listed_ops})
+  file(STRINGS "${SELECTED_OP_LIST}" op_list_heading REGEX "# From taper ops, with every branch")
   taper_select_ops(${PROJECT_BINARY_DIR}/op_list ${listed_ops})
 endif()

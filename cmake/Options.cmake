@@ -44,7 +44,8 @@ endif()
 
 set(builds_tests OFF)
 if(PROJECT_IS_TOP_LEVEL)
-  taper_option(BUILD_TESTING BOOL ON "Build the tests")
+  string(COMPARE EQUAL "${SELECTED_OP_LIST}" "" has_all_ops)
+  taper_option(BUILD_TESTING BOOL ${has_all_ops} "Build the tests")
   set(builds_tests ${BUILD_TESTING})
 
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -78,12 +78,17 @@ foreach(library taper taper_static)
 endforeach()
 install(DIRECTORY ${stand_ins}/include/ TYPE INCLUDE)
 
-# Linker scripts, so that -ltorch means taper, shared or static.
+# Linker scripts, so that -ltorch means taper, shared or static. From an op list, only the archive has
+# the C++ API.
+set(static_inputs "libtaper.a ${static_flags}")
+set(shared_inputs libtaper.so)
+if(selected_ops)
+  set(shared_inputs "${static_inputs}")
+endif()
 foreach(name torch torch_cpu torch_cuda c10 c10_cuda)
   set(script "/* GNU ld script: this library is taper. */\nINPUT")
-  file(CONFIGURE OUTPUT ${stand_ins}/lib/lib${name}.so CONTENT "${script}(libtaper.so)\n")
-  file(CONFIGURE OUTPUT ${stand_ins}/lib/lib${name}.a
-       CONTENT "${script}(libtaper.a ${static_flags})\n")
+  file(CONFIGURE OUTPUT ${stand_ins}/lib/lib${name}.so CONTENT "${script}(${shared_inputs})\n")
+  file(CONFIGURE OUTPUT ${stand_ins}/lib/lib${name}.a CONTENT "${script}(${static_inputs})\n")
 endforeach()
 install(DIRECTORY ${stand_ins}/lib/ TYPE LIB)
 

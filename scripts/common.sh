@@ -23,6 +23,7 @@ declare -A package_groups=(
   [hip]="hipcc libamdhip64-dev rocm-device-libs"
   [java]="default-jdk-headless"
   [arm64]="g++-aarch64-linux-gnu qemu-user"
+  [sources]="dpkg-dev"
 )
 
 say() { echo "==> $*" >&2; }

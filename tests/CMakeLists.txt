@@ -2,7 +2,8 @@
 
 foreach(folder core kernels ops formats plan autograd frontend)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
+  # A build from an op list has only the kernels and the bindings to test.
+  if(NOT sources OR (selected_ops AND NOT folder STREQUAL kernels))
     continue()
   endif()
   add_executable(${folder}_test ${sources})
@@ -21,6 +22,11 @@ foreach(folder core kernels ops formats plan autograd frontend)
   endif()
 endforeach()
 
+add_subdirectory(bindings)
+if(selected_ops)
+  return()
+endif()
+
 set(system_libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 target_compile_definitions(core_test PRIVATE TAPER_SYSTEM_LIBRARIES="${system_libraries}")
 set(blas_names OpenBLAS OpenBLAS64 BLIS reference)
@@ -33,7 +39,6 @@ endforeach()
 target_compile_definitions(formats_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(frontend_test PRIVATE TAPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-add_subdirectory(bindings)
 add_subdirectory(devices)
 add_subdirectory(libtorch)
 if(builds_shim)

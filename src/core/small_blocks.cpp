@@ -22,7 +22,7 @@ struct FreeBlock {
 
 struct FreeList {
   FreeBlock* first = nullptr;
-  int room = 0;  // none before the thread first gives a block, and none after it has ended
+  int room = 0;  // none before the thread first takes a block, and none after it has ended
 };
 
 // These have no destructor, so reaching them needs no test, and is safe while the thread ends.
@@ -46,10 +46,11 @@ struct ListKeeper {
   }
 };
 
-[[gnu::noinline]] void free_block(void* block) {
-  ::operator delete(block);
-  if (std::exchange(has_opened_lists, true)) return;
-  thread_local const ListKeeper keeper;
+[[gnu::noinline]] void* new_block(size_t bytes) {
+  if (!std::exchange(has_opened_lists, true)) {
+    thread_local const ListKeeper keeper;
+  }
+  return ::operator new(bytes);
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ void* take_block(size_t bytes) {
   if (bytes - 1 >= kLargestKept) return ::operator new(bytes);
   const size_t index = (bytes - 1) / kSizeStep;
   FreeList& list = free_lists[index];
-  if (list.first == nullptr) return ::operator new((index + 1) * kSizeStep);
+  if (list.first == nullptr) return new_block((index + 1) * kSizeStep);
   ++list.room;
   FreeBlock* const block = list.first;
   list.first = block->next;
@@ -68,7 +69,7 @@ void* take_block(size_t bytes) {
 void give_block(void* block, size_t bytes) noexcept {
   if (bytes - 1 >= kLargestKept) return ::operator delete(block);
   FreeList& list = free_lists[(bytes - 1) / kSizeStep];
-  if (list.room == 0) return free_block(block);
+  if (list.room == 0) return ::operator delete(block);
   --list.room;
   list.first = new (block) FreeBlock{list.first};
 }

@@ -12,6 +12,13 @@
 
 namespace taper {
 
+// `taper ops` lists the ops of every branch, and PyTorch only those that it did not fold away.
+#if defined(TAPER_HAS_OP_LIST)
+inline constexpr bool kListsEveryBranch = TAPER_LISTS_EVERY_BRANCH;
+#else
+inline constexpr bool kListsEveryBranch = true;
+#endif
+
 // An op list is a string such as " aten::add aten::relu ", with a space on both sides of each name.
 constexpr bool is_listed(std::string_view list, std::string_view name) {
   const std::string_view base = name.substr(0, name.find('.'));

@@ -78,7 +78,9 @@ Tensor softmax_of(SoftmaxKind kind, const Tensor& input, int64_t dim, OptionalDt
   expect_floating(input);
   const Softmax primitive{kind, wrap_dim(dim, input.dim())};
   if (input.scalar_type() == kDouble && input.numel() > 0) {
-    return as_one_step(primitive, input, [&] { return primitive.decomposed(input); });
+    // The view gives a dimension of size 1 its usual stride.
+    return as_one_step(primitive, input, [&] { return primitive.decomposed(input); })
+        .view(input.sizes());
   }
   Tensor output = new_tensor(input.sizes(), input.options());
   launch(primitive, input, output);

@@ -140,6 +140,7 @@ std::vector<const Op*> ops_named(std::string_view name) {
 Callee::Callee(std::string_view name, size_t positional, ArrayRef<std::string_view> keywords)
     : Callee(ops_named(name), positional, keywords) {
   builtin_ = find_builtin(name);
+  if (is_left_out(name)) problem_ = "this build's op list left it out; use the list of `taper ops`";
 }
 
 Callee::Callee(const std::vector<const Op*>& ops, size_t positional,

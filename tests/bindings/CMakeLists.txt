@@ -9,6 +9,10 @@ target_compile_definitions(c_api_test PRIVATE EXPECTED_VERSION="${PROJECT_VERSIO
 target_link_libraries(c_api_test PRIVATE $<IF:$<BOOL:${links_statically}>,taper_static,taper> Threads::Threads)
 add_test(NAME c_api COMMAND c_api_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 
+# The tests compile it for arm64. This is for clang-tidy.
+add_executable(run_floats EXCLUDE_FROM_ALL ../tools/run_floats.c)
+target_link_libraries(run_floats PRIVATE taper)
+
 # The JVM cannot load a library that has sanitizers, or that is for another processor.
 if(TARGET taper_jar AND NOT TAPER_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/JavaTest.java)

@@ -75,7 +75,7 @@ def test_ops_joins_the_lists_of_all_formats(tmp_path, select):
     torch.jit.trace(Small(), x).save(tmp_path / "b.pt")
     torch.jit.script(Small())._save_for_lite_interpreter(str(tmp_path / "c.ptl"))
     printed = expect_success("ops", *(tmp_path / name for name in ["a.pt2", "b.pt", "c.ptl"]))
-    lines = printed.splitlines()
+    lines = printed.splitlines()[1:]
     assert lines == sorted(set(lines))
     assert {"- aten::sin", "- aten::_convolution", "- aten::conv2d", "- aten::relu"} <= set(lines)
     assert {"aten::sin", "aten::view"} <= select(printed)
@@ -85,6 +85,7 @@ def test_ops_joins_the_lists_of_all_formats(tmp_path, select):
 def test_ops_only_remarks_on_what_taper_lacks(tmp_path):
     path = export(lambda x: torch.special.airy_ai(x.sin()), tmp_path / "a.pt2", torch.ones(2))
     assert expect_success("ops", path).splitlines() == [
+        "# From taper ops, with every branch",
         "- aten::sin",
         "# aten::special_airy_ai: taper has no such op",
     ]

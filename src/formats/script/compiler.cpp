@@ -202,8 +202,11 @@ class FunctionCompiler final : public python::ExpressionCompiler {
         std::ranges::any_of(arguments, written_device))
       return compare_devices(name, arguments);
     if (!program::is_in_every_build(name)) ++compilation_.op_counts[printable(name)];
-    if ((branch_depth_ == 0 && !Callee::exists(name)) || is_left_out(name))
+    if (is_left_out(name)) {
+      compilation_.left_out_ops.insert(name);
+    } else if (branch_depth_ == 0 && !Callee::exists(name)) {
       compilation_.missing_ops.insert(printable(name));
+    }
     std::vector<Slot> slots;
     std::vector<std::string_view> keywords;
     for (const Expression& argument : arguments) {

@@ -19,6 +19,7 @@ struct Compilation {
   std::map<std::string, int64_t> op_counts;
   // Those that taper lacks, and that are called outside any branch or loop.
   std::set<std::string> missing_ops;
+  std::set<std::string> left_out_ops;  // by this build's op list, wherever they are called
 };
 
 void compile(Compilation& compilation);

@@ -5,6 +5,8 @@
 
 #include "formats/pickle.h"
 #include "formats/script/compiler.h"
+#include "formats/script/left_out.h"
+#include "ops/op_list.h"
 #include "program/interpreter.h"
 
 namespace taper::formats::script {
@@ -138,10 +140,16 @@ Model read(const Archive& archive, Depth depth) {
   model.kept.storages = storages.whole_tensors();
   Compilation compilation{sources, ivalue::elements_of(constants), version, model.program};
   compile(compilation);
-  if (depth == Depth::kEverything)
-    refuse_missing_ops({compilation.missing_ops.begin(), compilation.missing_ops.end()});
+  const auto refuse = [&](const std::set<std::string>& names) {
+    if (depth == Depth::kEverything) refuse_missing_ops({names.begin(), names.end()});
+  };
+  refuse(compilation.missing_ops);
+  if (kListsEveryBranch) refuse(compilation.left_out_ops);
   model.root = read_pickle(archive, "data", storages, &classes);
   if (!model.root.isModule()) fail_damaged("it holds no module");
+  if (!kListsEveryBranch && must_call_left_out_op(model.program, model.root)) {
+    refuse(compilation.left_out_ops);
+  }
   if (depth != Depth::kDescription) classes.finish(model.program);
 
   describe(model, compilation);

@@ -37,7 +37,7 @@ bool is_true(const IValue& value) {
 
 // Tensors are compared by their one element.
 bool is_equal(const IValue& a, const IValue& b) {
-  return a.isTensor() && b.isTensor() ? is_true(call_op("aten::eq", {a, b}))
+  return a.isTensor() && b.isTensor() ? is_true(a.toTensor() == b.toTensor())
                                       : ivalue::are_equal(a, b);
 }
 
@@ -97,7 +97,8 @@ IValue all(A list, A /*arguments*/) { return std::ranges::all_of(list, is_true);
 
 bool is_less(const IValue& a, const IValue& b) {
   if (a.isString()) return a.toStringRef() < b.toStringRef();
-  if (a.isTensor()) return is_true(call_op("aten::lt", {a, b}));
+  if (a.isTensor())
+    return is_true(b.isTensor() ? a.toTensor() < b.toTensor() : a.toTensor() < b.toScalar());
   if (a.isTuple() || a.isList()) {
     return std::ranges::lexicographical_compare(ivalue::elements_of(a), ivalue::elements_of(b),
                                                 is_less);

@@ -16,7 +16,7 @@
 
 " aten::bin aten::chr aten::hash aten::hex aten::oct aten::percentFormat"
 
-" aten::all aten::any aten::clear aten::insert aten::items aten::popitem aten::remove aten::reverse"
+" aten::all aten::any aten::clear aten::items aten::popitem aten::remove aten::reverse"
 " aten::setdefault aten::sort aten::sorted aten::sum aten::update"
 
 " aten::Complex aten::polar aten::broadcast_shapes aten::can_cast aten::manual_seed aten::result_type"
