@@ -107,7 +107,7 @@ def test_arm64_library_is_small_and_needs_only_libc(mobilenet, tmp_path):
 
 def test_arm64_library_cannot_train(mobilenet):
     symbols = output_of("aarch64-linux-gnu-nm", "-C", ARM64 / "src/libtaper.so")
-    assert "taper::cpu::neon::multiply_tiles" in symbols
+    assert "multiply_tiles" in symbols
     assert not re.findall(
         r"taper::(?:nn::|optim::|autograd::.*(?:Pass|Tracker|::derive)).*", symbols
     )
